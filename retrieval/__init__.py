@@ -1,0 +1,1 @@
+"""Pinleaf without its window."""

@@ -1,0 +1,1 @@
+"""Pages and a question in, a cited answer out."""

@@ -1,0 +1,207 @@
+"""Runs one object in a child process: call, time-out, restart, and an end with its parent."""
+
+import ctypes
+import importlib
+import logging
+import os
+import pickle
+import queue
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import traceback
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from typing import IO, Any
+
+from retrieval.errors import ChildFailed, Closed, PinleafError
+
+log = logging.getLogger(__name__)
+
+# Linux signals a child when the *thread* that started it ends, so one lasting thread starts them all.
+_starter = ThreadPoolExecutor(1, thread_name_prefix="child-starter")
+_PR_SET_PDEATHSIG = 1
+_QUIET = {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_PROGRESS_BARS": "1", "OPENBLAS_NUM_THREADS": "1"}
+
+
+class Child:
+    """`target` ("module:Class") is built from `args` at the first call, and again after a crash or `idle` seconds.
+
+    Any thread may call; calls take turns. A `PinleafError` passes through, and all else becomes `ChildFailed`.
+    """
+
+    def __init__(self, target: str, *args: object, background: bool = False, idle: float = 300) -> None:
+        self._recipe = (target, args, background)
+        self._idle = idle
+        self._turn = threading.Lock()
+        self._process: subprocess.Popen[bytes] | None = None
+        self._timer: threading.Timer | None = None
+        self._timed_out = False
+        self._closed = False
+
+    @property
+    def running(self) -> bool:
+        process = self._process
+        return process is not None and process.poll() is None
+
+    def call(self, method: str, *args: object, timeout: float = 600) -> Any:
+        (result,) = self.stream(method, *args, timeout=timeout)
+        return result
+
+    def stream(self, method: str, *args: object, timeout: float = 600) -> Generator[Any, None, None]:
+        """Yields what a generator method yields, waiting `timeout` for each. Leaving early ends the process."""
+        with self._turn:
+            self._cancel_timer()
+            self._timed_out = False
+            kind = "item"
+            try:
+                process = self._started()
+                assert process.stdin and process.stdout
+                self._set_timer(timeout, self._time_out)
+                _send(process.stdin, (method, args))
+                while True:
+                    kind, value = pickle.load(process.stdout)
+                    self._cancel_timer()
+                    if kind == "end":
+                        return
+                    if kind == "error":
+                        raise value
+                    yield value
+                    self._set_timer(timeout, self._time_out)
+            except (OSError, EOFError, pickle.UnpicklingError) as error:
+                if self._closed:
+                    raise Closed("Pinleaf is closing") from None
+                cause = f"timed out after {timeout:g} s" if self._timed_out else "crashed"
+                raise ChildFailed(cause) from error
+            finally:
+                self._cancel_timer()
+                if kind == "item" or self._closed:
+                    self._reap()
+                else:
+                    self._set_timer(self._idle, self._rest)
+
+    def stop(self) -> None:
+        """Ends the process now, failing a call in flight. The next call starts another."""
+        if process := self._process:
+            process.kill()
+            process.wait()
+        self._rest()
+
+    def close(self) -> None:
+        self._closed = True
+        self.stop()
+
+    def _started(self) -> subprocess.Popen[bytes]:
+        if not self.running and not self._closed:
+            self._reap()
+            self._process = process = _starter.submit(_spawn).result()
+            assert process.stdin
+            threading.Thread(target=_log_errors, args=(self._recipe[0], process.stderr), daemon=True).start()
+            _send(process.stdin, self._recipe)
+        if self._closed or not self._process:
+            raise Closed("Pinleaf is closing")
+        return self._process
+
+    def _reap(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            process.kill()
+            process.wait()
+            for pipe in filter(None, (process.stdin, process.stdout)):
+                with suppress(OSError):
+                    pipe.close()
+
+    def _rest(self) -> None:
+        if self._turn.acquire(blocking=False):
+            self._cancel_timer()
+            self._reap()
+            self._turn.release()
+
+    def _time_out(self) -> None:
+        self._timed_out = True
+        self.stop()
+
+    def _set_timer(self, seconds: float, action: Callable[[], None]) -> None:
+        self._timer = threading.Timer(seconds, action)
+        self._timer.daemon = True
+        self._timer.start()
+
+    def _cancel_timer(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+
+
+def _spawn() -> subprocess.Popen[bytes]:
+    # -P and the neutral working folder keep a user's folder from supplying modules or receiving files.
+    return subprocess.Popen(
+        [sys.executable, "-P", "-c", "from retrieval.child import serve; serve()"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        cwd=tempfile.gettempdir(),
+        env=os.environ | _QUIET,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )
+
+
+def _send(pipe: IO[bytes], message: object) -> None:
+    pipe.write(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
+    pipe.flush()
+
+
+def _log_errors(target: str, pipe: IO[bytes]) -> None:
+    with closing(pipe):
+        for line in pipe:
+            log.info("%s: %s", target, line.decode(errors="replace").rstrip())
+
+
+def serve() -> None:
+    """The child's side."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if sys.platform == "linux":  # Ends even a child that hangs in native code with the GIL held.
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)  # Libraries print.
+    target, args, background = pickle.load(incoming)
+    if background:
+        _lower_priority()
+    requests: queue.SimpleQueue[tuple[str, tuple[object, ...]]] = queue.SimpleQueue()
+
+    def listen() -> None:
+        try:
+            while True:
+                requests.put(pickle.load(incoming))
+        finally:
+            os._exit(0)
+
+    threading.Thread(target=listen, daemon=True).start()
+    served = None
+    while True:
+        method, arguments = requests.get()
+        try:
+            if served is None:
+                module, name = target.split(":")
+                served = getattr(importlib.import_module(module), name)(*args)
+            result = getattr(served, method)(*arguments)
+            for item in result if isinstance(result, Iterator) else [result]:
+                _send(outgoing, ("item", item))
+            _send(outgoing, ("end", None))
+        except PinleafError as error:
+            _send(outgoing, ("error", error))
+        except Exception as error:
+            # Its own class could make the parent import torch or chromadb.
+            traceback.print_exc()
+            _send(outgoing, ("error", ChildFailed(f"{type(error).__name__}: {error}")))
+
+
+def _lower_priority() -> None:
+    if sys.platform == "win32":
+        import psutil
+
+        psutil.Process().nice(psutil.IDLE_PRIORITY_CLASS)
+    else:
+        os.nice(19)

@@ -1,0 +1,1 @@
+"""Models and devices. NumPy comes out; torch stays inside."""

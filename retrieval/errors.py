@@ -1,0 +1,33 @@
+"""Faults of the input or the environment, worded for the user. Any other exception is a bug."""
+
+
+class PinleafError(Exception):
+    """Something the user can understand and often mend."""
+
+
+class Refused(PinleafError):
+    """A request that is malformed, past a limit or not allowed."""
+
+
+class Unreadable(PinleafError):
+    """A file or page cannot be read. The message is the cause, without the path."""
+
+
+class ModelUnavailable(PinleafError):
+    """A model cannot be used. The message names it and says why."""
+
+
+class AnswerFailed(PinleafError):
+    """The answering model gave no complete answer."""
+
+
+class TooNew(PinleafError):
+    """Stored data comes from a later Pinleaf and was left untouched."""
+
+
+class ChildFailed(PinleafError):
+    """A child process crashed, timed out or raised something unexpected."""
+
+
+class Closed(PinleafError):
+    """The library was closed while the call ran."""

@@ -1,0 +1,1 @@
+"""Folders in, pages through their stages."""

@@ -1,0 +1,1 @@
+"""Files in, pages out: text, word boxes and pixels."""

@@ -1,0 +1,306 @@
+"""The frozen values that cross module and process boundaries. Pages and lines count from 1."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+Stage = Literal["keyword", "ocr", "semantic", "visual"]
+Ranker = Literal["keyword", "semantic", "visual"]
+STAGES: tuple[Stage, ...] = get_args(Stage)
+RANKERS: tuple[Ranker, ...] = get_args(Ranker)
+
+Box = tuple[float, float, float, float]
+"""Left, top, right and bottom, as fractions of the page as it is shown."""
+Span = tuple[int, int]
+"""Start and end offsets into a string."""
+Pixels = NDArray[np.uint8]
+"""Height x width x RGB."""
+Floats = NDArray[np.float32]
+
+
+# What is read from a file
+
+
+@dataclass(frozen=True)
+class Document:
+    page_count: int
+    title: str = ""
+    """From the content, never from the file's name."""
+    tags: tuple[str, ...] = ()
+    aliases: tuple[str, ...] = ()
+    damage: str = ""
+    """Why part of the file may be missing, though the rest could be read."""
+
+
+@dataclass(frozen=True)
+class Page:
+    number: int
+    text: str
+    label: str = ""
+    """The printed page number, where it differs from `number`."""
+    needs_ocr: bool = False
+    pictorial: bool = False
+    """A scan, slide or figure page, which gains most from the visual stage."""
+    sections: tuple[tuple[int, str], ...] = ()
+    """Where each section of a note starts in `text`, with the headings above it."""
+    lines: tuple[tuple[int, int], ...] = ()
+    """Offsets into `text`, ascending, each with its line in the source file."""
+
+
+@dataclass(frozen=True)
+class Word:
+    text: str
+    boxes: tuple[Box, ...]
+    """One box, or two where the word is hyphenated across lines."""
+
+
+@dataclass(frozen=True)
+class Recognised:
+    """What OCR read on a page."""
+
+    text: str
+    words: tuple[Word, ...]
+
+
+# What models take and give
+
+
+@dataclass(frozen=True)
+class Model:
+    """A model whose files are all on this machine."""
+
+    name: str
+    folder: Path
+    fingerprint: str
+    """Covers weights and prompts. Leaves out path, device, precision and runtime."""
+    base: Path | None = None
+    """The folder of the model that an adapter applies to."""
+
+
+@dataclass(frozen=True)
+class Download:
+    model: str
+    done: int
+    total: int
+    """In bytes; 0 where the hub does not say."""
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Text to encode in one piece. The lead-in is attended to but not pooled."""
+
+    text: str
+    lead_in: str = ""
+
+
+@dataclass(frozen=True)
+class Passages:
+    spans: tuple[Span, ...]
+    vectors: Floats
+    """Passages x dimensions, each of unit length."""
+
+
+@dataclass(frozen=True)
+class PageVectors:
+    vectors: Floats
+    """Tokens x dimensions, each of unit length. The first rows x columns are the patches, row by row."""
+    rows: int
+    columns: int
+    area: Box = (0.0, 0.0, 1.0, 1.0)
+    """The part of the page that the patches cover."""
+
+
+@dataclass(frozen=True)
+class QueryVectors:
+    vectors: Floats
+    """Tokens x dimensions, each of unit length."""
+    words: tuple[str, ...]
+    """For each token the query word it belongs to, or "" for prompt and filler tokens."""
+
+
+# Searching
+
+
+@dataclass(frozen=True)
+class Place:
+    path: Path
+    page: int
+
+
+@dataclass(frozen=True)
+class Hit:
+    path: Path
+    page: int
+    score: float
+    snippet: str
+    matched: tuple[Ranker, ...]
+    """The rankers that found this page."""
+    marks: tuple[Span, ...] = ()
+    """The query's words in `snippet`."""
+    passage: str = ""
+    """The stretch of the page's text that matched best."""
+    weights: dict[str, float] = field(default_factory=dict)
+    """Each query word's share of the keyword score."""
+    title: str = ""
+    label: str = ""
+    line: int | None = None
+    page_count: int = 1
+    other_places: tuple[Place, ...] = ()
+    offline: bool = False
+    weak: bool = False
+    closest: bool = False
+    """The phrase asked for is nowhere, and this page only comes close."""
+
+    @property
+    def place(self) -> Place:
+        return Place(self.path, self.page)
+
+
+@dataclass(frozen=True)
+class Results:
+    query: str
+    hits: tuple[Hit, ...]
+    pages: int
+    coverage: dict[Stage, int]
+    """How many of the library's `pages` each stage had reached."""
+    notices: tuple[str, ...] = ()
+    suggestion: str = ""
+    """The query with its misspelt words corrected."""
+    final: bool = True
+
+
+@dataclass(frozen=True)
+class Heatmap:
+    source: Ranker
+    heat: Floats
+    """A grid over the whole page, from 0 to 1, for the whole query."""
+    by_word: dict[str, Floats]
+    matches: tuple[Box, ...]
+    """Exact matches of the query's words, in reading order."""
+    peak: tuple[float, float]
+
+
+# The state of the library
+
+
+@dataclass(frozen=True)
+class Problem:
+    path: Path
+    reason: str
+
+
+@dataclass(frozen=True)
+class Progress:
+    done: int
+    total: int
+    seconds_left: float | None = None
+    """From this machine's measured pace; None until there is one."""
+
+
+@dataclass(frozen=True)
+class Folder:
+    path: Path
+    files: int
+    pages: int
+    stages: dict[Stage, Progress]
+    offline: bool = False
+    never_send: bool = False
+
+
+@dataclass(frozen=True)
+class Status:
+    files: int
+    pages: int
+    stages: dict[Stage, Progress]
+    """In pages. The total of `ocr` is the pages that need it."""
+    folders: tuple[Folder, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    unread: int = 0
+    """Files found and waiting to be read."""
+    online_only: int = 0
+    working: Stage | None = None
+    paused: str = ""
+    """Why indexing is held, if it is."""
+    download: Download | None = None
+    unavailable: dict[Stage, str] = field(default_factory=dict)
+    """The stages that cannot run, each with the reason."""
+    notices: tuple[str, ...] = ()
+    computed: dict[Stage, int] = field(default_factory=dict)
+    """Pages that went through a model since this run of indexing began."""
+    summons: int = 0
+    """Rises each time another launch asks the open window to come forward."""
+
+    @property
+    def coverage(self) -> dict[Stage, int]:
+        return {stage: progress.done for stage, progress in self.stages.items()}
+
+
+@dataclass(frozen=True)
+class FileStatus:
+    path: Path
+    searchable: bool
+    reason: str
+    stages: dict[Stage, Progress] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    role: Literal["semantic", "visual", "rerank", "answer"]
+    name: str
+    present: bool
+    size: int
+    """In bytes: on disk if present, else the known download size, or 0."""
+
+
+@dataclass(frozen=True)
+class Cost:
+    """What changing a setting would have to encode."""
+
+    pages: int
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One of the doctor's checks."""
+
+    subject: str
+    healthy: bool
+    detail: str
+
+
+# Asking
+
+
+@dataclass(frozen=True)
+class Outgoing:
+    """What a question would send, and to where."""
+
+    pages: tuple[Place, ...]
+    destination: str
+    leaves_machine: bool
+    withheld: tuple[Place, ...] = ()
+    """Left out because their folder is marked "never send"."""
+
+
+@dataclass(frozen=True)
+class Citation:
+    span: Span
+    """Where the citation stands in the answer's text."""
+    place: Place | None
+    """None if it names a page that was not sent."""
+    passage: str = ""
+    """The text on that page that best supports the sentence."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    question: str
+    text: str
+    pages: tuple[Place, ...]
+    """The pages that were sent."""
+    citations: tuple[Citation, ...] = ()
+    notices: tuple[str, ...] = ()

@@ -1,0 +1,1 @@
+"""Queries in, ranked pages and heatmaps out."""
