@@ -1,0 +1,55 @@
+"""What every flowing format is parsed into."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Kind = Literal["heading", "text", "plain", "quote", "code", "row", "picture", "property"]
+Style = tuple[int, int, str]
+"""Start and end in a block's text, and one of: b, i, s, code, a, br."""
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    kind: Kind
+    text: str
+    """Line breaks are shown only in `plain` and `code`, or with the style br. Tabs part a row's cells."""
+    line: int = 0
+    """The source line on which `text` starts, or 0. Each line break in `text` is one in the source."""
+    level: int = 0
+    """A heading's rank from 1, or how deep in lists any other block lies."""
+    marker: str = ""
+    """The bullet or number of a list item."""
+    styles: tuple[Style, ...] = ()
+    picture: bytes = b""
+
+
+@dataclass(frozen=True)
+class Content:
+    blocks: list[Block]
+    title: str = ""
+    tags: tuple[str, ...] = ()
+    aliases: tuple[str, ...] = ()
+    damage: str = ""
+
+
+class Runs:
+    """Gathers one block's text and styles."""
+
+    def __init__(self) -> None:
+        self._parts: list[str] = []
+        self._styles: list[Style] = []
+        self.length = 0
+
+    def add(self, text: str, style: str = "") -> None:
+        start = self.length
+        self._parts.append(text)
+        self.length += len(text)
+        if style:
+            self.mark(start, style)
+
+    def mark(self, start: int, style: str) -> None:
+        """Styles all that was added since `start`."""
+        self._styles.append((start, self.length, style))
+
+    def block(self, kind: Kind, line: int = 0, level: int = 0, marker: str = "") -> Block:
+        return Block(kind, "".join(self._parts).rstrip(), line, level, marker, tuple(self._styles))

@@ -1,0 +1,78 @@
+"""The path that all flowing formats share: blocks, then pages, then a layout only for the page that is shown."""
+
+from abc import abstractmethod
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from retrieval.read import titles
+from retrieval.read.blocks import Block, Content
+from retrieval.read.decoding import check_length
+from retrieval.read.paging import paginate
+from retrieval.read.source import Source
+from retrieval.records import Document, Page
+
+if TYPE_CHECKING:
+    import pymupdf
+
+_LITTLE_TEXT = 600
+
+
+class Flow(Source):
+    def __init__(self, path: Path, legacy_encoding: str) -> None:
+        self._content = content = self.parse(path, legacy_encoding)
+        check_length(sum(len(block.text) for block in content.blocks))
+        self._pages = paginate([block for block in content.blocks if block.text or block.picture])
+        self.page_count = len(self._pages)
+        self._headings: list[list[Block]] = [[]]
+        for blocks in self._pages:
+            above = self._headings[-1]
+            for block in blocks:
+                above = _under(above, block)
+            self._headings.append(above)
+
+    @abstractmethod
+    def parse(self, path: Path, legacy_encoding: str) -> Content: ...
+
+    def describe(self) -> Document:
+        content = self._content
+        title = content.title or next((block.text for block in self._pages[0] if block.kind == "heading"), "")
+        tags, aliases = (tuple(dict.fromkeys(names)) for names in (content.tags, content.aliases))
+        return Document(self.page_count, titles.tidy(title), tags, aliases, content.damage)
+
+    def page(self, number: int) -> Page:
+        blocks, above = self._pages[number - 1], self._headings[number - 1]
+        parts: list[str] = []
+        sections: list[tuple[int, str]] = []
+        lines: list[tuple[int, int]] = []
+        offset, before = 0, None
+        for block in blocks:
+            if not block.text:
+                continue
+            if before:
+                close = block.kind == before.kind == "row" or (block.marker and before.marker)
+                parts.append("\n" if close else "\n\n")
+                offset += len(parts[-1])
+            above = _under(above, block)
+            if not before or block.kind == "heading":
+                sections.append((offset, " > ".join(titles.tidy(heading.text) for heading in above)))
+            if block.line:
+                start = offset
+                for line, text in enumerate(block.text.split("\n"), block.line):
+                    lines.append((start, line))
+                    start += len(text) + 1
+            parts.append(block.text)
+            offset, before = offset + len(block.text), block
+        pictorial = any(block.picture for block in blocks)
+        needs_ocr = pictorial and offset < _LITTLE_TEXT
+        return Page(number, "".join(parts), "", needs_ocr, pictorial, tuple(sections), tuple(lines))
+
+    def draw(self, number: int) -> "pymupdf.DisplayList":
+        from retrieval.read.layout import lay_out
+
+        return lay_out(self._pages[number - 1])
+
+
+def _under(headings: list[Block], block: Block) -> list[Block]:
+    if block.kind != "heading":
+        return headings
+    return [*(heading for heading in headings if heading.level < block.level), block]

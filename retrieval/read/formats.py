@@ -1,0 +1,40 @@
+"""The formats that are read, and their limits. The window's process imports this, so it stays light."""
+
+from dataclasses import dataclass
+
+MEGABYTE = 2**20
+MAX_PAGES = 50_000
+MAX_CHARACTERS = 30_000_000
+"""Of a flowing document, once payloads are skipped."""
+MAX_UNPACKED = 1024 * MEGABYTE
+MAX_MARKUP = 200 * MEGABYTE
+"""The XML or HTML inside one zipped document."""
+MAX_NESTING = 200
+MAX_IMAGE_PIXELS = 250_000_000
+MAX_RENDER = 4096
+"""The longest side of a rendering, in pixels."""
+
+LONGEST = 2048
+"""The longest side of the rendering that OCR and the page model are given."""
+FINGERPRINT = "rapidocr PP-OCRv6 small 1"
+"""Changes when OCR would read the same pixels differently enough to be worth redoing."""
+
+
+@dataclass(frozen=True)
+class Format:
+    kind: str
+    """What `type:` matches in a query."""
+    max_bytes: int
+    reader: str
+    """A subclass of `Source`, as "module:Class"."""
+
+
+def _row(suffixes: str, kind: str, megabytes: int, reader: str) -> dict[str, Format]:
+    return dict.fromkeys(suffixes.split(), Format(kind, megabytes * MEGABYTE, f"retrieval.read.{reader}"))
+
+
+FORMATS: dict[str, Format] = {
+    **_row(".pdf", "pdf", 4096, "pdf:Pdf"),
+    **_row(".md .markdown", "note", 100, "markdown:Markdown"),
+    **_row(".txt", "note", 100, "plain:Plain"),
+}

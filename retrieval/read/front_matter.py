@@ -1,0 +1,60 @@
+"""The YAML at the top of a note."""
+
+import re
+
+import yaml
+
+from retrieval.read.blocks import Block, Content
+
+_FENCED = re.compile(
+    r"\s*+---[ \t]*\n(?=[^\s:][^\n:]*:|---)(.{0,20000}?)^(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE
+)
+_KEY = re.compile(r"^([^\s:#-][^\n:]*):", re.MULTILINE)
+# Every scalar stays the text that was typed: "no" is not False, and 1.10 is not 1.1.
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_BOOKKEEPING = {"id", "uid", "created", "updated", "modified", "cssclass", "cssclasses", "layout", "publish"}
+_MOST_BRACKETS = 500
+
+
+def split(text: str) -> tuple[Content, str]:
+    """The front matter, and the text with blank lines in its place.
+
+    Each key is parsed by itself, so that a broken one is kept as it was typed and spoils no other.
+    """
+    fenced = _FENCED.match(text)
+    if not fenced:
+        return Content([]), text
+    blocks, values = [], {}
+    lead, *entries = _KEY.split(fenced[1])
+    line = 1 + text.count("\n", 0, fenced.start(1)) + lead.count("\n")
+    for key, typed in zip(entries[::2], entries[1::2], strict=True):
+        name = key.strip().lower()
+        values[name] = found = _values(typed)
+        if name == "title":
+            blocks.insert(0, Block("heading", " ".join(found), line, 0))
+        elif found and name not in _BOOKKEEPING:
+            blocks.append(Block("property", f"{key}: {', '.join(found)}", line))
+        line += typed.count("\n")
+    tags = [
+        tag
+        for key in ("tags", "tag")
+        for value in values.get(key, [])
+        for tag in re.findall(r"[^\s,#]+", value)
+    ]
+    aliases = tuple(values.get("aliases", []) + values.get("alias", []))
+    content = Content(blocks, " ".join(values.get("title", [])), tuple(tags), aliases)
+    return content, "\n" * fenced[0].count("\n") + text[fenced.end() :]
+
+
+def _values(typed: str) -> list[str]:
+    parsed: object = None
+    # The C parser recurses without a limit.
+    if sum(map(typed.count, "[{-?")) < _MOST_BRACKETS:
+        try:
+            parsed = yaml.load(f"key:{typed}", _LOADER)["key"]
+        except (yaml.YAMLError, TypeError, KeyError):
+            parsed = None
+    items = parsed if isinstance(parsed, list) else [parsed]
+    if not all(isinstance(item, str) for item in items):
+        items = [typed]
+    return [" ".join(item.split()) for item in items if item.strip()]

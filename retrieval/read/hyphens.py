@@ -1,0 +1,26 @@
+"""Words broken across lines. Nothing tells "retrie-val" from "well-known", so a soft hyphen keeps both readings."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from retrieval.records import Word
+
+SOFT = "\xad"
+# Starting with the line break lets the search skip from one to the next.
+_BREAK = re.compile(r"\n(?<=[^\W\d_][-\u2010\xad]\n)\n?(?=[^\W\d_])")
+
+
+def join_text(text: str) -> str:
+    *broken, last = _BREAK.split(text.replace("- \n", "-\n"))
+    return "".join([part[:-1] + SOFT for part in broken]) + last
+
+
+def join_words(lines: Iterable[Sequence[Word]]) -> tuple[Word, ...]:
+    words: list[Word] = []
+    for line in filter(None, lines):
+        first, *rest = line
+        if words and _BREAK.search(f"{words[-1].text}\n{first.text}"):
+            start = words.pop()
+            first = Word(start.text[:-1] + SOFT + first.text, start.boxes + first.boxes)
+        words += [first, *rest]
+    return tuple(words)

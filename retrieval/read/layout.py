@@ -1,0 +1,100 @@
+"""Sets one page of blocks. The markup is made here from escaped text, so a document can ask for nothing."""
+
+import base64
+import unicodedata
+from collections.abc import Sequence
+from html import escape
+from itertools import groupby, pairwise
+
+import pymupdf
+from pymupdf import mupdf
+
+from retrieval.read import pictures
+from retrieval.read.blocks import Block
+
+_WIDTH, _HEIGHT, _MARGIN = 595, 842, 50
+_ENDLESS = 100_000
+_PICTURE_HEIGHT = 420
+_CSS = """
+body {margin: 0; font-family: sans-serif; font-size: 11px; line-height: 1.35; color: #1c1e21}
+p, pre, td, h1, h2, h3, h4 {overflow-wrap: break-word}
+p {margin: 0 0 7px 0}
+h1, h2, h3, h4 {margin: 12px 0 6px 0; line-height: 1.2; color: #10151c}
+h1 {font-size: 21px} h2 {font-size: 16px} h3 {font-size: 13px} h4 {font-size: 11px}
+a {color: #1a5fb4; text-decoration: none}
+code {font-family: monospace; font-size: 10px; color: #7a2848}
+pre {font-family: monospace; font-size: 9px; white-space: pre-wrap; background-color: #f2f3f5; padding: 6px; margin: 0 0 7px 0}
+table {border-collapse: collapse; margin: 0 0 8px 0}
+td {border: 0.5px solid #b8bec6; padding: 3px 5px; font-size: 10px; vertical-align: top}
+.plain {white-space: pre-wrap}
+.quote {border-left: 2px solid #b8bec6; padding-left: 9px; color: #474d55}
+.property {font-size: 9px; color: #5c636b; margin-bottom: 3px}
+"""
+
+
+def lay_out(blocks: Sequence[Block]) -> pymupdf.DisplayList:
+    """An A4 page, which grows rather than cut anything off."""
+    parts = []
+    for is_table, group in groupby(blocks, key=lambda block: block.kind == "row"):
+        markup = "".join(map(_element, group))
+        parts.append(f"<table>{markup}</table>" if is_table else markup)
+    story = pymupdf.Story("".join(parts), _CSS)
+    _, filled = story.place((_MARGIN, _MARGIN, _WIDTH - _MARGIN, _ENDLESS))
+    page = mupdf.FzRect(
+        0, 0, max(_WIDTH, round(filled[2]) + _MARGIN), max(_HEIGHT, round(filled[3]) + _MARGIN)
+    )
+    drawing = mupdf.FzDisplayList(page)
+    device = mupdf.fz_new_list_device(drawing)
+    mupdf.fz_draw_story(story.this, device, mupdf.FzMatrix())
+    mupdf.fz_close_device(device)
+    return pymupdf.DisplayList(drawing)
+
+
+def _element(block: Block) -> str:
+    if block.kind == "picture":
+        return _picture(block.picture)
+    if block.kind == "code":
+        return f"<pre>{escape(block.text.expandtabs(4))}</pre>"
+    if block.kind == "row":
+        return f"<tr><td>{_styled(block).replace(chr(9), '</td><td>')}</td></tr>"
+    direction = "rtl" if _reads_leftwards(block.text) else "ltr"
+    if block.kind == "heading":
+        tag = f"h{min(max(block.level, 1), 4)}"
+        return f'<{tag} dir="{direction}">{_styled(block)}</{tag}>'
+    side = "right" if direction == "rtl" else "left"
+    style = f"margin-{side}: {16 * min(block.level, 12)}px"
+    if block.marker:
+        style += f"; margin-bottom: 4px; text-indent: -{2 + 5 * len(block.marker)}px"
+    marker = f"{escape(block.marker)} " if block.marker else ""
+    return f'<p class="{block.kind}" dir="{direction}" style="{style}">{marker}{_styled(block)}</p>'
+
+
+def _reads_leftwards(text: str) -> bool:
+    first = next(filter(str.isalpha, text), " ")
+    return unicodedata.bidirectional(first) in ("R", "AL")
+
+
+def _styled(block: Block) -> str:
+    """Each stretch is wrapped by itself, so that no element spans two cells."""
+    text = block.text
+    edges = {0, len(text), *(edge for style in block.styles for edge in style[:2])}
+    if block.kind == "row":
+        edges.update(at + step for at, letter in enumerate(text) if letter == "\t" for step in (0, 1))
+    parts = []
+    for start, end in pairwise(sorted(edges)):
+        part = escape(text[start:end])
+        for name in sorted(
+            {name for left, right, name in block.styles if left <= start < right and part != "\t"}
+        ):
+            part = part.replace("\n", "<br>") if name == "br" else f"<{name}>{part}</{name}>"
+        parts.append(part)
+    return "".join(parts)
+
+
+def _picture(data: bytes) -> str:
+    picture = pictures.embedded(data)
+    if not picture:
+        return ""
+    scale = min(0.75, (_WIDTH - 2 * _MARGIN) / picture.width, _PICTURE_HEIGHT / picture.height)
+    source = f"data:image/jpeg;base64,{base64.b64encode(pictures.as_jpeg(picture)).decode()}"
+    return f'<p><img src="{source}" style="width: {picture.width * scale}px; height: {picture.height * scale}px"></p>'

@@ -1,0 +1,174 @@
+"""Reads a page's pixels with the models in RapidOCR's wheel.
+
+RapidOCR's own pipeline detects at full size, pads every line to a batch and judges each line's direction with a third
+model. Here detection runs on a smaller copy, lines are read unpadded and side by side, and one is turned over only
+when it reads badly.
+"""
+
+import os
+import re
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from importlib.resources import files
+
+import cv2
+import numpy as np
+import onnxruntime
+from rapidocr.ch_ppocr_det.utils import DBPostProcess
+
+from retrieval.read import reading_order
+from retrieval.read.hyphens import join_text, join_words
+from retrieval.records import Box, Floats, Pixels, Recognised, Word
+
+_DETECT_AREA = 1024 * 768
+_LINE_HEIGHT = 48
+_WIDEST_LINE = 4000
+_SURE, _LEGIBLE = 0.85, 0.6
+_TRIAL_LINES = 3
+# Chinese and Japanese have no spaces, so each character gets its own box.
+_WORD = re.compile(r"[\u3000-\u9fff]|[^\s\u3000-\u9fff]+")
+
+
+@dataclass(frozen=True)
+class _Line:
+    corners: Floats
+    """Clockwise, from the top left of the text as it is read."""
+    text: str
+    centres: Floats
+    """Where each character lies along the line, from 0 to 1."""
+    confidence: float
+
+
+class Ocr:
+    def __init__(self, cores: int = 0) -> None:
+        cores = cores or os.cpu_count() or 1
+        cv2.setNumThreads(1)
+        onnxruntime.disable_telemetry_events()
+        self._detector = _session("PP-OCRv6_det_small.onnx", cores)
+        self._recogniser = _session("PP-OCRv6_rec_small.onnx", 1)
+        self._alphabet = [
+            "",
+            *self._recogniser.get_modelmeta().custom_metadata_map["character"].splitlines(),
+            " ",
+        ]
+        self._outline = DBPostProcess(
+            thresh=0.3, box_thresh=0.5, max_candidates=3000, unclip_ratio=1.6, use_dilation=True
+        )
+        self._pool = ThreadPoolExecutor(cores)
+
+    def recognise(self, pixels: Pixels) -> Recognised:
+        image = np.ascontiguousarray(pixels[:, :, ::-1])  # The models were trained on BGR.
+        found = self._detect(image)
+        if not found:
+            return Recognised("", ())
+        # The longest lines tell which way up the page is.
+        trial = list(self._pool.map(partial(self._read_either_way, image), found[:_TRIAL_LINES]))
+        heading = _heading(trial)
+        facing = [_facing(corners, heading) for corners in found[_TRIAL_LINES:]]
+        lines = trial + list(self._pool.map(partial(self._read_either_way, image), facing))
+        lines = [line for line in lines if line.confidence >= _LEGIBLE and line.text.strip()]
+        rows = [[lines[index] for index in row] for row in reading_order.rows(_upright(lines))]
+        size = np.array(pixels.shape[1::-1], np.float32)
+        return Recognised(
+            join_text("\n".join(" ".join(line.text.strip() for line in row) for row in rows)),
+            join_words([word for line in row for word in _words(line, size)] for row in rows),
+        )
+
+    def _detect(self, image: Pixels) -> list[Floats]:
+        """The corners of each line, longest first."""
+        height, width = image.shape[:2]
+        scale = min((_DETECT_AREA / (height * width)) ** 0.5, 2)
+        size = [max(round(side * scale / 32), 1) * 32 for side in (width, height)]
+        (likelihood,) = self._detector.run(
+            None, _input(cv2.resize(image, size, interpolation=cv2.INTER_AREA))
+        )
+        boxes, _ = self._outline(likelihood, (height, width))
+        return sorted((np.asarray(box, np.float32) for box in boxes), key=lambda box: -max(_sides(box)))
+
+    def _read_either_way(self, image: Pixels, corners: Floats) -> _Line:
+        width, height = _sides(corners)
+        if height > 1.5 * width:
+            corners = np.roll(corners, -1, axis=0)
+        line = self._read(image, corners)
+        if line.confidence >= _SURE:
+            return line
+        turned = self._read(image, np.roll(corners, 2, axis=0))
+        return turned if turned.confidence > max(line.confidence, _SURE) else line
+
+    def _read(self, image: Pixels, corners: Floats) -> _Line:
+        width, height = (max(round(side), 1) for side in _sides(corners))
+        straight = np.array([(0, 0), (width, 0), (width, height), (0, height)], np.float32)
+        transform = cv2.getPerspectiveTransform(corners, straight)
+        strip = cv2.warpPerspective(image, transform, (width, height), borderMode=cv2.BORDER_REPLICATE)
+        length = min(max(round(width * _LINE_HEIGHT / height / 8) * 8, 16), _WIDEST_LINE)
+        smoothing = cv2.INTER_AREA if height > _LINE_HEIGHT else cv2.INTER_CUBIC
+        strip = cv2.resize(strip, (length, _LINE_HEIGHT), interpolation=smoothing)
+        odds = self._recogniser.run(None, _input(strip))[0][0]
+        best = odds.argmax(axis=1)
+        steps = np.flatnonzero((best != 0) & (np.diff(best, prepend=0) != 0))
+        letters = [self._alphabet[index] for index in best[steps]]
+        centres = np.repeat((steps + 0.5) / len(best), [len(letter) for letter in letters]).astype(np.float32)
+        confidence = float(odds[steps, best[steps]].mean()) if letters else 0.0
+        return _Line(corners, "".join(letters), centres, confidence)
+
+
+def _session(name: str, threads: int) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.enable_mem_pattern = False  # A plan is kept for each input size, and few lines have the same.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    model = (files("rapidocr") / "models" / name).read_bytes()
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+
+def _input(image: cv2.typing.MatLike) -> dict[str, cv2.typing.MatLike]:
+    return {"x": cv2.dnn.blobFromImage(image, 1 / 127.5, mean=(127.5, 127.5, 127.5))}
+
+
+def _sides(corners: Floats) -> tuple[float, float]:
+    return float(np.hypot(*(corners[1] - corners[0]))), float(np.hypot(*(corners[3] - corners[0])))
+
+
+def _heading(lines: list[_Line]) -> Floats:
+    """The unit vector along which most of the text runs."""
+    runs = np.array([line.corners[1] - line.corners[0] for line in lines] or [(1, 0)], np.float32)
+    axes = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)], np.float32)
+    nearest = (runs @ axes.T).argmax(axis=1)
+    total = runs[nearest == np.bincount(nearest, np.hypot(*runs.T)).argmax()].sum(axis=0)
+    return total / np.hypot(*total)
+
+
+def _facing(corners: Floats, heading: Floats) -> Floats:
+    return max(
+        (np.roll(corners, turn, axis=0) for turn in range(4)), key=lambda c: _cosine(c[1] - c[0], heading)
+    )
+
+
+def _cosine(run: Floats, heading: Floats) -> float:
+    return float(run @ heading / max(np.hypot(*run), 1))
+
+
+def _upright(lines: list[_Line]) -> list[Box]:
+    across, down = _heading(lines)
+    turn = np.array([(across, -down), (down, across)], np.float32)
+    return [_bounds(line.corners @ turn) for line in lines]
+
+
+def _bounds(points: Floats) -> Box:
+    (left, top), (right, bottom) = points.min(axis=0).tolist(), points.max(axis=0).tolist()
+    return left, top, right, bottom
+
+
+def _words(line: _Line, size: Floats) -> list[Word]:
+    starts, ends = line.corners[[0, 3]], line.corners[[1, 2]]
+    half_letter = 0.6 * float(np.median(np.diff(line.centres))) if len(line.text) > 1 else 0.5
+    words = []
+    for word in _WORD.finditer(line.text):
+        along = (
+            max(line.centres[word.start()] - half_letter, 0),
+            min(line.centres[word.end() - 1] + half_letter, 1),
+        )
+        points = np.concatenate([starts + (ends - starts) * share for share in along])
+        words.append(Word(word[0], (_bounds((points / size).clip(0, 1)),)))
+    return words

@@ -1,0 +1,146 @@
+"""PDF: a page is a page, with its comments and filled form fields."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import pymupdf
+from pymupdf import mupdf
+
+from retrieval.errors import Unreadable
+from retrieval.read import drawing, text_layer, titles
+from retrieval.read.formats import MEGABYTE
+from retrieval.read.hyphens import join_text
+from retrieval.read.source import Source, head, mistaken
+from retrieval.records import Box, Document, Page, Word
+
+_TYPED_FIELDS = (
+    pymupdf.PDF_WIDGET_TYPE_TEXT,
+    pymupdf.PDF_WIDGET_TYPE_COMBOBOX,
+    pymupdf.PDF_WIDGET_TYPE_LISTBOX,
+)
+
+
+class Pdf(Source):
+    def __init__(self, path: Path, legacy_encoding: str) -> None:
+        if b"%PDF-" not in head(path):
+            raise mistaken(path, "a PDF")
+        self._path = path
+        try:
+            self._file = _open(path)
+        except pymupdf.FileDataError as error:
+            raise Unreadable("damaged or incomplete: the PDF cannot be opened") from error
+        if self._file.needs_pass:
+            self._file.close()
+            raise Unreadable("locked with a password")
+        self.page_count = self._file.page_count
+        self._labelled = self._file.xref_get_key(self._file.pdf_catalog(), "PageLabels")[0] != "null"
+
+    def describe(self) -> Document:
+        title = titles.trusted(self._file.metadata.get("title")) or self._largest_text()
+        return Document(self.page_count, title, damage=self._damage())
+
+    def page(self, number: int) -> Page:
+        pymupdf.TOOLS.reset_mupdf_warnings()  # They pile up for the life of the process.
+        page = self._file.load_page(number - 1)
+        extracted = mupdf.fz_new_buffer_from_stext_page(mupdf.FzStextPage(page.this, drawing.TEXT_OPTIONS))
+        text = extracted.fz_buffer_extract().decode(errors="replace").strip()
+        if text_layer.is_garbage(text):
+            text, needs_ocr, pictorial = "", True, True
+        else:
+            text, needs_ocr = text_layer.without_unmapped(text)
+            pictorial = False
+            if len(text) < text_layer.LITTLE_TEXT:
+                hidden, pictorial = text_layer.judge(
+                    text, page.get_bboxlog(), page.rect * page.derotation_matrix
+                )
+                needs_ocr |= hidden
+        text = "\n\n".join(filter(None, [join_text(text), *(remark for remark, _ in _remarks(page))]))
+        return Page(number, text, self._label(page), needs_ocr, pictorial)
+
+    def draw(self, number: int) -> pymupdf.DisplayList:
+        return self._file[number - 1].get_displaylist()
+
+    def words(self, number: int) -> tuple[Word, ...]:
+        page = self._file[number - 1]
+        text = _text_page(page)
+        own = () if text_layer.is_garbage(text.extractText()) else drawing.words(text)
+        return own + tuple(
+            Word(word, (drawing.fractions(box, page.rect),))
+            for remark, box in _remarks(page)
+            for word in remark.split()
+        )
+
+    def export(self, number: int, target: pymupdf.Document) -> None:
+        target.insert_pdf(self._file, from_page=number - 1, to_page=number - 1)
+
+    def close(self) -> None:
+        super().close()
+        self._file.close()
+
+    def _label(self, page: pymupdf.Page) -> str:
+        label = page.get_label() if self._labelled else ""
+        return "" if label == str(page.number + 1) else label
+
+    def _largest_text(self) -> str:
+        try:
+            blocks = _text_page(self._file[0]).extractDICT()["blocks"]
+        except Exception:  # A bad first page must not lose the others.
+            return ""
+        lines = [
+            (max(span["size"] for span in line["spans"]), text)
+            for block in blocks
+            for line in block["lines"]
+            if sum(map(str.isalpha, text := "".join(span["text"] for span in line["spans"]))) > 1
+        ]
+        if not lines:
+            return ""
+        least = 0.95 * max(size for size, _ in lines)
+        largest = [text for size, text in lines if size >= least]
+        # Where everything is set in one size, only the first line can stand for the rest.
+        title = " ".join(largest[: 1 if len(largest) == len(lines) or len(largest) > 5 else 5])
+        return "" if text_layer.is_garbage(title) else titles.tidy(text_layer.without_unmapped(title)[0])
+
+    def _damage(self) -> str:
+        if not self._file.is_repaired:
+            return ""
+        with self._path.open("rb") as file:
+            file.seek(max(file.seek(0, os.SEEK_END) - 4096, 0))
+            tail = file.read()
+        if b"%%EOF" in tail or b"startxref" in tail:
+            return ""
+        return "incomplete: the end of the file is missing, and pages may be too"
+
+
+def _open(path: Path) -> pymupdf.Document:
+    # MuPDF takes only UTF-8 names. A small file is read whole, so that Windows lets its owner replace it.
+    if path.stat().st_size < 4 * MEGABYTE or not str(path).isprintable():
+        return pymupdf.open("pdf", path.read_bytes())
+    return pymupdf.open(path, filetype="pdf")
+
+
+def _text_page(page: pymupdf.Page) -> pymupdf.TextPage:
+    """Unlike `get_textpage`, this leaves out annotations and has the page's rotation applied."""
+    return pymupdf.TextPage(mupdf.FzStextPage(page.this, drawing.TEXT_OPTIONS))
+
+
+def _remarks(page: pymupdf.Page) -> Iterator[tuple[str, Box]]:
+    """Comments and filled fields, each with its rectangle on the page as shown."""
+    sheet = mupdf.pdf_page_from_fz_page(page.this)
+    comment = mupdf.pdf_first_annot(sheet)
+    while comment.m_internal:
+        if text := mupdf.pdf_annot_contents(comment).strip():
+            yield _remark(text, comment)
+        comment = mupdf.pdf_next_annot(comment)
+    field = mupdf.pdf_first_widget(sheet)
+    while field.m_internal:
+        if mupdf.pdf_widget_type(field) in _TYPED_FIELDS and (
+            text := mupdf.pdf_annot_field_value(field).strip()
+        ):
+            yield _remark(text, field)
+        field = mupdf.pdf_next_widget(field)
+
+
+def _remark(text: str, annotation: mupdf.PdfAnnot) -> tuple[str, Box]:
+    box = mupdf.pdf_bound_annot(annotation)
+    return "\n".join(text.encode(errors="replace").decode().splitlines()), (box.x0, box.y0, box.x1, box.y1)

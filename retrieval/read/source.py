@@ -1,0 +1,83 @@
+"""What a format's reader provides."""
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from retrieval.errors import Unreadable
+from retrieval.records import Box, Document, Page, Pixels, Word
+
+if TYPE_CHECKING:
+    import pymupdf
+
+_SIGNATURES = {
+    b"%pdf-": "a PDF",
+    b"<!doctype html": "a web page (HTML)",
+    b"<html": "a web page (HTML)",
+    b"<head": "a web page (HTML)",
+    b"<body": "a web page (HTML)",
+    b"<script": "a web page (HTML)",
+    b"\x89png": "a PNG image",
+    b"\xff\xd8\xff": "a JPEG image",
+    b"pk\x03\x04": "a ZIP archive",
+    b"{\\rtf": "an RTF document",
+    b"\xd0\xcf\x11\xe0": "an Office file in the old format",
+    b"version https://git-lfs": "a Git LFS pointer",
+}
+
+
+class Source(ABC):
+    """One open file, built from its path and the encoding of text that is not Unicode.
+
+    The `drawing` module is imported on first use: reading a note's text needs no PyMuPDF.
+    """
+
+    page_count: int
+    _drawn: "tuple[int, pymupdf.DisplayList] | None" = None
+
+    @abstractmethod
+    def describe(self) -> Document: ...
+
+    @abstractmethod
+    def page(self, number: int) -> Page: ...
+
+    @abstractmethod
+    def draw(self, number: int) -> "pymupdf.DisplayList":
+        """The page as it is shown, from which its words, pixels and export follow."""
+
+    def words(self, number: int) -> tuple[Word, ...]:
+        from retrieval.read import drawing
+
+        return drawing.words(drawing.text_of(self._drawing(number)))
+
+    def render(self, number: int, longest: int, region: Box) -> Pixels:
+        from retrieval.read import drawing
+
+        return drawing.pixels(self._drawing(number), longest, region)
+
+    def export(self, number: int, target: "pymupdf.Document") -> None:
+        from retrieval.read import drawing
+
+        drawing.append(self._drawing(number), target)
+
+    def close(self) -> None:
+        self._drawn = None
+
+    def _drawing(self, number: int) -> "pymupdf.DisplayList":
+        if not self._drawn or self._drawn[0] != number:
+            self._drawn = number, self.draw(number)
+        return self._drawn[1]
+
+
+def head(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(4096)
+
+
+def mistaken(path: Path, expected: str) -> Unreadable:
+    """The refusal of a file that is not what its suffix says, naming what it is where that is plain."""
+    start = head(path).lower()
+    for signature, actual in _SIGNATURES.items():
+        if start.startswith(signature) or (signature.startswith(b"<") and signature in start):
+            return Unreadable(f"not {expected}: it is {actual} saved as {path.suffix.lower()}")
+    return Unreadable(f"not {expected}, or damaged")

@@ -1,0 +1,46 @@
+"""Judges whether a PDF page's own text is all that the page says."""
+
+import re
+from collections.abc import Sequence
+
+from retrieval.records import Box
+
+LITTLE_TEXT = 600
+"""Characters. A page with more is taken at its word, and what else it draws is not looked at."""
+_SAMPLE = 600
+_UNMAPPED = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd]+")
+_FILLER = re.compile(r"[\s.·_\-–—…$%(),|=*]+")
+_SIGNS = re.compile(r"[!-/:-@\[-`{-~¡-¿]+")
+_LARGE_PICTURES = 0.2
+_OUTLINED_LETTERS = 150
+
+
+def is_garbage(text: str) -> bool:
+    """Whether the font's codes were mostly not mapped to characters, or were mapped to punctuation."""
+    sample = _FILLER.sub("", text[:: len(text) // _SAMPLE + 1])
+    unmapped = sum(map(len, _UNMAPPED.findall(sample)))
+    signs = sum(map(len, _SIGNS.findall(sample))) if len(sample) > 20 else 0
+    return unmapped > 0.3 * len(sample) or unmapped + signs > 0.45 * len(sample)
+
+
+def without_unmapped(text: str) -> tuple[str, bool]:
+    """The text less its unmapped codes, and whether whole words were lost with them."""
+    lost = sum(len(run) for run in _UNMAPPED.findall(text) if len(run) > 2)
+    return _UNMAPPED.sub("", text), lost >= 20
+
+
+def judge(text: str, marks: Sequence[tuple[str, Box]], page: Box) -> tuple[bool, bool]:
+    """Whether a page with little text needs OCR, and whether it is pictorial, from all that is drawn on it."""
+    if not text:
+        drawn = any(kind != "fill-text" for kind, _ in marks)
+        return drawn, drawn
+    pictures = sum(_share(box, page) for kind, box in marks if kind in ("fill-image", "fill-imgmask"))
+    paths = sum(kind == "fill-path" for kind, _ in marks)
+    needs_ocr = pictures >= _LARGE_PICTURES or paths >= _OUTLINED_LETTERS
+    return needs_ocr, needs_ocr or len(marks) > _OUTLINED_LETTERS
+
+
+def _share(box: Box, page: Box) -> float:
+    width = min(box[2], page[2]) - max(box[0], page[0])
+    height = min(box[3], page[3]) - max(box[1], page[1])
+    return max(width, 0) * max(height, 0) / ((page[2] - page[0]) * (page[3] - page[1]))

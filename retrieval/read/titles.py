@@ -1,0 +1,22 @@
+"""Tells a title from what programs leave in a title's place."""
+
+import re
+
+_LONGEST = 200
+_JUNK = re.compile(
+    r"^(untitled|unknown|microsoft (word|powerpoint|excel)\b|(powerpoint|word) (presentation|document)"
+    r"|(document|presentation|slide|layout|title|page|print|scan|scanned document|image|book)\W*\d*$)"
+    r"|\.[a-z][a-z0-9]{1,3}$|[\\_\ufffd]|^/",
+    re.IGNORECASE,
+)
+
+
+def tidy(title: str) -> str:
+    return " ".join(title[: 4 * _LONGEST].split())[:_LONGEST]
+
+
+def trusted(metadata: str | None) -> str:
+    """A title from metadata, or "" if it is a file name, a code or a program's default."""
+    title = tidy(metadata or "")
+    letters = sum(map(str.isalpha, title))
+    return title if letters > len(title) / 2 and title.isprintable() and not _JUNK.search(title) else ""
