@@ -1,0 +1,213 @@
+"""A question's way from the library's pages to a cited answer."""
+
+import re
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, closing
+from itertools import takewhile
+from typing import Protocol
+
+import numpy as np
+
+from retrieval.answer.address import Address
+from retrieval.answer.backends import Backends
+from retrieval.answer.chat import Ending, Message, Traits
+from retrieval.answer.citations import find_citations
+from retrieval.answer.evidence import Exhibit, fit, jpeg, named
+from retrieval.child import Child
+from retrieval.encode.hub import locate
+from retrieval.errors import AnswerFailed, Closed, ModelUnavailable, Refused, Unreadable
+from retrieval.records import Answer, Download, Model, Outgoing, Pixels, Place, Results
+from retrieval.settings import Settings
+
+BEST_PAGES = 4
+MOST_PAGES = 20
+_CANDIDATES = 50
+_PATIENCE = 3600
+"""Seconds between pieces. A model on a CPU reads for minutes before its first word."""
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+class Source(Protocol):
+    def settings(self) -> Settings: ...
+    def search(self, query: str, *, limit: int) -> Results: ...
+    def image(self, place: Place, longest: int) -> Pixels: ...
+    def text(self, place: Place) -> str: ...
+    def may_send(self, place: Place) -> bool: ...
+
+
+class Answerer:
+    """Any thread but the window's may call: each method can wait on a model, a server or the keyring."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._backends = Backends()
+
+    def outgoing(self, question: str, pages: Sequence[Place] | None = None) -> Outgoing:
+        """Sends no page. A server on this machine is asked whether it relays, and must be reachable."""
+        settings, traits = self._source.settings(), Traits()
+        if settings.answer_url and Address(settings.answer_url).local:
+            with self._backend(settings, threading.Event()) as backend:
+                traits = backend.call("traits")
+        return self._outgoing(question, pages, settings, traits)
+
+    def ask(
+        self,
+        question: str,
+        pages: Sequence[Place] | None = None,
+        history: Sequence[Answer] = (),
+        stop: threading.Event | None = None,
+    ) -> Iterator[Download | str | Answer]:
+        """Yields a download's progress, the text in pieces, then the `Answer`.
+
+        After `stop` is set, the `Answer` holds the text so far; if there is none, there is no `Answer`.
+        """
+        if not question.strip():
+            raise Refused("The question is empty.")
+        settings, stop = self._source.settings(), stop or threading.Event()
+        if not settings.answer_url:
+            # Chosen first, so that a question with no pages costs no download and no loading.
+            pages = _some_pages(self._outgoing(question, pages, settings, Traits()))
+        text = ""
+        notices: list[str] = []
+        try:
+            if not settings.answer_url and not _located(settings):
+                with self._backends.running("retrieval.encode.hub:Downloader", stop=stop) as downloader:
+                    yield from downloader.stream("download", settings.answer_model)
+            with self._backend(settings, stop) as backend:
+                traits: Traits = backend.call("traits")
+                context = traits.within(settings.answer_context)
+                outgoing = self._outgoing(question, pages, settings, traits)
+                turns = self._sendable_turns(history, outgoing, notices)
+                exhibits = self._exhibits(outgoing, traits.longest, stop, notices)
+                evidence = fit(question, exhibits, turns, context, traits.longest)
+                notices += evidence.notices
+                with closing(backend.stream("reply", evidence.messages, context, timeout=_PATIENCE)) as reply:
+                    for item in reply:
+                        if isinstance(item, Ending):
+                            notices += ["The answer reached the model's length limit."] * item.cut_short
+                        elif piece := _CONTROLS.sub("", item if text else item.lstrip()):
+                            text += piece
+                            yield piece
+                        _heed(stop)
+        except Closed:
+            if not stop.is_set():
+                raise
+            if not text:
+                return
+            notices.append("The answer was stopped before its end.")
+        if not text:
+            raise AnswerFailed(f"{settings.answer_model} gave an empty answer. Ask again, or in other words.")
+        yield Answer(
+            question, text, tuple(evidence.texts), find_citations(text, evidence.texts), tuple(notices)
+        )
+
+    def check(self) -> str:
+        """Has the model reply to a blank picture, which tries address, key, model and vision."""
+        settings = self._source.settings()
+        if not settings.answer_url and not _located(settings):
+            return f"{settings.answer_model} is not on this machine yet. The first question downloads it."
+        with self._backend(settings, threading.Event()) as backend:
+            traits: Traits = backend.call("traits")
+            if settings.answer_url:
+                blank = jpeg(np.full((64, 64, 3), 255, np.uint8), 64)
+                test = [Message("user", (blank, "Reply with the one word OK."))]
+                context = traits.within(settings.answer_context)
+                with closing(backend.stream("reply", test, context, timeout=_PATIENCE)) as reply:
+                    next(filter(None, reply))
+        return f"{settings.answer_model} is ready on {_destination(settings, traits)[0]}."
+
+    def store_key(self, key: str) -> None:
+        """Keeps the key in the system keyring, for the present server alone. An empty key deletes it."""
+        if not (url := self._source.settings().answer_url):
+            raise Refused("A key belongs to a server. Set answer.url first.")
+        Address(url).store_key(key)
+
+    def close(self) -> None:
+        self._backends.close()
+
+    def _backend(self, settings: Settings, stop: threading.Event) -> AbstractContextManager[Child]:
+        if settings.answer_url:
+            server = (settings.answer_url, settings.answer_api, settings.answer_model)
+            return self._backends.running("retrieval.answer.server:Server", *server, stop=stop)
+        model = (_located(settings), settings.device)
+        return self._backends.running("retrieval.answer.embedded:Embedded", *model, stop=stop, keep=True)
+
+    def _outgoing(
+        self, question: str, pages: Sequence[Place] | None, settings: Settings, traits: Traits
+    ) -> Outgoing:
+        destination, leaves = _destination(settings, traits)
+        wanted = BEST_PAGES if pages is None else len(pages)
+        if wanted > MOST_PAGES:
+            raise Refused(f"A question takes at most {MOST_PAGES} pages, and this one has {wanted}.")
+        if pages is None:
+            hits = self._source.search(question, limit=_CANDIDATES if leaves else BEST_PAGES).hits
+            pages = [hit.place for hit in hits]
+        sent: list[Place] = []
+        withheld: list[Place] = []
+        for place in dict.fromkeys(pages):
+            if len(sent) < wanted:
+                (withheld if leaves and not self._source.may_send(place) else sent).append(place)
+        return Outgoing(tuple(sent), destination, leaves, tuple(withheld))
+
+    def _sendable_turns(
+        self, history: Sequence[Answer], outgoing: Outgoing, notices: list[str]
+    ) -> list[Answer]:
+        """An answer can quote its pages and every answer before it, so all after a private one stay too."""
+        if not outgoing.leaves_machine:
+            return list(history)
+        turns = list(takewhile(lambda turn: all(map(self._source.may_send, turn.pages)), history))
+        if len(turns) < len(history):
+            notices.append('Earlier answers that drew on a "never send" folder were withheld.')
+        return turns
+
+    def _exhibits(
+        self, outgoing: Outgoing, longest: int, stop: threading.Event, notices: list[str]
+    ) -> list[Exhibit]:
+        if outgoing.withheld:
+            notices.append(f'Withheld, as the folder is marked "never send": {named(outgoing.withheld)}.')
+        exhibits = []
+        for place in _some_pages(outgoing):
+            text, pixels = "", None
+            try:
+                text = self._source.text(place)
+                pixels = self._source.image(place, longest)
+            except Unreadable as error:
+                outcome = "Only the text was sent of" if text.strip() else "Left out"
+                notices.append(f"{outcome} {named([place])}, which cannot be read: {error}")
+            if text.strip() or pixels is not None:
+                exhibits.append(Exhibit(place, text, pixels))
+            _heed(stop)
+        if not exhibits:
+            raise AnswerFailed(f"None of the pages can be read. {notices[-1]}")
+        return exhibits
+
+
+def _located(settings: Settings) -> Model | None:
+    try:
+        return locate(settings.answer_model)
+    except ModelUnavailable as error:
+        raise AnswerFailed(str(error)) from error
+
+
+def _destination(settings: Settings, traits: Traits) -> tuple[str, bool]:
+    """Where pages go, and whether that is off this machine."""
+    if not settings.answer_url:
+        return "this machine", False
+    address = Address(settings.answer_url)
+    if traits.relayed_to:
+        return f"{traits.relayed_to}, by way of {address.origin}", True
+    return address.origin, not address.local
+
+
+def _some_pages(outgoing: Outgoing) -> tuple[Place, ...]:
+    if outgoing.pages:
+        return outgoing.pages
+    if outgoing.withheld:
+        raise AnswerFailed(f'Nothing went to {outgoing.destination}: every page is in a "never send" folder.')
+    raise AnswerFailed("There is no page to answer from. Ask in other words, or choose pages.")
+
+
+def _heed(stop: threading.Event) -> None:
+    if stop.is_set():
+        raise Closed("Stopped")

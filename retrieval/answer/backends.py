@@ -1,0 +1,70 @@
+"""Runs back ends in child processes: ending one stops a download, a request and a model alike."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from retrieval.child import Child
+from retrieval.errors import AnswerFailed, ChildFailed, Closed, ModelUnavailable
+
+_STOP_POLL = 0.05
+
+
+class Backends:
+    """Any thread may call. Each job has a child to itself."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._busy: set[Child] = set()
+        self._warm: dict[tuple[object, ...], Child] = {}
+        self._closed = False
+
+    @contextmanager
+    def running(
+        self, target: str, *args: object, stop: threading.Event, keep: bool = False
+    ) -> Iterator[Child]:
+        """Calls raise `Closed` once `stop` is set. With `keep`, the child waits for the next such job."""
+        recipe = (target, *args)
+        with self._lock:
+            if self._closed:
+                raise Closed("Pinleaf is closing")
+            child = self._warm.pop(recipe, None) or Child(target, *args)
+            self._busy.add(child)
+        self._release_warm()
+        finished = threading.Event()
+
+        def watch() -> None:
+            while not finished.wait(_STOP_POLL):
+                if stop.is_set():
+                    child.close()
+                    return
+
+        watcher = threading.Thread(target=watch, name="answer-stop", daemon=True)
+        watcher.start()
+        try:
+            yield child
+        except ModelUnavailable as error:
+            raise AnswerFailed(str(error)) from error
+        except ChildFailed as error:
+            raise AnswerFailed(f"Answering failed: {error}.") from error
+        finally:
+            finished.set()
+            watcher.join()
+            with self._lock:
+                self._busy.discard(child)
+                if keep and child.running and not (self._closed or self._warm):
+                    self._warm[recipe] = child
+                else:
+                    child.close()
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            for child in self._busy:
+                child.close()
+        self._release_warm()
+
+    def _release_warm(self) -> None:
+        with self._lock:
+            while self._warm:
+                self._warm.popitem()[1].close()

@@ -1,0 +1,44 @@
+"""Pages held in memory, for trying `Answerer` without an index."""
+
+from pathlib import Path
+
+import numpy as np
+
+from retrieval.errors import Unreadable
+from retrieval.records import Hit, Place, Results
+from retrieval.settings import Settings
+
+REVENUE = Place(Path("/shared/report.pdf"), 7)
+STAFF = Place(Path("/shared/staff.pdf"), 2)
+SALARY = Place(Path("/private/salary.pdf"), 1)
+
+
+class Shelf:
+    """Every search finds all pages, in order. /private is marked "never send"."""
+
+    def __init__(self, **settings):
+        self.current = Settings(**{"answer_model": "seer", **settings})
+        self.texts = {
+            SALARY: "The salary is 98765 a year.",
+            REVENUE: "Costs fell slightly. Revenue rose to 4,210 million in 2023. The outlook is calm.",
+            STAFF: "The firm has 312 employees.",
+        }
+        self.offline = set()
+
+    def settings(self):
+        return self.current
+
+    def search(self, query, *, limit):
+        hits = tuple(Hit(place.path, place.page, 1.0, "", ("keyword",)) for place in self.texts)
+        return Results(query, hits[:limit], len(hits), {})
+
+    def image(self, place, longest):
+        if place in self.offline:
+            raise Unreadable("its folder is offline")
+        return np.full((longest, longest * 3 // 4, 3), 255, np.uint8)
+
+    def text(self, place):
+        return self.texts[place]
+
+    def may_send(self, place):
+        return place.path.parent != Path("/private")
