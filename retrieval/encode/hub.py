@@ -10,6 +10,7 @@ from typing import Literal
 
 from retrieval import settings
 from retrieval.encode import files
+from retrieval.encode.prompts import prefixes
 from retrieval.errors import ModelUnavailable
 from retrieval.records import Download, Model, ModelInfo
 
@@ -42,6 +43,7 @@ def locate(name: str) -> Model | None:
         ]
     except OSError as error:
         raise ModelUnavailable(f"{name} cannot be read: {error}") from error
+    listing += filter(None, prefixes(name, folders[0]))
     fingerprint = hashlib.sha256("\n".join(listing).encode()).hexdigest()[:32]
     return Model(name, folders[0], fingerprint, folders[1] if len(folders) > 1 else None)
 

@@ -1,0 +1,84 @@
+"""Writes ONNX graphs whose linear layers run in 8 bits."""
+
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import ArrayLike
+from onnx import TensorProto, helper, numpy_helper
+
+from retrieval.records import Floats
+
+FUSED = "com.microsoft"
+_BLOCK = 32
+_HADAMARD = (reduce(np.kron, [np.array([[1, 1], [1, -1]])] * 5) / np.sqrt(_BLOCK)).astype(np.float32)
+
+
+class Graph:
+    """A value is the name of a tensor. Anything else given as an input becomes a constant."""
+
+    def __init__(self, int8: bool) -> None:
+        self._int8 = int8
+        self._nodes: list[onnx.NodeProto] = []
+        self._constants: list[onnx.TensorProto] = []
+
+    def op(self, kind: str, *inputs: ArrayLike, **attributes: Any) -> str:
+        return self.ops(kind, 1, *inputs, **attributes)[0]
+
+    def ops(self, kind: str, count: int, *inputs: ArrayLike, **attributes: Any) -> list[str]:
+        outputs = [f"{kind}_{len(self._nodes)}_{index}" for index in range(count)]
+        self._nodes.append(helper.make_node(kind, list(map(self._value, inputs)), outputs, **attributes))
+        return outputs
+
+    def lookup(self, table: Floats, rows: str) -> str:
+        return self.op("Cast", self.op("Gather", table.astype(np.float16), rows), to=TensorProto.FLOAT)
+
+    def linear(self, x: str, *weights: Floats, spiky: bool = False) -> list[str]:
+        """Multiplies `x` (1 x tokens x inputs) by each of `weights` (inputs x outputs).
+
+        One 8-bit scale serves all of `x`, so a few huge values would leave the rest at zero. For such a
+        `spiky` input, each token is scaled to one length and its channels are mixed by a Hadamard matrix,
+        which the weights undo.
+        """
+        if not self._int8:
+            return [self.op("MatMul", x, weight) for weight in weights]
+        width = len(weights[0])
+        if spiky:
+            ones = np.ones(width, np.float32)
+            x, shrink = self.ops("SimplifiedLayerNormalization", 2, x, ones, epsilon=1e-12)
+            mixed = self.op("MatMul", self.op("Reshape", x, [-1, _BLOCK]), _HADAMARD)
+            undoing = [(_HADAMARD @ w.reshape(-1, _BLOCK, w.shape[1])).reshape(w.shape) for w in weights]
+            products = self.linear(self.op("Reshape", mixed, [1, -1, width]), *undoing)
+            return [self.op("Div", product, shrink) for product in products]
+        codes, scale, zero = self.ops("DynamicQuantizeLinear", 3, x)
+        products = []
+        for weight in weights:
+            step = np.maximum(np.abs(weight).max(axis=0), 1e-12) / 127
+            rounded = np.rint(weight / step).astype(np.int8)
+            products.append(self.op("MatMulIntegerToFloat", codes, rounded, scale, step, zero, domain=FUSED))
+        return products
+
+    def save(self, path: Path, inputs: list[str], output: str) -> None:
+        """Each input is a row of integers. Weights go in a file beside `path`, which the runtime maps."""
+        graph = helper.make_graph(
+            self._nodes,
+            path.stem,
+            [helper.make_tensor_value_info(name, TensorProto.INT64, [1, "tokens"]) for name in inputs],
+            [helper.make_tensor_value_info(output, TensorProto.FLOAT, None)],
+            self._constants,
+        )
+        versions = [helper.make_opsetid("", 20), helper.make_opsetid(FUSED, 1)]
+        model = helper.make_model(graph, opset_imports=versions, ir_version=10)
+        onnx.save(model, path, save_as_external_data=True, location=f"{path.stem}.weights")
+
+    def _value(self, value: ArrayLike) -> str:
+        if isinstance(value, str):
+            return value
+        array = np.asarray(value)
+        name = f"constant_{len(self._constants)}"
+        self._constants.append(
+            numpy_helper.from_array(array.astype(np.float32) if array.dtype == float else array, name)
+        )
+        return name

@@ -1,0 +1,110 @@
+"""Runs rows of tokens through a text model by the fastest way that is right on this machine."""
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from retrieval.encode import devices, runtime
+from retrieval.encode.files import read_config
+from retrieval.encode.tokens import Row, Vocabulary
+from retrieval.errors import ModelUnavailable
+from retrieval.records import Floats, Model
+
+_CONVERSION = 1
+"""Rises when `architectures` changes what it writes."""
+_BATCH = 32
+_LEAST_COSINE = 0.99
+_MOST_SCORE_ERROR = 0.25
+_QUESTION = "How much did the harbour earn from freight?"
+_SAMPLES = (
+    "The harbour was deepened in 1998, and it now takes ships of up to 14 metres' draught. Freight brought "
+    "in $41.7 million last year, a rise of 6%, while passenger traffic fell for the third year running.",
+    "Table 4. Operating costs (thousands) 2021 2022 2023 Wages 12,480 13,015 13,977 Fuel 3,204 5,871 4,460 "
+    "Repairs (912) 1,033 1,208 Total 14,772 19,919 19,645",
+    "To replace the filter, switch off the pump, turn the cap anticlockwise and lift out the cartridge. "
+    "WARNING: the housing may be hot. See https://example.org/manual or run `pump --status`.",
+    "Die Proben wurden bei 37 °C inkubiert. Mice lacking the receptor showed less inflammation (p < 0.01).",
+)
+
+
+class Network:
+    """Gives each row's token states or, if `scoring`, its one score. Loads nothing until first used."""
+
+    def __init__(self, model: Model, device: str, cores: int, scoring: bool) -> None:
+        if model.base:
+            raise ModelUnavailable(f"{model.name} is an adapter. Use a text model with merged weights.")
+        if read_config(model.folder / "config.json").get("auto_map"):
+            raise ModelUnavailable(f"{model.name} needs code from its repository, which Pinleaf never runs.")
+        self.vocabulary = Vocabulary(model)
+        self._model, self._scoring = model, scoring
+        self._cores = cores or os.cpu_count() or 1
+        self._fallback = devices.Fallback(model.name, devices.choose(device), _BATCH)
+        self._loaded: dict[str, Any] = {}
+
+    def prepare(self) -> str:
+        self.run([self.vocabulary.pair(_QUESTION, _SAMPLES[0])])
+        device = self._fallback.device
+        if device == "cpu" and self._converted:
+            return f"ONNX Runtime, {self._converted.precision}, cpu"
+        return f"transformers, {str(devices.dtype(device)).removeprefix('torch.')}, {device}"
+
+    def run(self, rows: Sequence[Row]) -> list[Floats]:
+        # Longest first: a batch then needs little padding, and the cores finish together.
+        order = sorted(range(len(rows)), key=lambda index: -len(rows[index].ids))
+        outputs = self._fallback.run([rows[index] for index in order], self._run_batch)
+        return [outputs[place] for place in np.argsort(order)]
+
+    def _run_batch(self, rows: Sequence[Row], device: str) -> list[Floats]:
+        if device == "cpu" and (converted := self._converted):
+            # A row to a core scales better than all cores on one row, and no thread waits on a busy core.
+            with ThreadPoolExecutor(self._cores) as pool:
+                return list(pool.map(lambda row: _run_converted(converted.session, row), rows))
+        from retrieval.encode import original
+
+        return original.run(self._original(device), rows)
+
+    def _original(self, device: str) -> Any:
+        from retrieval.encode import original
+
+        if device not in self._loaded:
+            self._loaded.clear()
+            self._loaded[device] = original.load(self._model, self._scoring, device, self._cores)
+        return self._loaded[device]
+
+    @cached_property
+    def _converted(self) -> runtime.Converted | None:
+        key = f"{self._model.fingerprint}-{'scores' if self._scoring else 'states'}-{_CONVERSION}"
+        converted = runtime.convert(key, ("int8", "float32"), self._write, self._agrees, threads=1)
+        if converted:
+            self._loaded.clear()
+        return converted
+
+    def _write(self, precision: str, path: Path) -> bool:
+        from retrieval.encode import architectures
+
+        known = architectures.is_known(network := self._original("cpu"))
+        if known:
+            architectures.write(network, path, int8=precision == "int8")
+        return known
+
+    def _agrees(self, session: runtime.Session) -> bool:
+        from retrieval.encode import original
+
+        rows = [self.vocabulary.pair(_QUESTION, text) for text in (*_SAMPLES, " ".join(_SAMPLES))]
+        expected = np.concatenate([original.run(self._original("cpu"), [row])[0] for row in rows])
+        found = np.concatenate([_run_converted(session, row) for row in rows])
+        if self._scoring:
+            return bool(np.abs(found - expected).max() <= _MOST_SCORE_ERROR)
+        starts = np.arange(0, len(found), 32)
+        passages = (np.add.reduceat(states, starts) for states in (found, expected))
+        return bool(runtime.cosines(*passages).mean() >= _LEAST_COSINE)
+
+
+def _run_converted(session: runtime.Session, row: Row) -> Floats:
+    inputs = {"ids": np.array([row.ids], np.int64), "types": np.array([row.types], np.int64)}
+    return session.run(None, inputs)[0][0]

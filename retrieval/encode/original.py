@@ -1,0 +1,58 @@
+"""A text model as its authors published it, run by transformers."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+from transformers import AutoModel, AutoModelForSequenceClassification
+
+from retrieval.encode import devices
+from retrieval.encode.tokens import Row
+from retrieval.errors import ModelUnavailable
+from retrieval.records import Floats, Model
+
+
+def load(model: Model, scoring: bool, device: str, threads: int) -> Any:
+    torch.set_num_threads(threads)
+    kind = AutoModelForSequenceClassification if scoring else AutoModel
+    try:
+        network, report = kind.from_pretrained(
+            model.folder,
+            dtype=devices.dtype(device),
+            local_files_only=True,
+            trust_remote_code=False,
+            use_safetensors=True,
+            output_loading_info=True,
+        )
+    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+        raise ModelUnavailable(f"{model.name} cannot be loaded: {error}") from error
+    # Mean pooling never reads the pooler, and many checkpoints leave it out.
+    missing = sorted(key for key in report["missing_keys"] if scoring or not key.startswith("pooler."))
+    if missing:
+        raise ModelUnavailable(
+            f"{model.name} is missing {len(missing)} of its weights, such as {missing[0]}."
+        )
+    if scoring and network.config.num_labels != 1:
+        raise ModelUnavailable(f"{model.name} is not a cross-encoder: it gives several scores for a pair.")
+    return network.to(device).eval()
+
+
+def run(network: Any, rows: Sequence[Row]) -> list[Floats]:
+    """For each row its score, or its states as tokens x dimensions."""
+    longest = max(len(row.ids) for row in rows)
+
+    def padded(lists: list[list[int]], filler: int = 0) -> Any:
+        return torch.tensor(
+            [each + [filler] * (longest - len(each)) for each in lists], device=network.device
+        )
+
+    inputs = {
+        "input_ids": padded([row.ids for row in rows], network.config.pad_token_id or 0),
+        "attention_mask": padded([[1] * len(row.ids) for row in rows]),
+    }
+    if getattr(network.config, "type_vocab_size", 0) > 1:
+        inputs["token_type_ids"] = padded([row.types for row in rows])
+    with torch.inference_mode():
+        outputs = network(**inputs)[0].float().cpu().numpy()
+    return [output[: len(row.ids)] for row, output in zip(rows, outputs, strict=True)]

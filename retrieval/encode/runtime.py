@@ -1,0 +1,106 @@
+"""Converts a model for ONNX Runtime once, and uses the result only if it agrees with the original."""
+
+import logging
+import os
+import shutil
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from filelock import FileLock
+
+from retrieval import settings
+from retrieval.records import Floats
+
+log = logging.getLogger(__name__)
+
+Session = Any
+
+
+@dataclass(frozen=True)
+class Converted:
+    session: Session
+    precision: str
+
+
+def conversions() -> Path:
+    """Holds a folder for each conversion, whose name starts with the model's fingerprint."""
+    return settings.cache_folder() / "converted"
+
+
+def convert(
+    key: str,
+    precisions: Sequence[str],
+    write: Callable[[str, Path], bool],
+    agrees: Callable[[Session], bool],
+    threads: int,
+) -> Converted | None:
+    """The first of `precisions` that `write` can make and that agrees, or None. Decided once a `key`."""
+    folder = conversions() / key
+    try:
+        if not folder.exists():
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(folder.with_name(f"{key}.lock")):
+                if not folder.exists():
+                    _build(folder, precisions, write, agrees, threads)
+    except OSError as error:
+        log.warning("The converted model cannot be saved in %s: %s", folder, error)
+        return None
+    for path in folder.glob("*.onnx"):
+        try:
+            return Converted(open_session(path, threads), path.stem)
+        except Exception as error:  # The runtime's errors share no narrower class.
+            log.warning("%s is damaged and will be made again: %s", path, error)
+            shutil.rmtree(folder, ignore_errors=True)
+    return None
+
+
+def _build(
+    folder: Path,
+    precisions: Sequence[str],
+    write: Callable[[str, Path], bool],
+    agrees: Callable[[Session], bool],
+    threads: int,
+) -> None:
+    draft = folder.with_name(f"{folder.name}.draft")
+    try:
+        for precision in precisions:
+            shutil.rmtree(draft, ignore_errors=True)
+            draft.mkdir()
+            if not write(precision, path := draft / f"{precision}.onnx"):
+                continue
+            if agrees(open_session(path, threads)):
+                for written in draft.iterdir():
+                    with written.open("r+b") as file:
+                        os.fsync(file.fileno())
+                draft.rename(folder)
+                return
+            log.warning("%s in %s does not agree with the original", folder.name, precision)
+        folder.mkdir()
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def open_session(path: Path, threads: int) -> Session:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read when the library loads.
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.enable_mem_pattern = False  # It would keep a plan for every length of input.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    # Without VNNI, x86 overflows on signed 8-bit weights. This makes them unsigned there.
+    options.add_session_config_entry("session.x64quantprecision", "1")
+    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+
+
+def unit(vectors: Floats) -> Floats:
+    """Scales along the last axis. A zero vector stays zero."""
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), np.float32(1e-12))
+
+
+def cosines(first: Floats, second: Floats) -> Floats:
+    return (unit(first) * unit(second)).sum(axis=-1)
