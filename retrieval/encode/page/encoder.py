@@ -1,0 +1,78 @@
+"""Pages and queries in, vectors out."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from PIL import Image
+
+from retrieval.encode import devices
+from retrieval.encode.page import selfcheck, tuning
+from retrieval.encode.page.engine import Engine, Inputs
+from retrieval.encode.page.runner import Runner
+from retrieval.records import Floats, Model, PageVectors, Pixels, QueryVectors
+
+_CUDA_BATCH = 8
+_WORD = re.compile(r"\w(?:\S*[^\s!-/:-@\[-`{-~])?")  # Without the punctuation around it.
+
+
+class PageEncoder:
+    """`cores` is 0 for all. One that only encodes queries need not be prepared, and then converts nothing."""
+
+    def __init__(self, model: Model, device: str, cores: int) -> None:
+        if cores:
+            torch.set_num_threads(cores)
+        self._model = model
+        self._engine = Engine(model)
+        device = devices.choose(device)
+        self._fallback = devices.Fallback(model.name, device, _CUDA_BATCH if device == "cuda" else 1)
+        self._runner: Runner | None = None
+        self._precision = ""
+
+    def prepare(self) -> str:
+        """Loads and converts the model, then describes the device and the precision."""
+        self._fallback.run([None], self._warm)
+        return f"{self._fallback.device}, torch {self._precision}"
+
+    def pages(self, images: Sequence[Pixels]) -> list[PageVectors]:
+        sheets = [self._engine.sheet(Image.fromarray(image)) for image in images]
+        encoded = self._fallback.run([sheet.inputs for sheet in sheets], self._encode_pages)
+        return [
+            PageVectors(sheet.patches_first(vectors), len(sheet.patches), sheet.patches.shape[1], sheet.area)
+            for sheet, vectors in zip(sheets, encoded, strict=True)
+        ]
+
+    def query(self, text: str) -> QueryVectors:
+        text = " ".join(text.encode(errors="replace").decode().split())
+        inputs, spans = self._engine.query(text)
+        (vectors,) = self._fallback.run([inputs], lambda batch, device: self._loaded(device).encode(batch))
+        words = list(_WORD.finditer(text))
+        owners = (
+            next((word[0] for word in words if start < word.end() and word.start() < end), "")
+            for start, end in spans
+        )
+        return QueryVectors(vectors, tuple(owners))
+
+    def check(self) -> str:
+        """Gives "" if the model finds a few easy pages, else what went wrong."""
+        pages = self.pages([np.asarray(selfcheck.draw(topic)) for topic in selfcheck.TOPICS])
+        queries = [self.query(topic.query).vectors for topic in selfcheck.TOPICS]
+        fault = selfcheck.verdict([page.vectors for page in pages], queries)
+        return fault and f"{self._model.name} failed its self-check: {fault}."
+
+    def _warm(self, batch: Sequence[None], device: str) -> list[Floats]:
+        return self._encode_pages([self._engine.query("page")[0]], device)
+
+    def _encode_pages(self, batch: Sequence[Inputs], device: str) -> list[Floats]:
+        runner = self._loaded(device)
+        if not self._precision and device == "cpu":
+            self._precision = tuning.tune(runner, self._engine, self._model.fingerprint)
+        self._precision = self._precision or str(runner.network.dtype).removeprefix("torch.")
+        return runner.encode(batch)
+
+    def _loaded(self, device: str) -> Runner:
+        if not self._runner or self._runner.device != device:
+            self._runner, self._precision = None, ""
+            self._runner = Runner(self._engine, device)
+        return self._runner

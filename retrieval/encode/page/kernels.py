@@ -1,0 +1,112 @@
+"""Faster linear layers and attention for x86 CPUs. Norms and residual sums stay in fp32."""
+
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers import AttentionInterface
+
+_SMALLEST = 256  # A narrower layer gains less than the conversions cost.
+_BLOCK = 32
+_HADAMARD = reduce(torch.kron, [torch.tensor([[1.0, 1.0], [1.0, -1.0]])] * 5) / _BLOCK**0.5
+
+
+class Bf16Linear(nn.Module):
+    def __init__(self, layer: nn.Linear) -> None:
+        super().__init__()
+        self._weight = layer.weight.bfloat16()
+        self._bias = None if layer.bias is None else layer.bias.bfloat16()
+
+    def forward(self, x: Tensor) -> Tensor:
+        return nn.functional.linear(x.bfloat16(), self._weight, self._bias).float()
+
+
+class Int8Linear(nn.Module):
+    """Each token has its own scale, after a rotation that spreads its few huge channels over the rest."""
+
+    def __init__(self, layer: nn.Linear) -> None:
+        super().__init__()
+        weight = _rotated(layer.weight)
+        # Without VNNI, pairs of products are summed in 16 bits, which full 8-bit weights would overflow.
+        self._steps = weight.abs().amax(dim=1).clamp_min(1e-12) / 63
+        codes = (weight / self._steps[:, None]).round().to(torch.int8)
+        self._packed = torch.ops.onednn.qlinear_prepack(codes, None)
+        self._zeros = torch.zeros(len(weight), dtype=torch.long)
+        self._bias = torch.zeros(len(weight)) if layer.bias is None else layer.bias
+
+    def forward(self, x: Tensor) -> Tensor:
+        rows = _rotated(x.flatten(0, -2))
+        steps = torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True)).clamp_min(1e-12) / 127
+        codes = rows.div_(steps).add_(128.5).to(torch.uint8)
+        product = torch.ops.onednn.qlinear_pointwise(
+            codes,
+            1.0,
+            128,
+            self._packed,
+            self._steps,
+            self._zeros,
+            None,
+            1.0,
+            0,
+            torch.float32,
+            "none",
+            [],
+            "",
+        )
+        return torch.addcmul(self._bias, product, steps, out=product).view(*x.shape[:-1], -1)
+
+
+def _rotated(rows: Tensor) -> Tensor:
+    return (rows.reshape(-1, _BLOCK) @ _HADAMARD).view(rows.shape)
+
+
+def _attend_by_head(
+    module: nn.Module, query: Tensor, key: Tensor, value: Tensor, mask: None, scaling: float, **_: Any
+) -> tuple[Tensor, None]:
+    """For tiles, which are never masked. One head's scores fit the cache: twice the speed of torch's own."""
+    heads = zip(*(part.flatten(0, 1).bfloat16() for part in (query * scaling, key, value)), strict=True)
+    mixed = torch.stack([(q @ k.T).softmax(dim=-1) @ v for q, k, v in heads])
+    return mixed.view(query.shape).transpose(1, 2).float(), None
+
+
+AttentionInterface.register("bf16_by_head", _attend_by_head)
+_LINEAR = {"bf16": Bf16Linear, "int8": Int8Linear}
+
+
+def offered(network: nn.Module) -> list[str]:
+    """The precisions that this CPU has instructions for, best first."""
+    able = torch.cpu.get_capabilities()
+    if not (torch.backends.mkldnn.is_available() and _large_layers(network)):
+        return []
+    bf16 = able.get("avx512_bf16") or able.get("amx_bf16")
+    return ["bf16"] * bool(bf16) + ["int8"] * bool(able.get("avx2"))
+
+
+def install(network: Any, precision: str, tiled: bool) -> Callable[[], None]:
+    """Returns the way back."""
+    layers = _large_layers(network)
+    vision = network.config.vision_config
+    attention = vision._attn_implementation
+    for name, layer in layers.items():
+        network.set_submodule(name, _LINEAR[precision](layer))
+    if tiled and precision == "bf16":
+        vision._attn_implementation = "bf16_by_head"
+
+    def undo() -> None:
+        vision._attn_implementation = attention
+        for name, layer in layers.items():
+            network.set_submodule(name, layer)
+
+    return undo
+
+
+def _large_layers(network: nn.Module) -> dict[str, nn.Linear]:
+    return {
+        name: layer
+        for name, layer in network.named_modules()
+        if isinstance(layer, nn.Linear)
+        and min(layer.weight.shape) >= _SMALLEST
+        and not layer.in_features % _BLOCK
+    }

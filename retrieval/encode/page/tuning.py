@@ -1,0 +1,61 @@
+"""Picks a CPU's precision: lower than fp32 only where a trial page shows it to agree and to be faster."""
+
+import hashlib
+import logging
+import time
+from contextlib import suppress
+
+import torch
+
+from retrieval import settings
+from retrieval.encode.page import kernels, selfcheck
+from retrieval.encode.page.engine import Engine, Inputs
+from retrieval.encode.page.runner import Runner
+from retrieval.records import Floats
+
+log = logging.getLogger(__name__)
+
+MIN_COSINE = 0.985
+
+
+def tune(runner: Runner, engine: Engine, fingerprint: str) -> str:
+    """Converts the runner's network and names its precision. The trial runs once a model and machine."""
+    offered = kernels.offered(runner.network)
+    identity = repr((fingerprint, torch.__version__, sorted(torch.cpu.get_capabilities().items())))
+    memo = settings.cache_folder() / "page-precision" / hashlib.sha256(identity.encode()).hexdigest()
+    known = ""
+    with suppress(OSError):
+        known = memo.read_text("ascii", "replace")
+    if not offered or known == "fp32":
+        return "fp32"
+    if known in offered:
+        kernels.install(runner.network, known, engine.tiled)
+        return known
+    precision = _try(runner, engine, offered)
+    runner.tiles.clear()
+    with suppress(OSError):
+        memo.parent.mkdir(parents=True, exist_ok=True)
+        memo.write_text(precision, "ascii")
+    return precision
+
+
+def _try(runner: Runner, engine: Engine, offered: list[str]) -> str:
+    page = engine.sheet(selfcheck.draw(selfcheck.TOPICS[0])).inputs
+    exact, exact_seconds = _timed(runner, page)
+    for precision in offered:
+        undo = kernels.install(runner.network, precision, engine.tiled)
+        vectors, seconds = _timed(runner, page)
+        cosine = float((vectors * exact).sum(axis=1).mean())
+        log.info("%s: cosine %.4f to fp32, %.2f s against %.2f s", precision, cosine, seconds, exact_seconds)
+        if cosine >= MIN_COSINE and seconds < exact_seconds:
+            return precision
+        undo()
+    return "fp32"
+
+
+def _timed(runner: Runner, page: Inputs) -> tuple[Floats, float]:
+    """In CPU time, so that other programs cannot sway the choice."""
+    runner.tiles.clear()
+    start = time.process_time()
+    (vectors,) = runner.encode([page])
+    return vectors, time.process_time() - start
