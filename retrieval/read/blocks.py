@@ -1,5 +1,6 @@
 """What every flowing format is parsed into."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -20,7 +21,8 @@ class Block:
     marker: str = ""
     """The bullet or number of a list item."""
     styles: tuple[Style, ...] = ()
-    picture: bytes = b""
+    picture: Callable[[], bytes] | None = None
+    """Loads the picture when its page is drawn."""
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import locale
 import re
 
 import charset_normalizer
+from charset_normalizer.utils import any_specified_encoding
 
 from retrieval.errors import Unreadable
 from retrieval.read.formats import MAX_CHARACTERS
@@ -59,6 +60,11 @@ def decode(data: bytes, legacy_encoding: str) -> str:
             f"not text in UTF-8, UTF-16 or {legacy}; the setting notes.encoding can name another"
         )
     return _CONTROLS.sub("", str(best).replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def decode_markup(data: bytes, legacy_encoding: str) -> str:
+    """As `decode`, but an encoding that the HTML or XML declares takes the legacy one's place."""
+    return decode(data, any_specified_encoding(data) or legacy_encoding)
 
 
 def without_payloads(text: str) -> str:

@@ -37,4 +37,11 @@ FORMATS: dict[str, Format] = {
     **_row(".pdf", "pdf", 4096, "pdf:Pdf"),
     **_row(".md .markdown", "note", 100, "markdown:Markdown"),
     **_row(".txt", "note", 100, "plain:Plain"),
+    **_row(".org", "note", 100, "org:Org"),
+    **_row(".rst", "note", 10, "rst:Rst"),
+    **_row(".html .htm .xhtml", "web", 100, "web:Web"),
+    **_row(".docx", "document", 1024, "docx:Docx"),
+    **_row(".epub", "book", 1024, "epub:Epub"),
+    **_row(".pptx", "slides", 1024, "slides:Slides"),
+    **_row(".png .jpg .jpeg .tif .tiff .webp", "image", 1024, "image:Photo"),
 }

@@ -51,8 +51,8 @@ def lay_out(blocks: Sequence[Block]) -> pymupdf.DisplayList:
 
 
 def _element(block: Block) -> str:
-    if block.kind == "picture":
-        return _picture(block.picture)
+    if block.picture:
+        return _picture(block.picture())
     if block.kind == "code":
         return f"<pre>{escape(block.text.expandtabs(4))}</pre>"
     if block.kind == "row":

@@ -14,6 +14,7 @@ from retrieval.read.hyphens import join_text
 from retrieval.read.source import Source, head, mistaken
 from retrieval.records import Box, Document, Page, Word
 
+_LARGE_IMAGE = 400 * 400
 _TYPED_FIELDS = (
     pymupdf.PDF_WIDGET_TYPE_TEXT,
     pymupdf.PDF_WIDGET_TYPE_COMBOBOX,
@@ -43,18 +44,14 @@ class Pdf(Source):
     def page(self, number: int) -> Page:
         pymupdf.TOOLS.reset_mupdf_warnings()  # They pile up for the life of the process.
         page = self._file.load_page(number - 1)
-        extracted = mupdf.fz_new_buffer_from_stext_page(mupdf.FzStextPage(page.this, drawing.TEXT_OPTIONS))
-        text = extracted.fz_buffer_extract().decode(errors="replace").strip()
+        text = _plain(mupdf.FzStextPage(page.this, drawing.TEXT_OPTIONS))
         if text_layer.is_garbage(text):
             text, needs_ocr, pictorial = "", True, True
         else:
-            text, needs_ocr = text_layer.without_unmapped(text)
-            pictorial = False
-            if len(text) < text_layer.LITTLE_TEXT:
-                hidden, pictorial = text_layer.judge(
-                    text, page.get_bboxlog(), page.rect * page.derotation_matrix
-                )
-                needs_ocr |= hidden
+            text, lossy = text_layer.without_unmapped(text)
+            worth_a_look = len(text) < text_layer.LITTLE_TEXT or _lists_large_image(page)
+            hidden, pictorial = text_layer.judge(text, *_marks(page)) if worth_a_look else (False, False)
+            needs_ocr = lossy or hidden
         text = "\n\n".join(filter(None, [join_text(text), *(remark for remark, _ in _remarks(page))]))
         return Page(number, text, self._label(page), needs_ocr, pictorial)
 
@@ -64,7 +61,7 @@ class Pdf(Source):
     def words(self, number: int) -> tuple[Word, ...]:
         page = self._file[number - 1]
         text = _text_page(page)
-        own = () if text_layer.is_garbage(text.extractText()) else drawing.words(text)
+        own = () if text_layer.is_garbage(_plain(text.this)) else drawing.words(text)
         return own + tuple(
             Word(word, (drawing.fractions(box, page.rect),))
             for remark, box in _remarks(page)
@@ -72,7 +69,11 @@ class Pdf(Source):
         )
 
     def export(self, number: int, target: pymupdf.Document) -> None:
-        target.insert_pdf(self._file, from_page=number - 1, to_page=number - 1)
+        # Copying fails on an annotation that is written inline rather than as an object of its own.
+        if "<<" in self._file.xref_get_key(self._file.page_xref(number - 1), "Annots")[1]:
+            super().export(number, target)
+        else:
+            target.insert_pdf(self._file, from_page=number - 1, to_page=number - 1)
 
     def close(self) -> None:
         super().close()
@@ -122,6 +123,30 @@ def _open(path: Path) -> pymupdf.Document:
 def _text_page(page: pymupdf.Page) -> pymupdf.TextPage:
     """Unlike `get_textpage`, this leaves out annotations and has the page's rotation applied."""
     return pymupdf.TextPage(mupdf.FzStextPage(page.this, drawing.TEXT_OPTIONS))
+
+
+def _plain(text: mupdf.FzStextPage) -> str:
+    """A fifth of the cost of `extractText`, and with a blank line between paragraphs."""
+    buffer = mupdf.fz_new_buffer(4096)
+    output = mupdf.FzOutput(buffer)
+    mupdf.fz_print_stext_page_as_text(output, text)
+    output.fz_close_output()
+    return buffer.fz_buffer_extract().decode(errors="replace").strip()
+
+
+def _lists_large_image(page: pymupdf.Page) -> bool:
+    objects = mupdf.pdf_dict_gets(mupdf.pdf_page_resources(mupdf.pdf_page_from_fz_page(page.this)), "XObject")
+    for index in range(min(objects.pdf_dict_len(), 20)):
+        entry = objects.pdf_dict_get_val(index)
+        width, height = (mupdf.pdf_dict_gets(entry, side).pdf_to_int() for side in ("Width", "Height"))
+        if width * height >= _LARGE_IMAGE:
+            return True
+    return False
+
+
+def _marks(page: pymupdf.Page) -> tuple[list[tuple[str, Box]], Box]:
+    """All that the page draws, and the page, before rotation. This takes a second pass over the page."""
+    return page.get_bboxlog(), tuple(page.rect * page.derotation_matrix)
 
 
 def _remarks(page: pymupdf.Page) -> Iterator[tuple[str, Box]]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from retrieval.records import Box
 
 LITTLE_TEXT = 600
-"""Characters. A page with more is taken at its word, and what else it draws is not looked at."""
+"""Characters. A page with more is taken at its word."""
 _SAMPLE = 600
 _UNMAPPED = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd]+")
 _FILLER = re.compile(r"[\s.·_\-–—…$%(),|=*]+")
@@ -30,14 +30,19 @@ def without_unmapped(text: str) -> tuple[str, bool]:
 
 
 def judge(text: str, marks: Sequence[tuple[str, Box]], page: Box) -> tuple[bool, bool]:
-    """Whether a page with little text needs OCR, and whether it is pictorial, from all that is drawn on it."""
-    if not text:
-        drawn = any(kind != "fill-text" for kind, _ in marks)
+    """Whether a page needs OCR, and whether it is pictorial, from all that is drawn on it."""
+    if not any(map(str.isalpha, text)):
+        # A page that is blank but for its number has nothing to read. A few signs may be a badly mapped word.
+        drawn = any(kind != "fill-text" for kind, _ in marks) or bool(
+            text and not text.strip("-– ").isdigit()
+        )
         return drawn, drawn
     pictures = sum(_share(box, page) for kind, box in marks if kind in ("fill-image", "fill-imgmask"))
     paths = sum(kind == "fill-path" for kind, _ in marks)
-    needs_ocr = pictures >= _LARGE_PICTURES or paths >= _OUTLINED_LETTERS
-    return needs_ocr, needs_ocr or len(marks) > _OUTLINED_LETTERS
+    if len(text) >= LITTLE_TEXT:
+        return False, pictures >= _LARGE_PICTURES
+    hidden = pictures >= _LARGE_PICTURES or paths >= _OUTLINED_LETTERS
+    return hidden, hidden or page[2] > page[3]
 
 
 def _share(box: Box, page: Box) -> float:

@@ -4,7 +4,7 @@ import re
 
 _LONGEST = 200
 _JUNK = re.compile(
-    r"^(untitled|unknown|microsoft (word|powerpoint|excel)\b|(powerpoint|word) (presentation|document)"
+    r"^(untitled|unknown|microsoft (word|powerpoint|excel)\b|adobe \w+ pdf|(powerpoint|word) (presentation|document)"
     r"|(document|presentation|slide|layout|title|page|print|scan|scanned document|image|book)\W*\d*$)"
     r"|\.[a-z][a-z0-9]{1,3}$|[\\_\ufffd]|^/",
     re.IGNORECASE,

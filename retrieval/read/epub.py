@@ -1,0 +1,51 @@
+"""EPUB: the chapters in reading order, as one flowing text."""
+
+import posixpath
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from urllib.parse import unquote
+
+from retrieval.errors import Unreadable
+from retrieval.read import archive, markup, titles
+from retrieval.read.blocks import Block, Content
+from retrieval.read.decoding import decode_markup
+from retrieval.read.flow import Flow
+
+
+class Epub(Flow):
+    def parse(self, path: Path, legacy_encoding: str) -> Content:
+        self._path = path
+        with archive.checked(path, "an EPUB book", holding="META-INF/container.xml") as book:
+            self._members = set(book.namelist())
+            root = archive.xml(book, "META-INF/container.xml").find(".//{*}rootfile")
+            index = "" if root is None else root.get("full-path", "")
+            package = archive.xml(book, index)
+            items = {item.get("id"): _beside(index, item.get("href", "")) for item in package.iter("{*}item")}
+            chapters = list(
+                dict.fromkeys(items.get(entry.get("idref"), "") for entry in package.iter("{*}itemref"))
+            )
+            encrypted = archive.xml(book, "META-INF/encryption.xml").iter("{*}CipherReference")
+            if {unquote(entry.get("URI", "")) for entry in encrypted} & set(chapters):
+                raise Unreadable("locked with DRM")
+            if not self._members & set(chapters):
+                raise Unreadable("damaged: the book lists no chapters that it holds")
+            blocks: list[Block] = []
+            for chapter in chapters:
+                html = decode_markup(archive.read(book, chapter), legacy_encoding)
+                blocks += markup.parse(html, partial(self._picture, chapter)).blocks
+        missing = len(set(chapters) - self._members)
+        damage = f"incomplete: {missing} of its {len(chapters)} chapters cannot be found" if missing else ""
+        return Content(blocks, titles.trusted(package.findtext(".//{*}title")), damage=damage)
+
+    def _picture(self, chapter: str, address: str) -> Callable[[], bytes] | None:
+        name = _beside(chapter, address)
+        return (
+            partial(archive.member, self._path, name)
+            if name in self._members
+            else markup.inline_picture(address)
+        )
+
+
+def _beside(member: str, address: str) -> str:
+    return posixpath.normpath(posixpath.join(posixpath.dirname(member), unquote(address)))

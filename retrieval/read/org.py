@@ -1,0 +1,88 @@
+"""Org notes, line by line. Source blocks are shown and never run, and includes are never followed."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from retrieval.read.blocks import Block, Content, Kind, Runs
+from retrieval.read.decoding import decode, without_payloads
+from retrieval.read.flow import Flow
+
+_HEADING = re.compile(r"(\*+) +(.*)")
+_TAGS = re.compile(r":(?:[\w@#%]++:)++")
+_PROPERTY = re.compile(r"\s*+(?:#\+|:)([\w-]++):(?:\s++(.*)|$)")
+_ITEM = re.compile(r"(\s*+)([-+*]|\d++[.)]) +(.*)")
+_BEGIN = re.compile(r"\s*+#\+begin_(src|example|export)", re.IGNORECASE)
+_FRAME = re.compile(r"\s*+(#\+(begin|end)_|\|-|-{5,}$)", re.IGNORECASE)
+_INLINE = re.compile(
+    r"\[\[([^\[\]\n]{1,500})\](?:\[([^\[\]]{1,500})\])?\]"
+    r"|(?<![^\s(\"'])([*/=~+])(\S(?:[^\t\n]{0,200}?\S)??)\3(?![^\s.,;:!?)\"'-])"
+)
+_STYLES = {"*": "b", "/": "i", "=": "code", "~": "code", "+": "s"}
+_BOOKKEEPING = {"id", "startup", "options", "results"}
+
+
+class Org(Flow):
+    def parse(self, path: Path, legacy_encoding: str) -> Content:
+        lines = without_payloads(decode(path.read_bytes(), legacy_encoding)).split("\n")
+        found: dict[str, list[str]] = {"title": [], "filetags": [], "roam_aliases": []}
+        blocks = list(_blocks(lines, found))
+        tags = re.findall(r"[^\s:]+", " ".join(found["filetags"]))
+        aliases = (
+            quoted or bare for quoted, bare in re.findall(r'"([^"]+)"|(\S+)', " ".join(found["roam_aliases"]))
+        )
+        return Content(blocks, " ".join(found["title"]), tuple(tags), tuple(aliases))
+
+
+def _blocks(lines: list[str], found: dict[str, list[str]]) -> Iterator[Block]:
+    """Adds to `found` the values of the properties that it names; headings' tags count as the file's."""
+    at = 0
+    while at < len(lines):
+        line, start = lines[at].rstrip(), at + 1
+        at += 1
+        if heading := _HEADING.match(line):
+            if _TAGS.fullmatch(tags := line.split()[-1]):
+                found["filetags"].append(tags)
+            yield _block("heading", heading[2], start, len(heading[1]))
+        elif _BEGIN.match(line):
+            while at < len(lines) and not lines[at].lstrip().lower().startswith("#+end_"):
+                at += 1
+            yield Block("code", "\n".join(lines[start:at]).rstrip(), start + 1)
+        elif entry := _PROPERTY.match(line):
+            name, value = entry[1].lower(), entry[2]
+            if value and name not in _BOOKKEEPING:
+                found.get(name, []).append(value)
+                yield (
+                    Block("heading", value, start)
+                    if name == "title"
+                    else Block("property", f"{name}: {value}", start)
+                )
+        elif not line or _FRAME.match(line):
+            continue
+        elif line.lstrip().startswith("|"):
+            yield _block(
+                "row", "\t".join(" ".join(cell.split()) for cell in line.strip()[1:].split("|")), start
+            )
+        else:
+            while at < len(lines) and _continues(lines[at]):
+                at += 1
+            item = _ITEM.match(line)
+            text = "\n".join(part.strip() for part in [item[3] if item else line, *lines[start:at]])
+            marker = "" if not item else item[2] if item[2][0].isdigit() else "•"
+            yield _block("text", text, start, len(item[1]) // 2 + 1 if item else 0, marker)
+
+
+def _continues(line: str) -> bool:
+    starts_another = any(pattern.match(line) for pattern in (_HEADING, _PROPERTY, _ITEM, _FRAME))
+    return line.strip()[:1] not in ("", "|") and not starts_another
+
+
+def _block(kind: Kind, text: str, line: int, level: int = 0, marker: str = "") -> Block:
+    runs, end = Runs(), 0
+    for match in _INLINE.finditer(text):
+        runs.add(text[end : match.start()])
+        address, label, sign, styled = match.groups()
+        runs.add(styled or label or address, _STYLES[sign] if sign else "a")
+        end = match.end()
+    runs.add(text[end:])
+    return runs.block(kind, line, level, marker)

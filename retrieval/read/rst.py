@@ -1,0 +1,93 @@
+"""reStructuredText, through docutils, with everything that reads another file or passes raw markup turned off."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from docutils import frontend, nodes, utils
+from docutils.parsers.rst import Parser
+
+from retrieval.read.blocks import Block, Content, Kind, Runs
+from retrieval.read.decoding import decode, without_payloads
+from retrieval.read.flow import Flow
+
+_SETTINGS = {
+    "file_insertion_enabled": False,
+    "raw_enabled": False,
+    "syntax_highlight": "none",
+    "report_level": 5,
+    "halt_level": 5,
+    "line_length_limit": 10**8,
+}
+_WORD = re.compile(r"\w+")
+_LOOK_AHEAD = 200
+_STYLES = {"strong": "b", "emphasis": "i", "title_reference": "i", "literal": "code", "reference": "a"}
+
+
+class Rst(Flow):
+    def parse(self, path: Path, legacy_encoding: str) -> Content:
+        text = without_payloads(decode(path.read_bytes(), legacy_encoding))
+        settings = frontend.get_default_settings(Parser)
+        vars(settings).update(_SETTINGS)
+        document = utils.new_document("note", settings)
+        Parser().parse(text, document)
+        return Content(list(_located(_blocks(document, 0, 0, "text"), text)))
+
+
+def _blocks(node: nodes.Element, rank: int, depth: int, kind: Kind) -> Iterator[Block]:
+    if isinstance(node, nodes.system_message):
+        # What docutils does not know, such as Sphinx's directives, is shown as it was typed.
+        for typed in node.findall(nodes.literal_block):
+            yield Block("code", typed.astext(), level=depth)
+    elif isinstance(node, nodes.row):
+        yield Block(
+            "row", "\t".join(" ".join(_runs(cell).block("row").text.split()) for cell in _elements(node))
+        )
+    elif isinstance(node, nodes.FixedTextElement):
+        yield Block("code", node.astext(), level=depth)
+    elif isinstance(node, nodes.title) and isinstance(node.parent, nodes.section):
+        yield _runs(node).block("heading", level=rank)
+    elif isinstance(node, nodes.TextElement | nodes.image):
+        yield _runs(node).block(kind, level=depth)
+    else:
+        rank += isinstance(node, nodes.section)
+        depth += isinstance(node, nodes.list_item | nodes.definition | nodes.field_body)
+        kind = "quote" if isinstance(node, nodes.block_quote | nodes.Admonition) else kind
+        for number, child in enumerate(_elements(node), 1):
+            marker = {"bullet_list": "•", "enumerated_list": f"{number}."}.get(node.tagname)
+            for block in _blocks(child, rank, depth, kind):
+                yield replace(block, marker=marker) if marker else block
+                marker = None
+
+
+def _elements(node: nodes.Element) -> list[nodes.Element]:
+    return [child for child in node.children if isinstance(child, nodes.Element)]
+
+
+def _runs(node: nodes.Element, runs: Runs | None = None) -> Runs:
+    runs = runs or Runs()
+    start = runs.length
+    if isinstance(node, nodes.image):
+        runs.add(node.get("alt", node["uri"]), "i")
+    for child in node.children:
+        if isinstance(child, nodes.Text):
+            runs.add(child.astext())
+        elif isinstance(child, nodes.Element) and not isinstance(child, nodes.system_message):
+            _runs(child, runs)
+            runs.add("" if isinstance(child, nodes.Inline) else " ")
+    if node.tagname in _STYLES:
+        runs.mark(start, _STYLES[node.tagname])
+    return runs
+
+
+def _located(blocks: Iterator[Block], source: str) -> Iterator[Block]:
+    """Gives blocks their lines by their opening words: docutils' own numbers are missing or off for many."""
+    lines, start = source.split("\n"), 0
+    for block in blocks:
+        opening = _WORD.findall(block.text.partition("\n")[0])[: 1 if block.kind == "row" else 4]
+        ahead = range(start, min(start + _LOOK_AHEAD, len(lines)))
+        found = next((at for at in ahead if all(word in lines[at][:1000] for word in opening)), None)
+        yield replace(block, line=min(start if found is None else found, len(lines) - 1) + 1)
+        if found is not None and opening:
+            start = found + block.text.count("\n") + 1

@@ -1,0 +1,130 @@
+"""What is on a slide, as plain values: where each thing lies, and its text or picture."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from pptx.enum.shapes import PP_PLACEHOLDER
+from pptx.oxml import parse_xml
+from pptx.shapes.group import GroupShape
+from pptx.shapes.picture import Picture
+
+from retrieval.records import Box
+
+POINT = 12_700
+"""In the file's units."""
+_TITLES = (PP_PLACEHOLDER.TITLE, PP_PLACEHOLDER.CENTER_TITLE)
+_ALIGNMENTS = {"ctr": "center", "r": "right"}
+_Mapping = tuple[float, float, float, float]
+"""Scale and shift across, then scale and shift down, from a group's units to points on the slide."""
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+    size: float = 18
+    level: int = 0
+    bold: bool = False
+    bulleted: bool = False
+    align: str = "left"
+
+
+@dataclass(frozen=True)
+class Shape:
+    box: Box
+    """In points."""
+    paragraphs: tuple[Paragraph, ...] = ()
+    rows: tuple[tuple[str, ...], ...] = ()
+    picture: bytes = b""
+    crop: Box = (0, 0, 0, 0)
+    """The share of the picture that is cut from each side."""
+    is_title: bool = False
+
+    @property
+    def text(self) -> str:
+        return "\n".join(
+            [*(paragraph.text for paragraph in self.paragraphs), *map("\t".join, self.rows)]
+        ).strip()
+
+
+def on(slide: Any, page: Box) -> list[Shape]:
+    """Back to front."""
+    shapes = list(_walk(slide.shapes, (1 / POINT, 0, 1 / POINT, 0), page))
+    for reference in slide.element.xpath("p:cSld/p:bg//a:blip/@r:embed"):
+        shapes.insert(0, Shape(page, picture=slide.part.related_part(reference).blob))
+    return shapes
+
+
+def _walk(shapes: Any, mapping: _Mapping, page: Box) -> Iterator[Shape]:
+    across, left, down, top = mapping
+    for shape in shapes:
+        box = page
+        if None not in (shape.left, shape.top, shape.width, shape.height):
+            x, y = left + across * shape.left, top + down * shape.top
+            box = (x, y, x + across * shape.width, y + down * shape.height)
+        if isinstance(shape, GroupShape):
+            yield from _walk(shape.shapes, _inside(shape.element.grpSpPr.xfrm, box) or mapping, page)
+        elif isinstance(shape, Picture):
+            with suppress(KeyError, ValueError):  # A linked picture is not in the file.
+                crop = (shape.crop_left, shape.crop_top, shape.crop_right, shape.crop_bottom)
+                yield Shape(
+                    box, picture=shape.part.related_part(shape.element.blip_rId or "").blob, crop=crop
+                )
+        elif getattr(shape, "has_table", False):
+            rows = tuple(tuple(" ".join(cell.text.split()) for cell in row.cells) for row in shape.table.rows)
+            yield Shape(box, rows=rows)
+        elif getattr(shape, "has_chart", False):
+            yield Shape(box, rows=_chart(shape.chart.part._element))
+        elif shape.has_text_frame:
+            yield _text(shape, box)
+        else:
+            yield Shape(box, tuple(Paragraph(text, 14) for text in _diagram(shape)))
+
+
+def _inside(frame: Any, box: Box) -> _Mapping | None:
+    if frame is None or frame.chOff is None or frame.chExt is None or not (frame.chExt.cx and frame.chExt.cy):
+        return None
+    across, down = (box[2] - box[0]) / frame.chExt.cx, (box[3] - box[1]) / frame.chExt.cy
+    return across, box[0] - across * frame.chOff.x, down, box[1] - down * frame.chOff.y
+
+
+def _text(shape: Any, box: Box) -> Shape:
+    role = shape.placeholder_format.type if shape.is_placeholder else None
+    is_title, is_list = role in _TITLES, role in (PP_PLACEHOLDER.BODY, PP_PLACEHOLDER.OBJECT)
+    usual = 36 if is_title else 24 if is_list or role == PP_PLACEHOLDER.SUBTITLE else 12 if role else 18
+    paragraphs = []
+    for paragraph in shape.text_frame.paragraphs:
+        element = paragraph._p
+        sizes = element.xpath("a:r/a:rPr/@sz | a:pPr/a:defRPr/@sz")
+        paragraphs.append(
+            Paragraph(
+                paragraph.text.replace("\v", "\n"),
+                int(sizes[0]) / 100 if sizes else usual - 3 * min(paragraph.level, 3),
+                paragraph.level,
+                is_title or bool(element.xpath("a:r[1]/a:rPr[@b='1']")),
+                bool(element.xpath("a:pPr/a:buChar")) or (is_list and not element.xpath("a:pPr/a:buNone")),
+                _ALIGNMENTS.get("".join(element.xpath("a:pPr/@algn")), "left"),
+            )
+        )
+    return Shape(box, tuple(paragraphs), is_title=is_title)
+
+
+def _chart(chart: Any) -> tuple[tuple[str, ...], ...]:
+    """A chart as the table of its titles, categories and series."""
+    rows = [chart.xpath(".//c:title//a:t/text()"), ["", *chart.xpath("(.//c:ser)[1]/c:cat//c:v/text()")]]
+    for series in chart.xpath(".//c:ser"):
+        rows.append(["".join(series.xpath("c:tx//c:v/text()")), *series.xpath("c:val//c:v/text()")])
+    return tuple(tuple(map(str, row[:30])) for row in rows if any(row))
+
+
+def _diagram(shape: Any) -> Iterator[str]:
+    """The text of SmartArt, which lies in a part of its own."""
+    for reference in shape.element.xpath(".//@r:dm"):
+        yield from paragraphs_in(shape.part.related_part(reference).blob)
+
+
+def paragraphs_in(part: bytes) -> Iterator[str]:
+    for paragraph in parse_xml(part).iter("{*}p", "{*}text"):
+        if text := "".join(run.text or "" for run in paragraph.iter("{*}t", "{*}text")).strip():
+            yield text

@@ -1,0 +1,116 @@
+"""PowerPoint: a slide is a page, with its text and pictures in place, in black on white without its theme."""
+
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import pptx
+import pymupdf
+
+from retrieval.read import archive, pictures, shapes, titles
+from retrieval.read.shapes import Paragraph, Shape
+from retrieval.read.source import Source
+from retrieval.read.text_layer import judge
+from retrieval.records import Box, Document, Page
+
+_CSS = """
+body {margin: 0; font-family: sans-serif; color: #1c1e21}
+p {margin: 0 0 0.25em 0; overflow-wrap: break-word}
+span, td {background-color: white}
+table {border-collapse: collapse; width: 100%}
+td {border: 0.5px solid #8a9099; padding: 4px; font-size: 14px}
+"""
+_SMALLEST_BOX = 24
+
+
+class Slides(Source):
+    def __init__(self, path: Path, legacy_encoding: str) -> None:
+        archive.checked(path, "a PowerPoint presentation", holding="ppt/").close()
+        with path.open("rb") as file:
+            self._deck = pptx.Presentation(file)
+        self._slides = list(self._deck.slides)
+        width, height = self._deck.slide_width or 9_144_000, self._deck.slide_height or 6_858_000
+        self._sheet: Box = (0, 0, width / shapes.POINT, height / shapes.POINT)
+        self.page_count = len(self._slides)
+
+    def describe(self) -> Document:
+        # A deck's metadata mostly still names the template it was made from.
+        shown = next((shape.text for shape in self._shapes(1) if shape.is_title), "")
+        return Document(
+            self.page_count, titles.tidy(shown) or titles.trusted(self._deck.core_properties.title)
+        )
+
+    def page(self, number: int) -> Page:
+        found = sorted(
+            self._shapes(number), key=lambda shape: (not shape.is_title, shape.box[1], shape.box[0])
+        )
+        shown = "\n\n".join(filter(None, (shape.text for shape in found)))
+        needs_ocr, _ = judge(
+            shown, [("fill-image", shape.box) for shape in found if shape.picture], self._sheet
+        )
+        text = "\n\n".join(filter(None, [shown, *_remarks(self._slides[number - 1])]))
+        return Page(number, text, needs_ocr=needs_ocr, pictorial=True)
+
+    def draw(self, number: int) -> pymupdf.DisplayList:
+        with pymupdf.open() as document:
+            page = document.new_page(-1, *self._sheet[2:])
+            for shape in self._shapes(number):
+                if shape.picture:
+                    _draw_picture(page, shape)
+                elif shape.text:
+                    _draw_text(page, shape)
+            return page.get_displaylist()
+
+    def _shapes(self, number: int) -> list[Shape]:
+        return shapes.on(self._slides[number - 1], self._sheet)
+
+
+def _remarks(slide: Any) -> list[str]:
+    """Speaker notes and comments."""
+    notes = slide.notes_slide.notes_text_frame if slide.has_notes_slide else None
+    remarks = [] if notes is None else [notes.text.replace("\v", "\n").strip()]
+    for relation in slide.part.rels.values():
+        if relation.reltype.endswith("/comments") and not relation.is_external:
+            remarks += shapes.paragraphs_in(relation.target_part.blob)
+    return remarks
+
+
+def _draw_picture(page: pymupdf.Page, shape: Shape) -> None:
+    picture = pictures.embedded(shape.picture)
+    left, top, right, bottom = (max(share, 0) for share in shape.crop)
+    if not picture or pymupdf.Rect(shape.box).is_empty:
+        return
+    width, height = picture.size
+    kept = (
+        round(left * width),
+        round(top * height),
+        round((1 - right) * width),
+        round((1 - bottom) * height),
+    )
+    if not pymupdf.Rect(kept).is_empty:
+        page.insert_image(shape.box, stream=pictures.as_jpeg(picture.crop(kept)), keep_proportion=False)
+
+
+def _draw_text(page: pymupdf.Page, shape: Shape) -> None:
+    """Text shrinks to fit its box. A white backing keeps it legible over a picture."""
+    markup = "".join(map(_paragraph, shape.paragraphs))
+    if shape.rows:
+        rows = ("".join(f"<td>{escape(cell)}</td>" for cell in row) for row in shape.rows)
+        markup = f"<table><tr>{'</tr><tr>'.join(rows)}</tr></table>"
+    left, top, right, bottom = shape.box
+    box = (
+        pymupdf.Rect(left, top, max(right, left + _SMALLEST_BOX), max(bottom, top + _SMALLEST_BOX))
+        & page.rect
+    )
+    if not box.is_empty:
+        page.insert_htmlbox(box, markup, css=_CSS)
+
+
+def _paragraph(paragraph: Paragraph) -> str:
+    style = (
+        f"font-size: {paragraph.size}px; text-align: {paragraph.align}; margin-left: {24 * paragraph.level}px; "
+        f"font-weight: {'bold' if paragraph.bold else 'normal'}"
+    )
+    text = escape(paragraph.text).replace("\n", "<br>")
+    bullet = "• " if paragraph.bulleted and text else ""
+    return f'<p style="{style}"><span>{bullet}{text}</span></p>'
