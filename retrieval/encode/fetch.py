@@ -97,9 +97,8 @@ def _describe(name: str, revision: str, file: str) -> _File:
     sha256 = stated.etag if stated.etag and re.fullmatch("[0-9a-f]{64}", stated.etag) else ""
     # Named by content where possible, so that a new revision with the same weights resumes too.
     key = sha256 or hashlib.sha256(url.encode()).hexdigest()
-    entry = files.cache_entry(name)
-    target = entry / "snapshots" / revision / file
-    return _File(url, target, entry / "blobs" / f"{key}.incomplete", stated.size or 0, sha256)
+    partial = files.cache_entry(name) / "blobs" / f"{key}.incomplete"
+    return _File(url, files.snapshot(name, revision) / file, partial, stated.size or 0, sha256)
 
 
 def _transfer(file: _File) -> Iterator[None]:

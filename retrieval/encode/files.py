@@ -44,8 +44,16 @@ def is_hub_name(name: str) -> bool:
     return bool(_HUB_NAME.fullmatch(name))
 
 
+def cache() -> Path:
+    return Path(constants.HF_HUB_CACHE)
+
+
 def cache_entry(name: str) -> Path:
-    return Path(constants.HF_HUB_CACHE) / f"models--{name.replace('/', '--')}"
+    return cache() / f"models--{name.replace('/', '--')}"
+
+
+def snapshot(name: str, revision: str) -> Path:
+    return cache_entry(name) / "snapshots" / revision
 
 
 def cached_revision(name: str) -> str | None:

@@ -59,7 +59,7 @@ def info(role: Literal["semantic", "visual", "rerank", "answer"], name: str) -> 
 
 
 def download(name: str) -> Iterator[Download]:
-    """Yields the total size first, then progress. A model that is present yields nothing and stays as it is."""
+    """Yields the total size, then progress. A model that is present yields nothing and stays as it is."""
     if not _folders(name):
         from retrieval.encode.fetch import fetch
 
@@ -83,7 +83,7 @@ def folder_of(name: str) -> Path | None:
         return folder
     if not (revision := files.cached_revision(name)):
         return None
-    folder = files.cache_entry(name) / "snapshots" / revision
+    folder = files.snapshot(name, revision)
     # Another program may have fetched part of the model. The hub's client keeps a list of the whole.
     listed = files.read_config(files.cache_entry(name) / "trees" / f"{revision}.json").get("files", ())
     whole = all((folder / file).is_file() for file in listed if files.is_defining(file))

@@ -16,7 +16,9 @@ from retrieval.errors import ModelUnavailable
 from retrieval.records import Floats, Model, Passages, Stretch
 
 _WINDOWS_AT_ONCE = 64
-_HEAT_WINDOW = 256
+_HEAT_WINDOW = 128
+"""In a short window a word's state says more about the word, and less about the page."""
+_NEIGHBOURHOOD = np.array([0.2, 0.6, 0.2], np.float32)
 _QUERY_WORD = re.compile(r"\w+(?:[-'’.]\w+)*")
 
 
@@ -63,7 +65,13 @@ class TextEncoder:
         return unit(self._query_states(text)[1].mean(axis=0))
 
     def heat(self, query: str, words: Sequence[str]) -> tuple[Floats, dict[str, Floats]]:
-        """Each of a page's `words` against the whole query, and against each word of the query."""
+        """Each of a page's `words` against the whole query, and against each word of the query.
+
+        The query's one vector alone favours filler words and numbers on the right topic. So the whole query
+        also counts a word's best match among the query's words, and its neighbours, which favours phrases.
+        """
+        if not words:
+            return np.zeros(0, np.float32), {}
         text = " ".join(words)
         tokens = self._vocabulary.split(text, follows=bool(self._document_prefix))
         ends = np.cumsum([len(word) + 1 for word in words])
@@ -76,7 +84,9 @@ class TextEncoder:
         for match in _QUERY_WORD.finditer(query):
             inside = [start < match.end() and end > match.start() for start, end in asked.spans[: len(own)]]
             by_word[match[0]] = page @ unit(own[inside].sum(axis=0))
-        return page @ unit(states.mean(axis=0)), by_word
+        topical = page @ unit(states.mean(axis=0))
+        blend = (topical + np.max([topical, *by_word.values()], axis=0)) / 2
+        return np.convolve(np.pad(blend, 1, "edge"), _NEIGHBOURHOOD, "valid"), by_word
 
     def _query_states(self, text: str) -> tuple[Tokens, Floats]:
         tokens = self._vocabulary.split(text, follows=bool(self._query_prefix))
@@ -106,7 +116,7 @@ def _mean_pooled_width(model: Model) -> int:
     modes = [key for key, chosen in pooling.items() if key.startswith("pooling_mode_") and chosen]
     if modes != ["pooling_mode_mean_tokens"] and pooling.get("pooling_mode") not in ("mean", ["mean"]):
         raise ModelUnavailable(
-            f"{model.name} does not declare mean pooling (in 1_Pooling/config.json), which late chunking needs."
+            f"{model.name} declares no mean pooling in 1_Pooling/config.json, and late chunking needs it."
         )
     for module in read_config(model.folder / "modules.json"):
         if (kind := module["type"].rpartition(".")[2]) not in ("Transformer", "Pooling", "Normalize"):
