@@ -45,16 +45,23 @@ _DRAWINGS = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _LEAST_PAYLOAD = 300
+_ANY_MESS = 100.0
+"""Notes full of symbols look like a wrong guess to the detector, which by default rejects them."""
 
 
 def decode(data: bytes, legacy_encoding: str) -> str:
     """Line ends become \\n. Left to choose among all encodings, the detector misreads short notes."""
     legacy = legacy_encoding or _legacy_by_locale()
     try:
-        candidates = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", codecs.lookup(legacy).name]
+        candidates = ["utf_8", "utf_16", "utf_32", codecs.lookup(legacy).name]
     except LookupError:
         raise Unreadable(f"the setting notes.encoding names an unknown encoding, {legacy}") from None
-    best = charset_normalizer.from_bytes(data, cp_isolation=candidates, preemptive_behaviour=False).best()
+    # Any short text of even length would pass for UTF-16 without a byte-order mark.
+    wide = data.count(0) > len(data) / 10
+    candidates += ["utf_16_le", "utf_16_be"] if wide else []
+    readings = charset_normalizer.from_bytes(data, cp_isolation=candidates, threshold=_ANY_MESS)
+    # Valid UTF-8 is no accident, yet the detector ranks it second when it holds emoji or box drawing.
+    best = min(readings, key=lambda reading: wide or reading.encoding != "utf_8", default=None)
     if best is None:
         raise Unreadable(
             f"not text in UTF-8, UTF-16 or {legacy}; the setting notes.encoding can name another"
@@ -68,7 +75,7 @@ def decode_markup(data: bytes, legacy_encoding: str) -> str:
 
 
 def without_payloads(text: str) -> str:
-    """Drops base64 data and embedded drawings. Their line breaks stay, so that later lines keep their numbers."""
+    """Drops base64 data and embedded drawings. Their line breaks stay, to keep later lines' numbers."""
     text = _DRAWINGS.sub(_blank, _PAYLOADS.sub(_blank_if_long, text))
     check_length(len(text))
     return text

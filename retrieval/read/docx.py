@@ -1,4 +1,4 @@
-"""Word documents, through mammoth's HTML. Word's own page breaks exist only in its layout, so pages differ."""
+"""Word documents, through mammoth's HTML. Pages are not Word's, which exist only in its layout."""
 
 from dataclasses import replace
 from functools import partial
@@ -23,7 +23,7 @@ class Docx(Flow):
         with archive.checked(path, "a Word document", holding="word/") as package:
             title = titles.trusted(archive.xml(package, "docProps/core.xml").findtext("{*}title"))
             members = set(package.namelist())
-            # mammoth leaves out headers and footers, where letters keep their addresses and reference numbers.
+            # mammoth leaves out headers and footers, where letters keep addresses and reference numbers.
             margins = [
                 "".join(run.text or " " for run in paragraph.iter("{*}t", "{*}tab")).strip()
                 for name in sorted(members)

@@ -23,7 +23,7 @@ def pixels(drawing: pymupdf.DisplayList, longest: int, region: Box) -> Pixels:
     matrix = clip.torect((0, 0, width, height))
     pixmap = pymupdf.Pixmap(pymupdf.csRGB, (0, 0, width, height), False)
     pixmap.clear_with(255)
-    # MuPDF would reuse an image that it decoded for another size, and the pixels would depend on what came before.
+    # Were an image decoded for another size reused, the pixels would depend on what was rendered before.
     pymupdf.TOOLS.store_shrink(100)
     device = mupdf.fz_new_draw_device(mupdf.FzMatrix(), pixmap.this)
     area = mupdf.FzRect(0, 0, width, height)

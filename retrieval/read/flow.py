@@ -1,4 +1,4 @@
-"""The path that all flowing formats share: blocks, then pages, then a layout only for the page that is shown."""
+"""What all flowing formats share: blocks, then pages, then a layout only for the page that is shown."""
 
 from abc import abstractmethod
 from pathlib import Path

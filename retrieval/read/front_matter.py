@@ -1,6 +1,7 @@
 """The YAML at the top of a note."""
 
 import re
+from typing import Any
 
 import yaml
 
@@ -24,7 +25,8 @@ def split(text: str) -> tuple[Content, str]:
     fenced = _FENCED.match(text)
     if not fenced:
         return Content([]), text
-    blocks, values = [], {}
+    blocks: list[Block] = []
+    values = {}
     lead, *entries = _KEY.split(fenced[1])
     line = 1 + text.count("\n", 0, fenced.start(1)) + lead.count("\n")
     for key, typed in zip(entries[::2], entries[1::2], strict=True):
@@ -47,7 +49,7 @@ def split(text: str) -> tuple[Content, str]:
 
 
 def _values(typed: str) -> list[str]:
-    parsed: object = None
+    parsed: Any = None
     # The C parser recurses without a limit.
     if sum(map(typed.count, "[{-?")) < _MOST_BRACKETS:
         try:
@@ -55,6 +57,5 @@ def _values(typed: str) -> list[str]:
         except (yaml.YAMLError, TypeError, KeyError):
             parsed = None
     items = parsed if isinstance(parsed, list) else [parsed]
-    if not all(isinstance(item, str) for item in items):
-        items = [typed]
-    return [" ".join(item.split()) for item in items if item.strip()]
+    texts = items if all(isinstance(item, str) for item in items) else [typed]
+    return [" ".join(item.split()) for item in texts if item.strip()]

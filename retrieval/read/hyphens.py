@@ -1,4 +1,4 @@
-"""Words broken across lines. Nothing tells "retrie-val" from "well-known", so a soft hyphen keeps both readings."""
+"""Words broken across lines. A soft hyphen keeps both readings, for "retrie-val" and "well-known"."""
 
 import re
 from collections.abc import Iterable, Sequence

@@ -15,15 +15,17 @@ from retrieval.read.blocks import Block
 _WIDTH, _HEIGHT, _MARGIN = 595, 842, 50
 _ENDLESS = 100_000
 _PICTURE_HEIGHT = 420
+_LONGEST_WORD = 30
 _CSS = """
 body {margin: 0; font-family: sans-serif; font-size: 11px; line-height: 1.35; color: #1c1e21}
-p, pre, td, h1, h2, h3, h4 {overflow-wrap: break-word}
+p, pre, .long td, h1, h2, h3, h4 {overflow-wrap: break-word}
 p {margin: 0 0 7px 0}
 h1, h2, h3, h4 {margin: 12px 0 6px 0; line-height: 1.2; color: #10151c}
 h1 {font-size: 21px} h2 {font-size: 16px} h3 {font-size: 13px} h4 {font-size: 11px}
 a {color: #1a5fb4; text-decoration: none}
 code {font-family: monospace; font-size: 10px; color: #7a2848}
-pre {font-family: monospace; font-size: 9px; white-space: pre-wrap; background-color: #f2f3f5; padding: 6px; margin: 0 0 7px 0}
+pre {font-family: monospace; font-size: 9px; white-space: pre-wrap}
+pre {background-color: #f2f3f5; padding: 6px; margin: 0 0 7px 0}
 table {border-collapse: collapse; margin: 0 0 8px 0}
 td {border: 0.5px solid #b8bec6; padding: 3px 5px; font-size: 10px; vertical-align: top}
 .plain {white-space: pre-wrap}
@@ -56,7 +58,10 @@ def _element(block: Block) -> str:
     if block.kind == "code":
         return f"<pre>{escape(block.text.expandtabs(4))}</pre>"
     if block.kind == "row":
-        return f"<tr><td>{_styled(block).replace(chr(9), '</td><td>')}</td></tr>"
+        # A table of ordinary words widens the page rather than break them.
+        longest = max(map(len, block.text.split()), default=0)
+        cells = _styled(block).replace("\t", "</td><td>")
+        return f'<tr class="{"long" if longest > _LONGEST_WORD else ""}"><td>{cells}</td></tr>'
     direction = "rtl" if _reads_leftwards(block.text) else "ltr"
     if block.kind == "heading":
         tag = f"h{min(max(block.level, 1), 4)}"
@@ -97,4 +102,5 @@ def _picture(data: bytes) -> str:
         return ""
     scale = min(0.75, (_WIDTH - 2 * _MARGIN) / picture.width, _PICTURE_HEIGHT / picture.height)
     source = f"data:image/jpeg;base64,{base64.b64encode(pictures.as_jpeg(picture)).decode()}"
-    return f'<p><img src="{source}" style="width: {picture.width * scale}px; height: {picture.height * scale}px"></p>'
+    size = f"width: {picture.width * scale}px; height: {picture.height * scale}px"
+    return f'<p><img src="{source}" style="{size}"></p>'

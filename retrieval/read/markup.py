@@ -1,4 +1,4 @@
-"""HTML into blocks, for web pages, books and Word documents. Scripts and styles are dropped and nothing is fetched."""
+"""HTML into blocks, for web pages, books and Word documents. Nothing is run or fetched."""
 
 import base64
 import re

@@ -1,8 +1,8 @@
 """Reads a page's pixels with the models in RapidOCR's wheel.
 
-RapidOCR's own pipeline detects at full size, pads every line to a batch and judges each line's direction with a third
-model. Here detection runs on a smaller copy, lines are read unpadded and side by side, and one is turned over only
-when it reads badly.
+RapidOCR's own pipeline detects at full size, pads every line to a batch and judges each line's direction with
+a third model. Here detection runs on a smaller copy, lines are read unpadded and side by side, and one is
+turned over only when it reads badly.
 """
 
 import os

@@ -1,8 +1,8 @@
-"""Divides blocks into pages by their content, without laying them out, so that an edit moves no distant break.
+"""Divides blocks into pages by their content, with no layout, so that an edit moves no distant break.
 
-Heights are estimates, in lines of body text. Every place where a page could start has a rank, from its kind and a
-hash of its first words. A place that outranks all within `_REACH` of it starts a page whatever happens elsewhere;
-only the stretches between such places are divided further.
+Heights are estimates, in lines of body text. Every place where a page could start has a rank, from its kind
+and a hash of its first words. A place that outranks all within `_REACH` of it starts a page whatever happens
+elsewhere; only the stretches between such places are divided further.
 """
 
 import re

@@ -10,10 +10,11 @@ from pymupdf import mupdf
 from retrieval.errors import Unreadable
 from retrieval.read import drawing, text_layer, titles
 from retrieval.read.formats import MEGABYTE
-from retrieval.read.hyphens import join_text
+from retrieval.read.hyphens import SOFT, join_text
 from retrieval.read.source import Source, head, mistaken
 from retrieval.records import Box, Document, Page, Word
 
+_WITH_IMAGES = mupdf.FzStextOptions(drawing.TEXT_OPTIONS.flags | pymupdf.TEXT_PRESERVE_IMAGES)
 _LARGE_IMAGE = 400 * 400
 _TYPED_FIELDS = (
     pymupdf.PDF_WIDGET_TYPE_TEXT,
@@ -44,13 +45,19 @@ class Pdf(Source):
     def page(self, number: int) -> Page:
         pymupdf.TOOLS.reset_mupdf_warnings()  # They pile up for the life of the process.
         page = self._file.load_page(number - 1)
-        text = _plain(mupdf.FzStextPage(page.this, drawing.TEXT_OPTIONS))
+        illustrated = _lists_large_image(page)
+        extracted = mupdf.FzStextPage(page.this, _WITH_IMAGES if illustrated else drawing.TEXT_OPTIONS)
+        text = _plain(extracted)
         if text_layer.is_garbage(text):
             text, needs_ocr, pictorial = "", True, True
         else:
             text, lossy = text_layer.without_unmapped(text)
-            worth_a_look = len(text) < text_layer.LITTLE_TEXT or _lists_large_image(page)
-            hidden, pictorial = text_layer.judge(text, *_marks(page)) if worth_a_look else (False, False)
+            if len(text) < text_layer.LITTLE_TEXT:  # Only these pages are worth a second pass.
+                marks, sheet = page.get_bboxlog(), page.rect * page.derotation_matrix
+            else:
+                images = pymupdf.TextPage(extracted).extractIMGINFO() if illustrated else []
+                marks, sheet = [("fill-image", image["bbox"]) for image in images], page.rect
+            hidden, pictorial = text_layer.judge(text, marks, sheet)
             needs_ocr = lossy or hidden
         text = "\n\n".join(filter(None, [join_text(text), *(remark for remark, _ in _remarks(page))]))
         return Page(number, text, self._label(page), needs_ocr, pictorial)
@@ -89,9 +96,10 @@ class Pdf(Source):
         except Exception:  # A bad first page must not lose the others.
             return ""
         lines = [
-            (max(span["size"] for span in line["spans"]), text)
+            (max(line["spans"], key=lambda span: len(span["text"].strip()))["size"], text)
             for block in blocks
             for line in block["lines"]
+            if line["dir"][0] > 0.9  # Stamps run up the margin in large print.
             if sum(map(str.isalpha, text := "".join(span["text"] for span in line["spans"]))) > 1
         ]
         if not lines:
@@ -99,7 +107,8 @@ class Pdf(Source):
         least = 0.95 * max(size for size, _ in lines)
         largest = [text for size, text in lines if size >= least]
         # Where everything is set in one size, only the first line can stand for the rest.
-        title = " ".join(largest[: 1 if len(largest) == len(lines) or len(largest) > 5 else 5])
+        kept = 1 if len(largest) == len(lines) or len(largest) > 5 else 5
+        title = join_text("\n".join(largest[:kept])).replace(SOFT, "")
         return "" if text_layer.is_garbage(title) else titles.tidy(text_layer.without_unmapped(title)[0])
 
     def _damage(self) -> str:
@@ -142,11 +151,6 @@ def _lists_large_image(page: pymupdf.Page) -> bool:
         if width * height >= _LARGE_IMAGE:
             return True
     return False
-
-
-def _marks(page: pymupdf.Page) -> tuple[list[tuple[str, Box]], Box]:
-    """All that the page draws, and the page, before rotation. This takes a second pass over the page."""
-    return page.get_bboxlog(), tuple(page.rect * page.derotation_matrix)
 
 
 def _remarks(page: pymupdf.Page) -> Iterator[tuple[str, Box]]:

@@ -1,4 +1,4 @@
-"""Puts the lines that OCR found in the order a person reads them: down each column, and along a table's rows."""
+"""Puts the lines that OCR found in reading order: down each column, and along a table's rows."""
 
 from statistics import median
 

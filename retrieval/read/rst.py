@@ -1,4 +1,4 @@
-"""reStructuredText, through docutils, with everything that reads another file or passes raw markup turned off."""
+"""reStructuredText, through docutils, with includes and raw markup turned off."""
 
 import re
 from collections.abc import Iterator

@@ -108,8 +108,8 @@ def _draw_text(page: pymupdf.Page, shape: Shape) -> None:
 
 def _paragraph(paragraph: Paragraph) -> str:
     style = (
-        f"font-size: {paragraph.size}px; text-align: {paragraph.align}; margin-left: {24 * paragraph.level}px; "
-        f"font-weight: {'bold' if paragraph.bold else 'normal'}"
+        f"font-size: {paragraph.size}px; text-align: {paragraph.align}; "
+        f"margin-left: {24 * paragraph.level}px; font-weight: {'bold' if paragraph.bold else 'normal'}"
     )
     text = escape(paragraph.text).replace("\n", "<br>")
     bullet = "• " if paragraph.bulleted and text else ""

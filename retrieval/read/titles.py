@@ -4,7 +4,8 @@ import re
 
 _LONGEST = 200
 _JUNK = re.compile(
-    r"^(untitled|unknown|microsoft (word|powerpoint|excel)\b|adobe \w+ pdf|(powerpoint|word) (presentation|document)"
+    r"^(untitled|unknown|microsoft (word|powerpoint|excel)\b|adobe \w+ pdf"
+    r"|(powerpoint|word) (presentation|document)"
     r"|(document|presentation|slide|layout|title|page|print|scan|scanned document|image|book)\W*\d*$)"
     r"|\.[a-z][a-z0-9]{1,3}$|[\\_\ufffd]|^/",
     re.IGNORECASE,
@@ -19,4 +20,5 @@ def trusted(metadata: str | None) -> str:
     """A title from metadata, or "" if it is a file name, a code or a program's default."""
     title = tidy(metadata or "")
     letters = sum(map(str.isalpha, title))
-    return title if letters > len(title) / 2 and title.isprintable() and not _JUNK.search(title) else ""
+    wordy = letters > len(title) / 2 and len(title.encode()) > 3
+    return title if wordy and title.isprintable() and not _JUNK.search(title) else ""

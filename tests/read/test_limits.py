@@ -1,0 +1,187 @@
+import os
+import signal
+import struct
+import subprocess
+import sys
+import time
+import zipfile
+import zlib
+
+import psutil
+import pymupdf
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from PIL import Image
+
+from retrieval.child import Child
+from retrieval.errors import ChildFailed, Unreadable
+from retrieval.read.formats import FORMATS, MAX_MARKUP, MAX_RENDER, MEGABYTE
+from tests.support.documents import picture_of, write_pdf
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="caps memory in a way that only Linux has")
+
+
+@pytest.fixture
+def capped():
+    """A reader in a child process that may allocate 500 MB, and has 20 s a call."""
+    child = Child("retrieval.read.reader:Reader", "")
+    others = set(psutil.Process().children())
+    child.call("close")
+    (process,) = set(psutil.Process().children()) - others
+    process.rlimit(psutil.RLIMIT_DATA, (500 * MEGABYTE, 500 * MEGABYTE))
+
+    def call(*request, timeout=20):
+        return child.call(*request, timeout=timeout)
+
+    call.process = process
+    yield call
+    child.close()
+
+
+@linux_only
+def test_large_inputs_render_in_bounded_memory(capped, tmp_path):
+    with pymupdf.open() as document:
+        document.new_page(width=14_400, height=14_400).insert_text((99, 999), "poster", fontsize=900)
+        document.save(poster := tmp_path / "poster.pdf")
+    assert capped("render", poster, 1, 100_000).shape == (MAX_RENDER, MAX_RENDER, 3)
+    Image.new("RGB", (8000, 5000), "navy").save(photo := tmp_path / "photo.jpg")
+    assert capped("render", photo, 1, 2048).shape == (1280, 2048, 3)
+
+
+@linux_only
+def test_memory_is_flat_over_5000_pages(capped, tmp_path):
+    with pymupdf.open(write_pdf(tmp_path / "a.pdf", ["the same page"])) as document:
+        document.select([0] * 5000)
+        for _ in range(5000):  # MuPDF disbelieves a file with more pages than objects.
+            document.get_new_xref()
+        document.save(path := tmp_path / "long.pdf")
+    capped("pages", path, 1, 500)
+    early = capped.process.memory_info().rss
+    assert [page.text for page in capped("pages", path, 501, 5000)] == ["the same page"] * 4500
+    assert capped.process.memory_info().rss - early < 30 * MEGABYTE
+
+
+@linux_only
+def test_past_a_limit_comes_a_quick_refusal(capped, write, tmp_path):
+    with zipfile.ZipFile(
+        bomb := tmp_path / "bomb.docx", "w", zipfile.ZIP_DEFLATED, compresslevel=1
+    ) as archive:
+        archive.writestr("word/document.xml", bytes(MAX_MARKUP + MEGABYTE))
+    os.truncate(large := write("large.md", ""), FORMATS[".md"].max_bytes + 1)
+    png = picture_of("x")
+    header = b"IHDR" + struct.pack(">II", 60_000, 60_000) + png[24:29]
+    os.mkfifo(pipe := tmp_path / "pipe.pdf")
+    with pymupdf.open(write_pdf(tmp_path / "a.pdf", ["x"])) as document:
+        tree = int(document.xref_get_key(document.pdf_catalog(), "Pages")[1].split()[0])
+        document.xref_set_key(tree, "Kids", "[" + f"{document[0].xref} 0 R " * 50_001 + "]")
+        document.xref_set_key(tree, "Count", "50001")
+        for _ in range(50_001):
+            document.get_new_xref()
+        document.save(long := tmp_path / "long.pdf")
+    causes = {
+        bomb: "limit is 200 MB",
+        large: "limit for this format is 100 MB",
+        long: "limit is 50,000",
+        pipe: "not a regular file",
+        tmp_path / "gone.pdf": "no such file",
+        write("vast.png", png[:12] + header + struct.pack(">I", zlib.crc32(header)) + png[33:]): "megapixels",
+        write("wordy.txt", "word " * 6_100_000): "characters",
+        write("deep.md", ">" * 100_000 + " x"): "nested",
+        write("deep.html", "<div>" * 100_000 + "x"): "nested",
+        write("deep.rst", "- " * 3000 + "x"): "nested",
+    }
+    for path, cause in causes.items():
+        with pytest.raises(Unreadable, match=cause):
+            capped("describe", path)
+
+
+@linux_only
+def test_a_parser_that_hangs_is_timed_out_and_the_next_file_is_read(capped, tmp_path):
+    path = write_pdf(tmp_path / "a.pdf", ["fine"])
+    capped.process.send_signal(signal.SIGSTOP)
+    with pytest.raises(ChildFailed, match="timed out"):
+        capped("describe", path, timeout=0.2)
+    assert capped("pages", path, 1, 1)[0].text == "fine"
+
+
+@pytest.mark.parametrize(
+    ("suffix", "unit"),
+    [
+        (".md", "## Head\n\nSome *styled* text.\n\n"),
+        (".md", "[[a *b `c <svg "),
+        (".txt", "same line\n"),
+        (".txt", "x-"),
+        (".org", " *a /b [[c"),
+        (".html", "<p>Some <b>bold</b> text"),
+        (".html", "<b>Bold.</b> "),
+    ],
+)
+def test_time_grows_with_the_input(reader, write, suffix, unit):
+    def seconds(size):
+        path = write(f"{size}{suffix}", unit * (size // len(unit)))
+        start = time.process_time()
+        reader.pages(path, 1, 10**6)
+        return time.process_time() - start
+
+    assert seconds(400_000) < 25 * max(seconds(40_000), 0.01)
+
+
+SYNTAX = [
+    "# ",
+    "* ",
+    "- ",
+    "1. ",
+    "---",
+    "===",
+    "```",
+    "|",
+    "> ",
+    "[[",
+    "]]",
+    "](",
+    ":",
+    ".. ",
+    "#+",
+    "*",
+    "\\",
+    "&#",
+]
+SYNTAX += [
+    "<p>",
+    "<tr><td>",
+    "</",
+    "<li>",
+    "title: ",
+    "tags:",
+    "\n",
+    "\n\n",
+    "\t",
+    "  ",
+    "word",
+    "é灯",
+    "&#xd800;",
+]
+
+
+@settings(derandomize=True, deadline=None, max_examples=100, suppress_health_check=list(HealthCheck))
+@given(
+    st.sampled_from([".md", ".txt", ".org", ".rst", ".html"]), st.lists(st.sampled_from(SYNTAX), min_size=1)
+)
+def test_any_text_is_a_readable_note(reader, write, suffix, parts):
+    reader.close()
+    path = write(f"a{suffix}", "".join(parts))
+    (page, *_) = reader.pages(path, 1, reader.describe(path).page_count)
+    assert not page.needs_ocr and list(page.lines) == sorted(page.lines)
+    assert max(reader.render(path, 1, 32).shape) == 32
+
+
+def test_the_table_of_formats_and_a_notes_text_need_no_heavy_library(write):
+    code = (
+        "import sys, pathlib; from retrieval.read.reader import Reader;"
+        "Reader().pages(pathlib.Path(sys.argv[1]), 1, 1); print({'pymupdf', 'PIL', 'cv2'} & set(sys.modules))"
+    )
+    assert (
+        subprocess.check_output([sys.executable, "-c", code, write("a.md", "x")], text=True).strip()
+        == "set()"
+    )
