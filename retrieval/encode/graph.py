@@ -55,7 +55,9 @@ class Graph:
         codes, scale, zero = self.ops("DynamicQuantizeLinear", 3, x)
         products = []
         for weight in weights:
-            step = np.maximum(np.abs(weight).max(axis=0), 1e-12) / 127
+            # Without VNNI, x86 adds neighbouring products in 16 bits, so each pair's sum must fit 8 bits too.
+            largest = np.maximum(np.abs(weight).max(axis=0), np.abs(weight[::2] + weight[1::2]).max(axis=0))
+            step = np.maximum(largest, 1e-12) / 127
             rounded = np.rint(weight / step).astype(np.int8)
             products.append(self.op("MatMulIntegerToFloat", codes, rounded, scale, step, zero, domain=FUSED))
         return products

@@ -92,8 +92,6 @@ def open_session(path: Path, threads: int) -> Session:
     options.intra_op_num_threads = threads
     options.enable_mem_pattern = False  # It would keep a plan for every length of input.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    # Without VNNI, x86 overflows on signed 8-bit weights. This makes them unsigned there.
-    options.add_session_config_entry("session.x64quantprecision", "1")
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
 

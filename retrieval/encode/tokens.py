@@ -46,7 +46,8 @@ class Vocabulary:
         self.window = int(min([_LONGEST_WINDOW, *filter(None, limits)]))
         """The most tokens in a row."""
         example = self._tokenizer.encode("a")
-        start, end = example.word_to_tokens(0)
+        start = example.special_tokens_mask.index(0)
+        end = start + example.special_tokens_mask.count(0)
         self.opening: list[int] = example.ids[:start]
         self.closing: list[int] = example.ids[end:]
         # A Unigram vocabulary finds "</s>" in text even so. Such a token is read as its bare name.
