@@ -120,7 +120,7 @@ def _tokenizer(family):
 
 
 def _train(folder):
-    """Teaches a colour's token and the query's filler to be as similar to each patch as the patch is full of that colour."""
+    """A colour's token and the filler learn to be as similar to a patch as it is full of that colour."""
     import torch
 
     from retrieval.encode.page import selfcheck

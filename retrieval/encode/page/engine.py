@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from accelerate import init_empty_weights
 from colpali_engine import models
+from huggingface_hub.errors import StrictDataclassError
 from numpy.typing import NDArray
 from PIL import Image
 from safetensors import SafetensorError
@@ -35,7 +36,7 @@ _HF_LAYOUTS = {
 }
 _QWEN2_VISUAL_TOKENS = 768
 _MAX_ASPECT = 100  # Qwen's processor raises past 200.
-_LOAD_FAULTS = (OSError, ValueError, KeyError, TypeError, SafetensorError)
+_LOAD_FAULTS = (OSError, ValueError, KeyError, TypeError, SafetensorError, StrictDataclassError)
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ class Engine:
         own = any(model.folder.glob("*processor_config.json"))
         cap = {"max_num_visual_tokens": _QWEN2_VISUAL_TOKENS} if self._family == "qwen2_vl" else {}
         try:
-            self._config = self._network_class.config_class.from_json_file(base / "config.json")
+            self._config = self._network_class.config_class.from_pretrained(base, local_files_only=True)
             self._processor = processor_class.from_pretrained(
                 model.folder if own else base, local_files_only=True, trust_remote_code=False, **cap
             )
@@ -81,6 +82,7 @@ class Engine:
     def network(self, device: str) -> Any:
         self._config.use_cache = self._config.text_config.use_cache = False
         self._config.vision_config.vision_use_head = False  # SigLIP's pooled output is never read.
+        self._config._attn_implementation = "sdpa"  # A config may name a kernel to be fetched from the hub.
         with init_empty_weights(include_buffers=False):
             network = self._network_class(self._config)
         if self._family == "paligemma":

@@ -30,7 +30,8 @@ class Int8Linear(nn.Module):
         super().__init__()
         weight = _rotated(layer.weight)
         # Without VNNI, pairs of products are summed in 16 bits, which full 8-bit weights would overflow.
-        self._steps = weight.abs().amax(dim=1).clamp_min(1e-12) / 63
+        largest = 127 if _has("avx_vnni", "avx512_vnni") else 63
+        self._steps = weight.abs().amax(dim=1).clamp_min(1e-12) / largest
         codes = (weight / self._steps[:, None]).round().to(torch.int8)
         self._packed = torch.ops.onednn.qlinear_prepack(codes, None)
         self._zeros = torch.zeros(len(weight), dtype=torch.long)
@@ -72,25 +73,27 @@ def _attend_by_head(
 
 
 AttentionInterface.register("bf16_by_head", _attend_by_head)
-_LINEAR = {"bf16": Bf16Linear, "int8": Int8Linear}
+_TOWER_ONLY = "int8 vision"
+_LINEAR = {"bf16": Bf16Linear, "int8": Int8Linear, _TOWER_ONLY: Int8Linear}
 
 
 def offered(network: nn.Module) -> list[str]:
     """The precisions that this CPU has instructions for, best first."""
-    able = torch.cpu.get_capabilities()
     if not (torch.backends.mkldnn.is_available() and _large_layers(network)):
         return []
-    bf16 = able.get("avx512_bf16") or able.get("amx_bf16")
-    return ["bf16"] * bool(bf16) + ["int8"] * bool(able.get("avx2"))
+    return ["bf16"] * _has("avx512_bf16", "amx_bf16") + ["int8", _TOWER_ONLY] * _has("avx2")
 
 
 def install(network: Any, precision: str, tiled: bool) -> Callable[[], None]:
     """Returns the way back."""
     layers = _large_layers(network)
+    if precision == _TOWER_ONLY:
+        layers = {name: layer for name, layer in layers.items() if "vision" in name or "visual" in name}
     vision = network.config.vision_config
     attention = vision._attn_implementation
-    for name, layer in layers.items():
-        network.set_submodule(name, _LINEAR[precision](layer))
+    converted = {name: _LINEAR[precision](layer) for name, layer in layers.items()}
+    for name, layer in converted.items():
+        network.set_submodule(name, layer)
     if tiled and precision == "bf16":
         vision._attn_implementation = "bf16_by_head"
 
@@ -100,6 +103,10 @@ def install(network: Any, precision: str, tiled: bool) -> Callable[[], None]:
             network.set_submodule(name, layer)
 
     return undo
+
+
+def _has(*instructions: str) -> bool:
+    return any(map(torch.cpu.get_capabilities().get, instructions))
 
 
 def _large_layers(network: nn.Module) -> dict[str, nn.Linear]:

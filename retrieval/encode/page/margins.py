@@ -13,7 +13,7 @@ _PAPER = 8  # Levels by which blank paper may vary.
 
 
 def trim(page: Image.Image, tile: int, longest: int) -> tuple[Box, Image.Image]:
-    """The area to keep, and its image in whole tiles. Untrimmed, a page's longest side has `longest` pixels."""
+    """The area to keep, and its image in whole tiles. `longest` is the untrimmed page's longest side."""
     paper = Image.new("RGB", page.size, page.getpixel((0, 0)))
     ink = ImageChops.difference(page, paper).point(lambda level: level > _PAPER).getbbox() or (0, 0, 1, 1)
     across, down = (max(1, ceil(side * longest // max(page.size) / tile)) for side in page.size)

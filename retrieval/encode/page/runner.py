@@ -21,7 +21,6 @@ class Runner:
         """What the vision tower made of recent tiles. It sees each alone, so reuse is exact."""
         self._tiled = engine.tiled
 
-    @torch.inference_mode()
     def encode(self, items: Sequence[Inputs]) -> list[Floats]:
         """Tokens x dimensions for each. Only items of one shape share a batch, so nothing is padded."""
         results: dict[int, Floats] = {}
@@ -29,7 +28,8 @@ class Runner:
         for _, group in groupby(sorted(range(len(items)), key=shapes.__getitem__), shapes.__getitem__):
             places = list(group)
             batch = {key: torch.cat([items[place][key] for place in places]) for key in items[places[0]]}
-            results.update(zip(places, self._forward(batch), strict=True))
+            with torch.inference_mode():
+                results.update(zip(places, self._forward(batch), strict=True))
         return [results[place] for place in range(len(items))]
 
     def _forward(self, batch: dict[str, torch.Tensor]) -> Floats:

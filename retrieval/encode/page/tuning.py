@@ -3,7 +3,7 @@
 import hashlib
 import logging
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 import torch
 
@@ -43,13 +43,17 @@ def _try(runner: Runner, engine: Engine, offered: list[str]) -> str:
     page = engine.sheet(selfcheck.draw(selfcheck.TOPICS[0])).inputs
     exact, exact_seconds = _timed(runner, page)
     for precision in offered:
-        undo = kernels.install(runner.network, precision, engine.tiled)
-        vectors, seconds = _timed(runner, page)
-        cosine = float((vectors * exact).sum(axis=1).mean())
-        log.info("%s: cosine %.4f to fp32, %.2f s against %.2f s", precision, cosine, seconds, exact_seconds)
-        if cosine >= MIN_COSINE and seconds < exact_seconds:
-            return precision
-        undo()
+        # A build of torch may lack a kernel that the CPU could run.
+        with suppress(RuntimeError), ExitStack() as undo:
+            undo.callback(kernels.install(runner.network, precision, engine.tiled))
+            vectors, seconds = _timed(runner, page)
+            cosine = float((vectors * exact).sum(axis=1).mean())
+            log.info(
+                "%s: cosine %.4f to fp32, %.2f s against %.2f", precision, cosine, seconds, exact_seconds
+            )
+            if cosine >= MIN_COSINE and seconds < exact_seconds:
+                undo.pop_all()
+                return precision
     return "fp32"
 
 
