@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from onnx import TensorProto
 
 from retrieval.encode.graph import FUSED, Graph
@@ -23,10 +24,11 @@ def is_known(model: Any) -> bool:
     return plain and config.hidden_size % 32 == config.intermediate_size % 32 == 0
 
 
-def write(model: Any, path: Path, int8: bool) -> None:
+def write(model: Any, path: Path, int8: bool, sample: list[int]) -> None:
+    """`sample` is the tokens of some ordinary text."""
     graph = Graph(int8)
-    build = _modernbert if model.config.model_type == "modernbert" else _bert
-    graph.save(path, ["ids", "types"], build(graph, model))
+    modern = model.config.model_type == "modernbert"
+    graph.save(path, ["ids", "types"], _modernbert(graph, model, sample) if modern else _bert(graph, model))
 
 
 def _array(parameter: Any) -> Floats:
@@ -71,7 +73,7 @@ def _bert(graph: Graph, model: Any) -> str:
     return graph.op("Gemm", graph.op("Tanh", x), _array(head.weight).T, _array(head.bias))
 
 
-def _modernbert(graph: Graph, model: Any) -> str:
+def _modernbert(graph: Graph, model: Any, sample: list[int]) -> str:
     """Keeps the states centred and turned by a fixed rotation, which the weights absorb (arXiv 2404.00456).
 
     That costs nothing to run, and spreads the few huge channels that 8 bits cannot hold.
@@ -97,12 +99,15 @@ def _modernbert(graph: Graph, model: Any) -> str:
     x = graph.op("MatMul", embedded, centre_and_turn)
     angles = {kind: _angles(graph, config, kind) for kind in set(config.layer_types)}
     band = _Band(graph, config.sliding_window, width, heads)
-    for layer, kind in zip(model.layers, config.layer_types, strict=True):
+    with torch.inference_mode():
+        seen = model(torch.tensor([sample]), output_hidden_states=True).hidden_states[:-1]
+    for layer, kind, states in zip(model.layers, config.layer_types, seen, strict=True):
+        typical = _array(torch.layer_norm(states[0], [width]).mean(0)) @ turn
         if hasattr(layer.attn_norm, "weight"):
             source, gain = normed(x), _array(layer.attn_norm.weight)
         else:
             source, gain = graph.op("MatMul", embedded, turn), np.ones(width, np.float32)
-        query, key, value = graph.linear(source, *reading(layer.attn.Wqkv, gain, 3))
+        query, key, value = graph.linear(source, *reading(layer.attn.Wqkv, gain, 3), typical=typical)
         query, key = (
             graph.op("RotaryEmbedding", part, [0], *angles[kind], num_heads=heads, domain=FUSED)
             for part in (query, key)
@@ -112,7 +117,8 @@ def _modernbert(graph: Graph, model: Any) -> str:
         else:
             attended = graph.op("MultiHeadAttention", query, key, value, num_heads=heads, domain=FUSED)
         x = added(x, attended, layer.attn.Wo, spiky=False)
-        signal, gate = graph.linear(normed(x), *reading(layer.mlp.Wi, _array(layer.mlp_norm.weight), 2))
+        halves = reading(layer.mlp.Wi, _array(layer.mlp_norm.weight), 2)
+        signal, gate = graph.linear(normed(x), *halves, typical=typical)
         x = added(x, graph.op("Mul", graph.op("Gelu", signal), gate), layer.mlp.Wo, spiky=True)
     return graph.op("MatMul", normed(x), turn.T * _array(model.final_norm.weight))
 

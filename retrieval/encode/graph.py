@@ -35,12 +35,15 @@ class Graph:
     def lookup(self, table: Floats, rows: str) -> str:
         return self.op("Cast", self.op("Gather", table.astype(np.float16), rows), to=TensorProto.FLOAT)
 
-    def linear(self, x: str, *weights: Floats, spiky: bool = False) -> list[str]:
+    def linear(
+        self, x: str, *weights: Floats, spiky: bool = False, typical: Floats | None = None
+    ) -> list[str]:
         """Multiplies `x` (1 x tokens x inputs) by each of `weights` (inputs x outputs).
 
         One 8-bit scale serves all of `x`, so a few huge values would leave the rest at zero. For such a
         `spiky` input, each token is scaled to one length and its channels are mixed by a Hadamard matrix,
-        which the weights undo.
+        which the weights undo. Rounding the weights shifts all tokens alike by what they have in common,
+        and pooling cannot average that away. Given a `typical` token, a bias cancels the shift.
         """
         if not self._int8:
             return [self.op("MatMul", x, weight) for weight in weights]
@@ -59,7 +62,9 @@ class Graph:
             largest = np.maximum(np.abs(weight).max(axis=0), np.abs(weight[::2] + weight[1::2]).max(axis=0))
             step = np.maximum(largest, 1e-12) / 127
             rounded = np.rint(weight / step).astype(np.int8)
-            products.append(self.op("MatMulIntegerToFloat", codes, rounded, scale, step, zero, domain=FUSED))
+            bias = "" if typical is None else typical @ (weight - rounded * step)
+            inputs = (codes, rounded, scale, step, zero, "", bias)
+            products.append(self.op("MatMulIntegerToFloat", *inputs, domain=FUSED))
         return products
 
     def save(self, path: Path, inputs: list[str], output: str) -> None:

@@ -15,12 +15,17 @@ from retrieval.encode.tokens import Row, Vocabulary
 from retrieval.errors import ModelUnavailable
 from retrieval.records import Floats, Model
 
-_CONVERSION = 2
+_CONVERSION = 3
 """Rises when `architectures` changes what it writes."""
 _BATCH = 32
 _LEAST_COSINE = 0.99
 _MOST_SCORE_ERROR = 0.25
 _QUESTION = "How much did the harbour earn from freight?"
+_CALIBRATION = (
+    "Minutes, 3 May 2019. The board agreed to plant 250 oaks along the river, at a cost of about €9,000 "
+    "(see Figure 2). Why had the last attempt failed? Most saplings died in a dry summer, so volunteers "
+    "will now water them weekly and record their height in a shared spreadsheet."
+)
 _SAMPLES = (
     "The harbour was deepened in 1998, and it now takes ships of up to 14 metres' draught. Freight brought "
     "in $41.7 million last year, a rise of 6%, while passenger traffic fell for the third year running.",
@@ -89,7 +94,8 @@ class Network:
 
         known = architectures.is_known(network := self._original("cpu"))
         if known:
-            architectures.write(network, path, int8=precision == "int8")
+            sample = self.vocabulary.pair(_QUESTION, _CALIBRATION).ids
+            architectures.write(network, path, precision == "int8", sample)
         return known
 
     def _agrees(self, session: runtime.Session) -> bool:

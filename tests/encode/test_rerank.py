@@ -1,0 +1,34 @@
+import numpy as np
+import pytest
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+from retrieval.encode.rerank import Reranker
+from retrieval.errors import ModelUnavailable
+from retrieval.settings import Settings
+from tests.support.model_hub import real_model
+
+QUERY = "how long do tortoises live?"
+PASSAGES = [
+    "The ferry leaves at noon.",
+    "Giant tortoises often live for 150 years.",
+    "Tortoises eat leaves. " * 300,
+]
+
+
+def test_scores_agree_with_transformers():
+    model = real_model(Settings().rerank_model)
+    reranker = Reranker(model, "cpu", 0)
+    assert reranker.prepare() == "ONNX Runtime, int8, cpu"
+    tokenizer = AutoTokenizer.from_pretrained(model.folder)
+    inputs = tokenizer([QUERY] * 3, PASSAGES, padding=True, truncation=True, return_tensors="pt")
+    expected = AutoModelForSequenceClassification.from_pretrained(model.folder)(**inputs).logits[:, 0]
+    scores = reranker.scores(QUERY, PASSAGES)
+    np.testing.assert_allclose(scores, expected.detach(), atol=0.25)
+    assert scores.argmax() == 1
+    assert reranker.scores(QUERY, []).shape == (0,)
+    assert np.isfinite(reranker.scores("\udcff " * 2000, ["", "[SEP]"])).all()
+
+
+def test_a_model_with_no_trained_head_is_refused():
+    with pytest.raises(ModelUnavailable, match=r"missing.*classifier"):
+        Reranker(real_model("sentence-transformers/all-MiniLM-L6-v2"), "cpu", 0).prepare()

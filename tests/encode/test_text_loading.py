@@ -1,0 +1,141 @@
+"""Conversion and refusals, with tiny models made here."""
+
+import json
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file, save_file
+from transformers import AutoConfig, AutoModel
+
+from retrieval import settings
+from retrieval.encode import architectures, hub, original, runtime
+from retrieval.encode.text import TextEncoder
+from retrieval.encode.tokens import Row
+from retrieval.errors import ModelUnavailable
+from retrieval.records import Stretch
+from tests.support.model_hub import real_model
+
+SHAPE = {"hidden_size": 64, "intermediate_size": 96, "num_hidden_layers": 3, "num_attention_heads": 2}
+
+
+def tiny(kind, **changes):
+    torch.manual_seed(0)
+    return AutoModel.from_config(AutoConfig.for_model(kind, **SHAPE, **changes)).eval()
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    folder = tmp_path / "model"
+    tiny("bert").save_pretrained(folder)
+    shutil.copy(real_model("sentence-transformers/all-MiniLM-L6-v2").folder / "tokenizer.json", folder)
+    (folder / "1_Pooling").mkdir()
+    pooling = {"word_embedding_dimension": 64, "pooling_mode_mean_tokens": True}
+    (folder / "1_Pooling/config.json").write_text(json.dumps(pooling))
+    monkeypatch.setattr(settings, "cache_folder", lambda: tmp_path / "cache")
+    return folder
+
+
+def encoder(folder):
+    return TextEncoder(hub.locate(str(folder)), "cpu", 1)
+
+
+def change_weights(folder, change):
+    weights = {key: value.clone() for key, value in load_file(folder / "model.safetensors").items()}
+    change(weights)
+    save_file(weights, folder / "model.safetensors", {"format": "pt"})
+
+
+@pytest.mark.parametrize(("kind", "changes"), [("bert", {}), ("modernbert", {"local_attention": 16})])
+def test_the_graph_in_full_precision_is_the_same_function(tmp_path, kind, changes):
+    network = tiny(kind, initializer_range=0.2, **changes)
+    architectures.write(network, tmp_path / "graph.onnx", False, [5, 6])
+    session = runtime.open_session(tmp_path / "graph.onnx", 1)
+    rows = [Row(list(range(5, 5 + length)), [0] * length) for length in (1, 7, 8, 9, 16, 17, 50)]
+    for row, expected in zip(rows, original.run(network, rows), strict=True):
+        found = session.run(None, {"ids": [row.ids], "types": [row.types]})[0][0]
+        np.testing.assert_allclose(found, expected, atol=0.02)
+
+
+@pytest.mark.parametrize(
+    ("spoilt", "used"),
+    [({True}, "ONNX Runtime, float32, cpu"), ({True, False}, "transformers, float32, cpu")],
+)
+def test_a_conversion_that_disagrees_is_not_used_or_tried_again(folder, monkeypatch, spoilt, used):
+    write, written = architectures.write, []
+
+    def faulty(network, path, int8, sample):
+        written.append(int8)
+        write(tiny("bert", initializer_range=1.0) if int8 in spoilt else network, path, int8, sample)
+
+    monkeypatch.setattr(architectures, "write", faulty)
+    assert encoder(folder).prepare() == encoder(folder).prepare() == used
+    assert written == [True, False]
+
+
+def test_two_at_once_convert_once(folder, monkeypatch):
+    write, written = architectures.write, []
+    monkeypatch.setattr(architectures, "write", lambda *args: written.append(write(*args)))
+    with ThreadPoolExecutor(2) as pool:
+        assert set(pool.map(TextEncoder.prepare, [encoder(folder), encoder(folder)])) == {
+            "ONNX Runtime, int8, cpu"
+        }
+    assert len(written) == 1
+
+
+def test_a_damaged_conversion_is_made_again(folder):
+    before = encoder(folder).query("harbour")
+    next(runtime.conversions().glob("*/*.weights")).write_bytes(b"short")
+    assert encoder(folder).query("harbour") @ before > 0.99
+    assert encoder(folder).prepare() == "ONNX Runtime, int8, cpu"
+
+
+def test_a_cache_that_cannot_be_written_costs_only_speed(folder):
+    settings.cache_folder().write_text("in the way")
+    assert encoder(folder).prepare() == "transformers, float32, cpu"
+
+
+def test_another_architecture_runs_through_transformers(folder):
+    tiny("electra").save_pretrained(folder)
+    other = encoder(folder)
+    assert other.prepare() == "transformers, float32, cpu"
+    together = other.passages([Stretch("short"), Stretch("a rather longer text")])[0]
+    np.testing.assert_allclose(together.vectors, other.passages([Stretch("short")])[0].vectors, atol=1e-5)
+
+
+def test_the_models_own_prompts_are_used(folder):
+    expected = encoder(folder).query("question: harbour")
+    (folder / "config_sentence_transformers.json").write_text('{"prompts": {"query": "question: "}}')
+    np.testing.assert_allclose(encoder(folder).query("harbour"), expected, atol=1e-6)
+
+
+def test_missing_weights_are_refused(folder):
+    change_weights(folder, lambda weights: weights.pop("encoder.layer.1.output.dense.weight"))
+    with pytest.raises(ModelUnavailable, match="missing 1 of its weights"):
+        encoder(folder).prepare()
+
+
+@pytest.mark.filterwarnings("ignore:invalid value")
+def test_a_model_that_gives_nan_gives_no_vectors(folder):
+    change_weights(folder, lambda weights: weights["embeddings.LayerNorm.bias"].fill_(torch.nan))
+    with pytest.raises(ModelUnavailable, match="not finite"):
+        encoder(folder).passages([Stretch("harbour")])
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "cause"),
+    [
+        ("1_Pooling/config.json", '{"pooling_mode_cls_token": true}', "mean pooling"),
+        ("modules.json", '[{"type": "sentence_transformers.models.Dense"}]', "Dense"),
+        ("config.json", '{"auto_map": {"AutoModel": "own.Model"}}', "never runs"),
+        ("config.json", "{", "cannot be read"),
+        ("tokenizer.json", "{", "tokenizer"),
+        ("model.safetensors", "cut", "cannot be loaded"),
+    ],
+)
+def test_a_model_that_cannot_be_used_says_why(folder, file, content, cause):
+    (folder / file).write_text(content)
+    with pytest.raises(ModelUnavailable, match=cause):
+        encoder(folder).prepare()
