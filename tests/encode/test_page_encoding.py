@@ -83,6 +83,12 @@ def test_self_check_passes_a_trained_model_and_fails_a_random_one(discs, tmp_pat
     assert "wrong page first" in PageEncoder(saved(tmp_path, "modernvbert"), "cpu", 1).check()
 
 
+@pytest.mark.parametrize(("unrelated", "passes"), [(0.75, True), (0.92, False)])
+def test_self_check_wants_a_clear_lead(unrelated, passes):
+    queries = np.eye(len(selfcheck.TOPICS))[:, None]
+    assert (selfcheck.verdict(np.maximum(queries, unrelated), queries) == "") == passes
+
+
 def test_self_check_pages_take_two_tiles():
     assert {margins.trim(selfcheck.draw(topic), 512, 2048)[1].size for topic in selfcheck.TOPICS} == {
         (1024, 512)

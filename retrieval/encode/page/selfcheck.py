@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from retrieval.records import Floats
@@ -54,7 +55,10 @@ TOPICS = (
         "orange",
     ),
 )
-_MISSES_ALLOWED = 1  # Chance then passes once in 1,500 times.
+_MISSES_ALLOWED = 1
+# A random head over a trained backbone often ranks these pages right, but leads by under 0.09. Published
+# models lead by 0.3 or more on the harder pages of Sentence Transformers' tests.
+_MIN_LEAD = 0.12
 
 
 def draw(topic: Topic) -> Image.Image:
@@ -69,13 +73,11 @@ def draw(topic: Topic) -> Image.Image:
 
 def verdict(pages: Sequence[Floats], queries: Sequence[Floats]) -> str:
     """Takes the vectors of `TOPICS`, in order. Gives "" for a pass, else the reason."""
-    missed = []
-    for place, query in enumerate(queries):
-        scores = [(query @ page.T).max(axis=1).sum() for page in pages]
-        if scores.pop(place) <= max(scores):
-            missed.append(TOPICS[place].query)
-    if len(missed) <= _MISSES_ALLOWED:
-        return ""
-    return (
-        f'it put the wrong page first for {len(missed)} of {len(queries)} easy queries, such as "{missed[0]}"'
-    )
+    scores = np.array([[(query @ page.T).max(axis=1).sum() for page in pages] for query in queries])
+    right = scores.diagonal()
+    wrong = scores[~np.eye(len(scores), dtype=bool)].reshape(len(scores), -1)
+    if (missed := (right <= wrong.max(axis=1)).sum()) > _MISSES_ALLOWED:
+        return f"it put the wrong page first for {missed} of {len(queries)} easy queries"
+    if wrong.mean() > (1 - _MIN_LEAD) * right.mean():
+        return "it scores unrelated pages almost as high as the right ones, as an untrained model does"
+    return ""
