@@ -7,7 +7,7 @@ MAX_PAGES = 50_000
 MAX_CHARACTERS = 30_000_000
 """Of a flowing document, once payloads are skipped."""
 MAX_UNPACKED = 1024 * MEGABYTE
-MAX_MARKUP = 200 * MEGABYTE
+MAX_MARKUP = 100 * MEGABYTE
 """The XML or HTML inside one zipped document."""
 MAX_NESTING = 200
 MAX_IMAGE_PIXELS = 250_000_000

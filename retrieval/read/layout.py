@@ -4,7 +4,7 @@ import base64
 import unicodedata
 from collections.abc import Sequence
 from html import escape
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, zip_longest
 
 import pymupdf
 from pymupdf import mupdf
@@ -15,7 +15,7 @@ from retrieval.read.blocks import Block
 _WIDTH, _HEIGHT, _MARGIN = 595, 842, 50
 _ENDLESS = 100_000
 _PICTURE_HEIGHT = 420
-_LONGEST_WORD = 30
+_LONGEST_WORD = 20
 _CSS = """
 body {margin: 0; font-family: sans-serif; font-size: 11px; line-height: 1.35; color: #1c1e21}
 p, pre, .long td, h1, h2, h3, h4 {overflow-wrap: break-word}
@@ -27,7 +27,7 @@ code {font-family: monospace; font-size: 10px; color: #7a2848}
 pre {font-family: monospace; font-size: 9px; white-space: pre-wrap}
 pre {background-color: #f2f3f5; padding: 6px; margin: 0 0 7px 0}
 table {border-collapse: collapse; margin: 0 0 8px 0}
-td {border: 0.5px solid #b8bec6; padding: 3px 5px; font-size: 10px; vertical-align: top}
+td {border: 0.5px solid #b8bec6; padding: 3px 5px; font-size: 10px}
 .plain {white-space: pre-wrap}
 .quote {border-left: 2px solid #b8bec6; padding-left: 9px; color: #474d55}
 .property {font-size: 9px; color: #5c636b; margin-bottom: 3px}
@@ -36,15 +36,15 @@ td {border: 0.5px solid #b8bec6; padding: 3px 5px; font-size: 10px; vertical-ali
 
 def lay_out(blocks: Sequence[Block]) -> pymupdf.DisplayList:
     """An A4 page, which grows rather than cut anything off."""
-    parts = []
-    for is_table, group in groupby(blocks, key=lambda block: block.kind == "row"):
-        markup = "".join(map(_element, group))
-        parts.append(f"<table>{markup}</table>" if is_table else markup)
+    parts: list[str] = []
+    width = _WIDTH
+    for is_table, run in groupby(blocks, key=lambda block: block.kind == "row"):
+        group = list(run)
+        parts += [_table(group)] if is_table else map(_element, group)
+        width = max(width, _table_width(group) + 2 * _MARGIN if is_table else 0)
     story = pymupdf.Story("".join(parts), _CSS)
-    _, filled = story.place((_MARGIN, _MARGIN, _WIDTH - _MARGIN, _ENDLESS))
-    page = mupdf.FzRect(
-        0, 0, max(_WIDTH, round(filled[2]) + _MARGIN), max(_HEIGHT, round(filled[3]) + _MARGIN)
-    )
+    _, filled = story.place((_MARGIN, _MARGIN, width - _MARGIN, _ENDLESS))
+    page = mupdf.FzRect(0, 0, width, max(_HEIGHT, round(filled[3]) + _MARGIN))
     drawing = mupdf.FzDisplayList(page)
     device = mupdf.fz_new_list_device(drawing)
     mupdf.fz_draw_story(story.this, device, mupdf.FzMatrix())
@@ -57,11 +57,6 @@ def _element(block: Block) -> str:
         return _picture(block.picture())
     if block.kind == "code":
         return f"<pre>{escape(block.text.expandtabs(4))}</pre>"
-    if block.kind == "row":
-        # A table of ordinary words widens the page rather than break them.
-        longest = max(map(len, block.text.split()), default=0)
-        cells = _styled(block).replace("\t", "</td><td>")
-        return f'<tr class="{"long" if longest > _LONGEST_WORD else ""}"><td>{cells}</td></tr>'
     direction = "rtl" if _reads_leftwards(block.text) else "ltr"
     if block.kind == "heading":
         tag = f"h{min(max(block.level, 1), 4)}"
@@ -72,6 +67,21 @@ def _element(block: Block) -> str:
         style += f"; margin-bottom: 4px; text-indent: -{2 + 5 * len(block.marker)}px"
     marker = f"{escape(block.marker)} " if block.marker else ""
     return f'<p class="{block.kind}" dir="{direction}" style="{style}">{marker}{_styled(block)}</p>'
+
+
+def _table(rows: list[Block]) -> str:
+    columns = max(row.text.count("\t") for row in rows)
+    filled = (_styled(row) + "\t" * (columns - row.text.count("\t")) for row in rows)
+    markup = "".join(f"<tr><td>{row}</td></tr>" for row in filled).replace("\t", "</td><td>")
+    breakable = any(len(word) > _LONGEST_WORD for row in rows for word in row.text.split())
+    return f'<table class="{"long" if breakable else ""}">{markup}</table>'
+
+
+def _table_width(rows: list[Block]) -> int:
+    """Enough that no ordinary word has to be broken."""
+    columns = zip_longest(*(row.text.split("\t") for row in rows), fillvalue="")
+    longest = (max(map(len, " ".join(column).split()), default=0) for column in columns)
+    return sum(7 * min(letters, _LONGEST_WORD) + 12 for letters in longest)
 
 
 def _reads_leftwards(text: str) -> bool:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
-from markdown_it.utils import EnvType
 
 from retrieval.errors import Unreadable
 from retrieval.read import front_matter
@@ -16,8 +15,9 @@ from retrieval.read.decoding import decode, without_payloads
 from retrieval.read.flow import Flow
 from retrieval.read.formats import MAX_NESTING
 
-# Inline syntax is parsed only for the blocks that have any.
-_BLOCKS = MarkdownIt("js-default", {"maxNesting": MAX_NESTING}).disable(["inline", "text_join"])
+# Inline syntax is parsed only for the blocks that have any. Reference definitions stay text, as the rule for
+# them would swallow short footnotes.
+_BLOCKS = MarkdownIt("js-default", {"maxNesting": MAX_NESTING}).disable(["inline", "text_join", "reference"])
 _INLINE = MarkdownIt("js-default", {"maxNesting": 20})
 _INLINE.normalizeLink = str  # type: ignore[method-assign, assignment]
 _INLINE.validateLink = bool  # type: ignore[method-assign, assignment]
@@ -32,15 +32,14 @@ _TAG = re.compile(r"#(?<!\S#)([\w/-]*[^\W\d][\w/-]*)")
 class Markdown(Flow):
     def parse(self, path: Path, legacy_encoding: str) -> Content:
         front, body = front_matter.split(without_payloads(decode(path.read_bytes(), legacy_encoding)))
-        references: EnvType = {}
-        blocks = list(_blocks(_BLOCKS.parse(body, references), references))
+        blocks = list(_blocks(_BLOCKS.parse(body)))
         tags = tuple(tag for block in blocks for tag in _tags(block))
         repeated = blocks[0].text if blocks and blocks[0].kind == "heading" else None
         opening = [block for block in front.blocks if block.text != repeated]
         return replace(front, blocks=opening + blocks, tags=front.tags + tags)
 
 
-def _blocks(tokens: list[Token], references: EnvType) -> Iterator[Block]:
+def _blocks(tokens: list[Token]) -> Iterator[Block]:
     depth = quotes = heading = line = 0
     marker = ""
     row: Runs | None = None
@@ -50,10 +49,10 @@ def _blocks(tokens: list[Token], references: EnvType) -> Iterator[Block]:
         line = token.map[0] + 1 if token.map else line
         match token.type:
             case "inline" if row is not None:
-                _inline(token.content.replace("\t", " "), row, references)
+                _inline(token.content.replace("\t", " "), row)
             case "inline":
                 runs = Runs()
-                _inline(token.content, runs, references)
+                _inline(token.content, runs)
                 kind: Kind = "heading" if heading else "quote" if quotes else "text"
                 yield runs.block(kind, line, heading or depth, marker)
                 marker = ""
@@ -78,12 +77,12 @@ def _blocks(tokens: list[Token], references: EnvType) -> Iterator[Block]:
                 row = None
 
 
-def _inline(source: str, runs: Runs, references: EnvType) -> None:
+def _inline(source: str, runs: Runs) -> None:
     if len(source) > _LONGEST_STYLED or not _SYNTAX.search(source):
         runs.add(source)
         return
     starts = []
-    for token in _INLINE.parseInline(source, references)[0].children or ():
+    for token in _INLINE.parseInline(source)[0].children or ():
         if token.nesting > 0:
             starts.append(runs.length)
         elif token.nesting < 0:

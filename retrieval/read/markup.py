@@ -115,7 +115,7 @@ class _Walk:
             self._runs.add("\n", "br")
             self._spaced = True
         elif self._kind == "row" or tag not in _BLOCKS:
-            self._text(" " if tag in _BLOCKS or tag == "br" else "")
+            self._text(" " if tag in _BLOCKS or tag == "br" or _is_note_mark(element) else "")
             self._children(element, depth)
         else:
             self._block(element, depth)
@@ -181,6 +181,11 @@ class _Walk:
         if self._kind != "row":
             self.end_block()
         self.blocks.append(Block("picture", "", picture=picture))
+
+
+def _is_note_mark(element: etree._Element) -> bool:
+    """A raised link, whose number would otherwise join the word before it."""
+    return element.tag == "sup" and (element.find("a") is not None or element.getparent().tag == "a")
 
 
 def _is_row(row: etree._Element) -> bool:

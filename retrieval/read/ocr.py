@@ -21,13 +21,16 @@ from retrieval.read import reading_order
 from retrieval.read.hyphens import join_text, join_words
 from retrieval.records import Box, Floats, Pixels, Recognised, Word
 
-_DETECT_AREA = 1024 * 768
+_COARSE, _FINE = 1280 * 960, 2048 * 1536
+"""Pixels given to the detector. It runs again, finely, where lines were under `_SMALL_LINE` tall."""
+_SMALL_LINE = 14
+_MOST_ENLARGED = 1.5
+_MARGIN = 64
 _LINE_HEIGHT = 48
 _WIDEST_LINE = 4000
 _SURE, _LEGIBLE = 0.85, 0.6
 _TRIAL_LINES = 3
-# Chinese and Japanese have no spaces, so each character gets its own box.
-_WORD = re.compile(r"[\u3000-\u9fff]|[^\s\u3000-\u9fff]+")
+_WORD = re.compile(r"\S+")
 
 
 @dataclass(frozen=True)
@@ -58,8 +61,10 @@ class Ocr:
         self._pool = ThreadPoolExecutor(cores)
 
     def recognise(self, pixels: Pixels) -> Recognised:
-        image = np.ascontiguousarray(pixels[:, :, ::-1])  # The models were trained on BGR.
-        found = self._detect(image)
+        image = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), np.uint8)  # As the models were trained.
+        left, top, right, bottom = _inked(image)
+        origin = np.array((left, top), np.float32)
+        found = [corners + origin for corners in self._detect(image[top:bottom, left:right])]
         if not found:
             return Recognised("", ())
         # The longest lines tell which way up the page is.
@@ -75,16 +80,20 @@ class Ocr:
             join_words([word for line in row for word in _words(line, size)] for row in rows),
         )
 
-    def _detect(self, image: Pixels) -> list[Floats]:
+    def _detect(self, image: Pixels, area: int = _COARSE) -> list[Floats]:
         """The corners of each line, longest first."""
         height, width = image.shape[:2]
-        scale = min((_DETECT_AREA / (height * width)) ** 0.5, 2)
+        scale = min((area / (height * width)) ** 0.5, _MOST_ENLARGED)
         size = [max(round(side * scale / 32), 1) * 32 for side in (width, height)]
         (likelihood,) = self._detector.run(
             None, _input(cv2.resize(image, size, interpolation=cv2.INTER_AREA))
         )
         boxes, _ = self._outline(likelihood, (height, width))
-        return sorted((np.asarray(box, np.float32) for box in boxes), key=lambda box: -max(_sides(box)))
+        found = [np.asarray(box, np.float32) for box in boxes]
+        small = sum(min(_sides(corners)) * scale < _SMALL_LINE for corners in found)
+        if area == _COARSE and scale < 1 and small > len(found) / 4:
+            return self._detect(image, _FINE)
+        return sorted(found, key=lambda corners: -max(_sides(corners)))
 
     def _read_either_way(self, image: Pixels, corners: Floats) -> _Line:
         width, height = _sides(corners)
@@ -120,6 +129,14 @@ def _session(name: str, threads: int) -> onnxruntime.InferenceSession:
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     model = (files("rapidocr") / "models" / name).read_bytes()
     return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+
+def _inked(image: Pixels) -> tuple[int, int, int, int]:
+    """The page less its blank margins. The detector misses small print on a page that is mostly blank."""
+    grey = np.asarray(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), np.int16)
+    ink = np.abs(grey - int(np.median(grey[::16, ::16]))) > 24
+    left, top, width, height = cv2.boundingRect(ink.astype(np.uint8))
+    return max(left - _MARGIN, 0), max(top - _MARGIN, 0), left + width + _MARGIN, top + height + _MARGIN
 
 
 def _input(image: cv2.typing.MatLike) -> dict[str, cv2.typing.MatLike]:

@@ -19,7 +19,7 @@ _INLINE = re.compile(
     r"|(?<![^\s(\"'])([*/=~+])(\S(?:[^\t\n]{0,200}?\S)??)\3(?![^\s.,;:!?)\"'-])"
 )
 _STYLES = {"*": "b", "/": "i", "=": "code", "~": "code", "+": "s"}
-_BOOKKEEPING = {"id", "startup", "options", "results"}
+_BOOKKEEPING = {"id", "custom_id", "startup", "options", "results"}
 
 
 class Org(Flow):

@@ -15,6 +15,8 @@ from retrieval.read.source import Source, head, mistaken
 from retrieval.records import Box, Document, Page, Word
 
 _WITH_IMAGES = mupdf.FzStextOptions(drawing.TEXT_OPTIONS.flags | pymupdf.TEXT_PRESERVE_IMAGES)
+_SMALL_PRINT = 8
+_LABEL_BYTES = 100
 _LARGE_IMAGE = 400 * 400
 _TYPED_FIELDS = (
     pymupdf.PDF_WIDGET_TYPE_TEXT,
@@ -87,7 +89,10 @@ class Pdf(Source):
         self._file.close()
 
     def _label(self, page: pymupdf.Page) -> str:
-        label = page.get_label() if self._labelled else ""
+        # `get_label` parses every rule for every page, and leaves a Unicode prefix undecoded.
+        # This call writes into the string it is given, which must therefore be a new one each time.
+        label = mupdf.fz_page_label(page.this, " " * _LABEL_BYTES, _LABEL_BYTES) if self._labelled else ""
+        label = label.encode(errors="ignore").decode()
         return "" if label == str(page.number + 1) else label
 
     def _largest_text(self) -> str:
@@ -102,9 +107,9 @@ class Pdf(Source):
             if line["dir"][0] > 0.9  # Stamps run up the margin in large print.
             if sum(map(str.isalpha, text := "".join(span["text"] for span in line["spans"]))) > 1
         ]
-        if not lines:
+        least = 0.95 * max((size for size, _ in lines), default=0)
+        if least < _SMALL_PRINT:  # The real title is a picture.
             return ""
-        least = 0.95 * max(size for size, _ in lines)
         largest = [text for size, text in lines if size >= least]
         # Where everything is set in one size, only the first line can stand for the rest.
         kept = 1 if len(largest) == len(lines) or len(largest) > 5 else 5

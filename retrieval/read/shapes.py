@@ -50,6 +50,10 @@ class Shape:
 
 def on(slide: Any, page: Box) -> list[Shape]:
     """Back to front."""
+    # python-pptx passes over a shape that comes in two versions, as one with an equation does.
+    for versions in list(slide.element.iter("{*}AlternateContent")):
+        for shape in versions.findall("{*}Choice/{*}sp"):
+            versions.addprevious(shape)
     shapes = list(_walk(slide.shapes, (1 / POINT, 0, 1 / POINT, 0), page))
     for reference in slide.element.xpath("p:cSld/p:bg//a:blip/@r:embed"):
         shapes.insert(0, Shape(page, picture=slide.part.related_part(reference).blob))

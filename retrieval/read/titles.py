@@ -7,7 +7,7 @@ _JUNK = re.compile(
     r"^(untitled|unknown|microsoft (word|powerpoint|excel)\b|adobe \w+ pdf"
     r"|(powerpoint|word) (presentation|document)"
     r"|(document|presentation|slide|layout|title|page|print|scan|scanned document|image|book)\W*\d*$)"
-    r"|\.[a-z][a-z0-9]{1,3}$|[\\_\ufffd]|^/",
+    r"|\.[a-z][a-z0-9]{1,3}$|[\\_\x00-\x1f\ud800-\udfff\ufffd]|^/",
     re.IGNORECASE,
 )
 
@@ -19,6 +19,5 @@ def tidy(title: str) -> str:
 def trusted(metadata: str | None) -> str:
     """A title from metadata, or "" if it is a file name, a code or a program's default."""
     title = tidy(metadata or "")
-    letters = sum(map(str.isalpha, title))
-    wordy = letters > len(title) / 2 and len(title.encode()) > 3
-    return title if wordy and title.isprintable() and not _JUNK.search(title) else ""
+    wordy = sum(map(str.isalpha, title)) > sum(map(str.isdigit, title)) and len(title.encode()) > 3
+    return title if wordy and not _JUNK.search(title) else ""

@@ -4,6 +4,7 @@ import numpy as np
 import pptx
 import pymupdf
 import pytest
+from lxml import etree
 from PIL import Image
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
@@ -124,3 +125,15 @@ def test_each_frame_of_a_tiff_is_a_page_at_any_depth(reader, tmp_path):
 def test_transparency_is_white(reader, tmp_path):
     Image.new("RGBA", (9, 9)).save(path := tmp_path / "a.png")
     assert reader.render(path, 1, 9).min() == 255
+
+
+def test_a_shape_with_an_equation_keeps_its_text(text_of, tmp_path):
+    path = write_pptx(tmp_path / "a.pptx", [("Tides", "The range is", "")])
+    deck = pptx.Presentation(str(path))
+    body = deck.slides[0].placeholders[1].element
+    space = "{http://schemas.openxmlformats.org/markup-compatibility/2006}"
+    etree.SubElement(etree.SubElement(body.getparent(), f"{space}AlternateContent"), f"{space}Choice").append(
+        body
+    )
+    deck.save(str(path))
+    assert text_of(path) == "Tides\n\nThe range is"

@@ -52,9 +52,16 @@ def test_large_inputs_render_in_bounded_memory(capped, tmp_path):
 @linux_only
 def test_memory_is_flat_over_5000_pages(capped, tmp_path):
     with pymupdf.open(write_pdf(tmp_path / "a.pdf", ["the same page"])) as document:
-        document.select([0] * 5000)
-        for _ in range(5000):  # MuPDF disbelieves a file with more pages than objects.
-            document.get_new_xref()
+        contents, resources = (
+            document.xref_get_key(document[0].xref, key)[1] for key in ("Contents", "Resources")
+        )
+        tree = int(document.xref_get_key(document.pdf_catalog(), "Pages")[1].split()[0])
+        pages = [document.get_new_xref() for _ in range(5000)]
+        for page in pages:
+            entries = f"/Parent {tree} 0 R/MediaBox[0 0 612 792]/Contents {contents}/Resources {resources}"
+            document.update_object(page, f"<</Type/Page{entries}>>")
+        document.xref_set_key(tree, "Kids", "[" + " ".join(f"{page} 0 R" for page in pages) + "]")
+        document.xref_set_key(tree, "Count", "5000")
         document.save(path := tmp_path / "long.pdf")
     capped("pages", path, 1, 500)
     early = capped.process.memory_info().rss
@@ -80,7 +87,7 @@ def test_past_a_limit_comes_a_quick_refusal(capped, write, tmp_path):
             document.get_new_xref()
         document.save(long := tmp_path / "long.pdf")
     causes = {
-        bomb: "limit is 200 MB",
+        bomb: "of markup, and the limit is 100 MB",
         large: "limit for this format is 100 MB",
         long: "limit is 50,000",
         pipe: "not a regular file",

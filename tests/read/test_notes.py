@@ -187,3 +187,16 @@ def test_rst(reader, text_of, write):
     assert "A fine day" in text_of(path) and "Unknown" not in text_of(path)
     for word in ("Cargo", "hoist", "rope", "reef", "kept", "oil"):
         assert line_of(reader, path, word) == note[: note.index(word)].count("\n") + 1
+
+
+def test_footnotes_are_kept_and_their_marks_join_no_word(text_of, write):
+    assert "Ibid." in text_of(write("a.md", "Tides[^1]\n\n[^1]: Ibid."))
+    assert (
+        text_of(write("a.html", '<p>Tides<a href="#n"><sup>1</sup></a> on the 2<sup>nd</sup>'))
+        == "Tides 1 on the 2nd"
+    )
+
+
+@pytest.mark.parametrize("title", ["Vase 👨‍🎨", "20 ℃ and № 12 tides"])
+def test_a_title_may_hold_symbols(reader, write, title):
+    assert reader.describe(write("a.html", f"<title>{title}</title>x")).title == title

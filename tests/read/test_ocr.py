@@ -53,3 +53,11 @@ def test_chinese_and_accents_are_read(reader, ocr, tmp_path):
 @pytest.mark.parametrize("shape", [(600, 400), (1, 1), (1, 2048)])
 def test_a_blank_picture_says_nothing(ocr, shape):
     assert ocr.recognise(np.full((*shape, 3), 255, np.uint8)).words == ()
+
+
+def test_small_print_on_a_large_sheet_is_read(reader, ocr, tmp_path):
+    lines = [f"Notice {number} to all mariners in the estuary" for number in range(6)]
+    with pymupdf.open() as document:
+        document.new_page(width=842, height=1191).insert_text((60, 100), lines, fontsize=7, lineheight=1.15)
+        document.save(path := tmp_path / "a.pdf")
+    assert ocr.recognise(reader.render(path, 1, LONGEST)).text.split("\n") == lines

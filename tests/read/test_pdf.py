@@ -200,3 +200,11 @@ def test_a_name_that_is_not_utf8_opens(text_of, tmp_path):
     path = write_pdf(tmp_path / os.fsdecode(b"caf\xe9.PDF"), ["found"])
     edit(path, lambda document: document.embfile_add("large", os.urandom(5_000_000)))
     assert text_of(path) == "found"
+
+
+def test_a_label_may_be_in_any_script(reader, tmp_path):
+    def label(document):
+        document.xref_set_key(document.pdf_catalog(), "PageLabels", "<</Nums[0<</P<FEFF96445F55>/S/D>>]>>")
+
+    pages = reader.pages(edit(write_pdf(tmp_path / "a.pdf", ["a", "b"]), label), 1, 2)
+    assert [page.label for page in pages] == ["附录1", "附录2"]
