@@ -24,7 +24,12 @@ log = logging.getLogger(__name__)
 # Linux signals a child when the *thread* that started it ends, so one lasting thread starts them all.
 _starter = ThreadPoolExecutor(1, thread_name_prefix="child-starter")
 _PR_SET_PDEATHSIG = 1
-_QUIET = {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_PROGRESS_BARS": "1", "OPENBLAS_NUM_THREADS": "1"}
+_QUIET = {
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+    "ORT_DISABLE_TELEMETRY": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+}
 
 
 class Child:

@@ -31,3 +31,11 @@ class ChildFailed(PinleafError):
 
 class Closed(PinleafError):
     """The library was closed while the call ran."""
+
+
+class Damaged(PinleafError):
+    """The catalog cannot be trusted. Opening it again sets it aside."""
+
+
+class Unreachable(PinleafError):
+    """The Chroma server does not answer."""

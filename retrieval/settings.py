@@ -105,6 +105,15 @@ def default_home() -> Path:
     return Path(os.environ.get("PINLEAF_HOME") or platformdirs.user_data_path("pinleaf", appauthor=False))
 
 
+def private_folder(folder: Path) -> Path:
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder.chmod(0o700)
+    except OSError as error:
+        raise Refused(f"Cannot keep the index in {folder}: {error.strerror}.") from error
+    return folder
+
+
 def cache_folder() -> Path:
     """For what is derived from models and can be made again."""
     return platformdirs.user_cache_path("pinleaf", appauthor=False)

@@ -1,0 +1,247 @@
+"""What each command does. Each returns its exit code, or None for 0."""
+
+import json
+import signal
+import sys
+from argparse import Namespace
+from contextlib import ExitStack
+from pathlib import Path
+
+from retrieval.cli import grammar, output
+from retrieval.cli.output import emit, note, styled
+from retrieval.colours import overlay
+from retrieval.display import duration, plain, size
+from retrieval.encode import hub
+from retrieval.errors import Refused
+from retrieval.library import Library
+from retrieval.records import Answer, Download, Place, Results
+from retrieval.settings import KEYS, PRESETS
+
+
+def run(options: Namespace) -> int:
+    if options.command == "completion":
+        import shtab
+
+        print(shtab.complete(grammar.parser(), options.shell))
+        return 0
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stream in (sys.stdin, sys.stdout):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace")
+    with Library() as library:
+        return globals()["_" + options.command.replace("-", "_")](library, options) or 0
+
+
+def _index(library: Library, options: Namespace) -> None:
+    for folder in options.folders:
+        library.add_folder(folder)
+    status = reported = None
+
+    def report() -> None:
+        if status and options.json:
+            emit(output.status_record(status, with_computed=True))
+        elif status:
+            output.print_status(status)
+
+    try:
+        with output.progress_bars() as show:
+            for status in library.watch(options.until) if options.watch else library.indexing(options.until):
+                show(status)
+                if (
+                    options.watch
+                    and status != reported
+                    and not status.working
+                    and (options.json or not sys.stderr.isatty())
+                ):
+                    report()
+                    reported = status
+    finally:
+        if not options.watch:
+            report()
+
+
+def _search(library: Library, options: Namespace) -> None:
+    batch = options.query == ["-"]
+    for query in (line.rstrip("\r\n") for line in sys.stdin) if batch else [" ".join(options.query).strip()]:
+        try:
+            results = library.search(query, using=options.using, limit=options.limit, exhaustive=options.all)
+        except Refused as error:
+            if not batch:
+                raise
+            status = library.status()  # Each query gets its line.
+            results = Results(query, (), status.pages, status.coverage, (str(error),))
+        if batch and not options.json:
+            print("\t".join(f"{plain(hit.path)}:{hit.page}" for hit in results.hits), flush=True)
+        else:
+            _list(results, options)
+
+
+def _list(results: Results, options: Namespace) -> None:
+    (emit if options.json else output.print_results)(results)
+
+
+def _similar(library: Library, options: Namespace) -> None:
+    _list(library.similar(Place(Path(options.file), options.page), options.region, options.limit), options)
+
+
+def _related(library: Library, options: Namespace) -> None:
+    words = library.related_words(query := " ".join(options.query))
+    _say(options, {"query": query, "words": words}, "\n".join(words))
+
+
+def _show(library: Library, options: Namespace) -> None:
+    place = Place(Path(options.file), options.page)
+    heatmap = library.heatmap(place, options.query, options.using)
+    try:
+        overlay(library.image(place), heatmap).save(options.out, "PNG")
+    except OSError as error:
+        raise Refused(f"Cannot write {options.out}: {error.strerror}.") from error
+    record = {"peak": heatmap.peak, "source": heatmap.source, "matches": heatmap.matches}
+    _say(options, record, f"Saved {plain(options.out)} with the {heatmap.source} heatmap.")
+
+
+def _ask(library: Library, options: Namespace) -> None:
+    outgoing = library.outgoing(question := " ".join(options.query))
+    if outgoing.leaves_machine:
+        for place in outgoing.pages:
+            note(f"Sending page {place.page} of {place.path} to {outgoing.destination}")
+    with ExitStack() as downloading:
+        show = downloading.enter_context(output.progress_bars())
+        for piece in library.ask(question, (*outgoing.pages, *outgoing.withheld)):
+            if isinstance(piece, Download):
+                show(piece)
+            elif isinstance(piece, Answer):
+                for notice in piece.notices:
+                    note(notice)
+                record = {
+                    "answer": piece.text,
+                    "pages": piece.pages,
+                    "citations": piece.citations,
+                    "notices": piece.notices,
+                }
+                sources = "".join(
+                    f"\n[{n}] {plain(place.path)}  p. {place.page}" for n, place in enumerate(piece.pages, 1)
+                )
+                _say(options, record, "\n" + sources)
+            elif not options.json:
+                downloading.close()
+                print("\n".join(map(plain, piece.split("\n"))), end="", flush=True)
+
+
+def _status(library: Library, options: Namespace) -> None:
+    if not options.file:
+        status = library.status()
+        emit(output.status_record(status)) if options.json else output.print_status(status)
+        return
+    file = library.file_status(options.file)
+    verdict = styled("searchable", "good") if file.searchable else styled("not searchable", "bad")
+    _say(
+        options, file, f"{plain(file.path)} is {verdict}" + (f": {plain(file.reason)}" if file.reason else "")
+    )
+    if not options.json:
+        output.print_stages(file.stages)
+
+
+def _look_closer(library: Library, options: Namespace) -> None:
+    library.look_closer([Place(Path(options.file), options.page) if options.page else options.file])
+    _say(options, {"queued": options.file}, "It is first in line whenever indexing runs.")
+
+
+def _config(library: Library, options: Namespace) -> None:
+    if options.key and options.key not in KEYS:
+        raise Refused(f"There is no setting {options.key!r}. The settings are {', '.join(KEYS)}.")
+    if options.value is not None:
+        if (cost := library.cost(options.key, options.value)).pages:
+            note(
+                f"{cost.pages:,} pages will be encoded with it, in about {duration(cost.seconds)}. "
+                "Earlier results stay for 14 days."
+            )
+        library.configure(options.key, options.value)
+    values = {key: value for key, value in library.settings().by_key().items() if options.key in (None, key)}
+    shown = {
+        key: plain(value if isinstance(value, str) else json.dumps(value)) for key, value in values.items()
+    }
+    _say(
+        options,
+        values,
+        shown[options.key] if options.key else "\n".join(f"{key} = {text}" for key, text in shown.items()),
+    )
+
+
+def _forget(library: Library, options: Namespace) -> None:
+    for folder in options.folders:
+        library.remove_folder(folder)
+    if not options.folders:
+        library.forget()
+    _say(options, {"purged": options.folders}, "Purged.")
+
+
+def _doctor(library: Library, options: Namespace) -> int:
+    findings = library.doctor()
+    lines = [
+        f"{styled('ok ', 'good') if one.healthy else styled('BAD', 'bad')} {one.subject}: {plain(one.detail)}"
+        for one in findings
+    ]
+    _say(options, {"findings": findings}, "\n".join(lines))
+    return int(not all(finding.healthy for finding in findings))
+
+
+def _models(library: Library, options: Namespace) -> None:
+    from retrieval.encode import manage
+
+    presets = {
+        short: name for known in PRESETS.values() for short, name in known.items() if short != "multilingual"
+    }
+    names = [presets.get(name, name) for name in options.names]
+    if options.action in ("remove", "export", "import") and not names:
+        raise Refused(
+            f"`models {options.action}` needs {'a name' if options.action == 'remove' else 'an archive'}."
+        )
+    if options.action == "download":
+        with output.progress_bars() as show:
+            for name in names or [model.name for model in library.models() if model.role != "answer"]:
+                for progress in hub.download(name):
+                    show(progress)
+    elif options.action == "remove":
+        for name in names:
+            manage.remove(name)
+    elif options.action == "export":
+        manage.export_models(
+            names[1:] or [model.name for model in library.models() if model.present], Path(options.names[0])
+        )
+    elif options.action == "import":
+        note("Imported " + ", ".join(manage.import_models(Path(options.names[0]))))
+    models = library.models()
+    lines = [
+        f"{one.role:<9} {plain(one.name)}  {'on this machine' if one.present else 'not downloaded'}"
+        + f", {size(one.size)}" * bool(one.size)
+        for one in models
+    ]
+    _say(options, {"models": models}, "\n".join(lines))
+
+
+def _export(library: Library, options: Namespace) -> None:
+    count = library.export_results(options.archive)
+    _say(options, {"exported": count}, f"Wrote {count:,} results to {plain(options.archive)}.")
+
+
+def _import(library: Library, options: Namespace) -> None:
+    count = library.import_results(options.archive)
+    _say(
+        options,
+        {"imported": count},
+        f"Imported {count:,} results. `pinleaf index FOLDER` matches them to your files.",
+    )
+
+
+def _mcp(library: Library, options: Namespace) -> None:
+    from retrieval.mcp_server import serve
+
+    serve(library)
+
+
+def _say(options: Namespace, record: object, text: str) -> None:
+    if options.json:
+        emit(record)
+    elif text:
+        print(text)

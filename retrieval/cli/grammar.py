@@ -1,0 +1,167 @@
+"""The commands, their options and their help."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+COMMANDS = {
+    "index": (
+        "add folders and bring the index up to date",
+        "index ~/Papers ~/Notes",
+        "index --until keyword",
+        "index --watch",
+    ),
+    "search": (
+        "find pages",
+        "search 'heat pump noise'",
+        """search '"exact phrase" -draft type:pdf after:2025'""",
+        "search - --json < queries.txt",
+    ),
+    "show": ("save a page with its heatmap", "show paper.pdf --page 3 --query 'error bars' --out page.png"),
+    "similar": (
+        "find pages like a page, or like part of one",
+        "similar paper.pdf --page 3",
+        "similar paper.pdf --page 3 --region 0,0.5,1,1",
+    ),
+    "related": ("list words that your library uses like these", "related compressor"),
+    "ask": ("put a question and the best pages to a multimodal model", "ask 'How loud is the heat pump?'"),
+    "status": (
+        "say how far indexing has come, or why a file is or is not found",
+        "status",
+        "status ~/Papers/scan.pdf",
+    ),
+    "look-closer": (
+        "put a file or page at the front of indexing",
+        "look-closer deck.pdf",
+        "look-closer paper.pdf --page 3",
+    ),
+    "config": (
+        "show or change settings",
+        "config",
+        "config device cpu",
+        "config semantic.model multilingual",
+    ),
+    "forget": (
+        "purge folders from the index; with none, purge what is kept for deleted files",
+        "forget ~/Old",
+        "forget",
+    ),
+    "doctor": ("check the index, device and models, and repair what can be", "doctor"),
+    "models": (
+        "list, download, remove, export or import models",
+        "models",
+        "models download",
+        "models export models.zip",
+    ),
+    "export": ("write all computed results to an archive", "export results.zip"),
+    "import": ("take computed results from an archive", "import results.zip"),
+    "mcp": ("serve search and pages to an MCP client on standard input and output", "mcp"),
+    "completion": (
+        "print a script that completes commands in your shell",
+        "completion bash >> ~/.bash_completion",
+    ),
+}
+_FILE, _FOLDER = (
+    {"bash": "_shtab_compgen_files", "zsh": "_files"},
+    {"bash": "_shtab_compgen_dirs", "zsh": "_files -/"},
+)
+
+
+def window_parser() -> argparse.ArgumentParser:
+    window = argparse.ArgumentParser("pinleaf", usage="pinleaf [FOLDER...] | pinleaf COMMAND ...")
+    window.add_argument("folders", nargs="*", type=_folder)
+    return window
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        "pinleaf",
+        usage="pinleaf [FOLDER...] | pinleaf COMMAND ...",
+        description="Finds the right page in your own documents. Without a command it opens the window.",
+        epilog="Exit codes: 0 done, 1 failed, 2 refused, 3 model unavailable, 4 data too new, 130 interrupted.",
+    )
+    top.add_argument("--version", action=_Version, nargs=0, help="print the version")
+    choices = top.add_subparsers(dest="command", metavar="COMMAND", required=True, prog="pinleaf")
+    commands = {}
+    for name, (summary, *examples) in COMMANDS.items():
+        commands[name] = choices.add_parser(
+            name,
+            help=summary,
+            description=summary[0].upper() + summary[1:] + ".",
+            epilog="examples:\n" + "\n".join(f"  pinleaf {example}" for example in examples),
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+
+    def add(names: str, *flags: str, complete: object = None, **options: Any) -> None:
+        for name in names.split():
+            action: Any = commands[name].add_argument(*flags, **options)
+            if complete:
+                action.complete = complete
+
+    add("index forget", "folders", nargs="*", metavar="FOLDER", complete=_FOLDER)
+    add("index", "--until", choices=("keyword", "ocr", "semantic", "visual"), help="the last stage to run")
+    add("index", "--watch", action="store_true", help="go on, following changes")
+    add("search", "query", nargs="+", metavar="QUERY", help="- reads one query a line")
+    add("related ask", "query", nargs="+", metavar="TEXT")
+    add("show similar look-closer", "file", metavar="FILE", complete=_FILE)
+    add("show similar", "--page", type=int, required=True, metavar="N", help="counted from 1")
+    add("look-closer", "--page", type=int, metavar="N", help="counted from 1")
+    add("show", "--query", required=True)
+    add("show", "--out", type=Path, required=True, metavar="PNG", complete=_FILE)
+    add(
+        "search show",
+        "--using",
+        type=lambda text: text.split(","),
+        metavar="RANKERS",
+        help="any of keyword,semantic,visual",
+    )
+    add("search similar", "--limit", type=int, default=10, metavar="N", help="hits to list (default 10)")
+    add("search", "--all", action="store_true", help="list every page with an exact match")
+    add(
+        "similar", "--region", type=_region, metavar="L,T,R,B", help="fractions of the page from its top left"
+    )
+    add("status", "file", nargs="?", metavar="FILE", complete=_FILE)
+    add("config", "key", nargs="?", metavar="KEY")
+    add("config", "value", nargs="?", metavar="VALUE")
+    add(
+        "models",
+        "action",
+        nargs="?",
+        default="list",
+        choices=("list", "download", "remove", "export", "import"),
+    )
+    add(
+        "models",
+        "names",
+        nargs="*",
+        metavar="NAME",
+        help="models, by default those in use; export and import take an archive first",
+    )
+    add("export import", "archive", type=Path, metavar="ARCHIVE", complete=_FILE)
+    add("completion", "shell", choices=("bash", "zsh", "fish", "tcsh"))
+    add(
+        " ".join(COMMANDS.keys() - {"mcp", "completion"}),
+        "--json",
+        action="store_true",
+        help="one JSON object a line",
+    )
+    return top
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any) -> None:  # type: ignore[override]
+        from importlib.metadata import version
+
+        print(f"pinleaf {version('pinleaf')}")
+        parser.exit()
+
+
+def _folder(text: str) -> Path:
+    if not Path(text).is_dir():
+        raise argparse.ArgumentTypeError(f"{text!r} is neither a folder nor a command; see pinleaf --help")
+    return Path(text).absolute()
+
+
+def _region(text: str) -> tuple[float, ...]:
+    left, top, right, bottom = map(float, text.split(","))
+    return left, top, right, bottom

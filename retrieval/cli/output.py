@@ -1,0 +1,138 @@
+"""What the commands print: JSON lines for programs, and text for people. Colour and bars are for terminals only."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, is_dataclass
+from itertools import pairwise
+from typing import Any
+
+from retrieval.display import duration, plain, size
+from retrieval.exports import position
+from retrieval.records import Download, Progress, Results, Stage, Status
+
+_STYLES = {"bold": "1", "dim": "2", "mark": "1;33", "bad": "31", "good": "32"}
+
+
+def styled(text: str, style: str) -> str:
+    coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if coloured else text
+
+
+def emit(record: object) -> None:
+    def fields(value: Any) -> object:
+        return asdict(value) if is_dataclass(value) and not isinstance(value, type) else str(value)
+
+    print(json.dumps(record, default=fields), flush=True)
+
+
+def note(text: str) -> None:
+    print(plain(text), file=sys.stderr, flush=True)
+
+
+def status_record(status: Status, with_computed: bool = False) -> dict[str, object]:
+    left_out = {"summons"} if with_computed else {"summons", "computed"}
+    return {key: value for key, value in asdict(status).items() if key not in left_out} | {
+        "coverage": status.coverage
+    }
+
+
+def print_results(results: Results) -> None:
+    for notice in results.notices:
+        note(notice)
+    if results.suggestion:
+        note(f"Did you mean: {results.suggestion}")
+    for hit in results.hits:
+        flags = [name for name in ("offline", "weak", "closest") if getattr(hit, name)]
+        print(
+            f"{styled(plain(hit.path), 'bold')}  {position(hit)}  {styled(', '.join([*hit.matched, *flags]), 'dim')}"
+        )
+        edges = [0, *(edge for mark in hit.marks for edge in mark), len(hit.snippet)]
+        parts = [plain(hit.snippet[start:end]) for start, end in pairwise(edges)]
+        if hit.snippet:
+            print("    " + "".join(styled(part, "mark") if at % 2 else part for at, part in enumerate(parts)))
+        for other in hit.other_places[:3]:
+            print(styled(f"    also {plain(other.path)}  p. {other.page}", "dim"))
+    if any(results.coverage[stage] < results.pages for stage in ("semantic", "visual")):
+        note(
+            f"Of {results.pages:,} pages, {results.coverage['semantic']:,} have text vectors "
+            f"and {results.coverage['visual']:,} visual ones."
+        )
+    sys.stdout.flush()
+
+
+def print_stages(stages: dict[Stage, Progress]) -> None:
+    for stage, progress in stages.items():
+        left = f"  about {duration(progress.seconds_left)} left" if progress.seconds_left else ""
+        print(f"  {stage:<9}{progress.done:>8,} of {progress.total:,} pages{left}")
+
+
+def print_status(status: Status) -> None:
+    online = f", {status.online_only:,} online-only files left unopened" if status.online_only else ""
+    print(styled(f"{status.files:,} files, {status.pages:,} pages", "bold") + online)
+    for folder in status.folders:
+        print(
+            f"  {plain(folder.path)}" + "  (offline)" * folder.offline + "  (never send)" * folder.never_send
+        )
+    if not status.folders:
+        print("  No folders yet. Add one with: pinleaf index FOLDER")
+    print_stages(status.stages)
+    for stage, reason in status.unavailable.items():
+        print(styled(f"The {stage} stage cannot run: ", "bad") + plain(reason))
+    for notice in filter(None, (status.paused, *status.notices)):
+        print(plain(notice))
+    for problem in status.problems:
+        print(f"{styled(plain(problem.path), 'bad')}: {plain(problem.reason)}")
+    sys.stdout.flush()
+
+
+@contextmanager
+def progress_bars() -> Iterator[Callable[[Status | Download], None]]:
+    """Without a terminal, only a download is announced."""
+    announced: set[str] = set()
+    tasks: dict[str, Any] = {}
+    bars = None
+    if sys.stderr.isatty():
+        from rich import console, progress
+
+        columns = (
+            progress.TextColumn("{task.description}", markup=False),
+            progress.BarColumn(),
+            progress.TextColumn("{task.fields[detail]}"),
+        )
+        bars = progress.Progress(
+            *columns,
+            console=console.Console(stderr=True),
+            transient=True,
+            redirect_stdout=False,
+            auto_refresh=False,
+        )
+
+    def bar(name: str, done: int, total: int, detail: str) -> None:
+        if bars:
+            bars.start()
+            tasks[name] = tasks[name] if name in tasks else bars.add_task(name, detail="")
+            bars.update(tasks[name], completed=done, total=total or None, detail=detail, refresh=True)
+
+    def show(state: Status | Download) -> None:
+        if isinstance(state, Status):
+            for stage, one in state.stages.items():
+                left = f", about {duration(one.seconds_left)} left" if one.seconds_left else ""
+                left = f", {state.unread:,} files to read" if stage == "keyword" and state.unread else left
+                if one.total:
+                    bar(stage, one.done, one.total, f"{one.done:,} of {one.total:,} pages{left}")
+        if download := state.download if isinstance(state, Status) else state:
+            if download.model not in announced:
+                announced.add(download.model)
+                note(
+                    f"Downloading {download.model}" + (f" ({size(download.total)})" if download.total else "")
+                )
+            bar(plain(download.model), download.done, download.total, size(download.done))
+
+    try:
+        yield show
+    finally:
+        if bars:
+            bars.stop()

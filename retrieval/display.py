@@ -1,0 +1,25 @@
+"""Makes a user's text safe to show."""
+
+import re
+from pathlib import Path
+
+# Terminal controls, undecodable bytes, and the overrides that make a name read as another.
+_UNSHOWABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
+
+
+def plain(text: str | Path) -> str:
+    """One line, with each character that cannot be shown replaced by one that can."""
+    return _UNSHOWABLE.sub(lambda found: " " if found[0] in "\t\n\r" else "\ufffd", str(text))
+
+
+def duration(seconds: float) -> str:
+    for unit, size in (("days", 86400), ("h", 3600), ("min", 60)):
+        if seconds >= 1.5 * size:
+            return f"{round(seconds / size)} {unit}"
+    return f"{max(1, round(seconds))} s"
+
+
+def size(count: int) -> str:
+    return (
+        f"{count / 1e9:.1f} GB" if count >= 1e9 else f"{count / 1e6:.0f} MB" if count >= 1e6 else "under 1 MB"
+    )

@@ -1,0 +1,48 @@
+"""Hits as text for other programs. What a user wrote stays text in each of them."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+
+from retrieval.display import plain
+from retrieval.records import Hit
+
+
+def position(hit: Hit) -> str:
+    if hit.line is not None:
+        return f"line {hit.line}"
+    return f"p. {plain(hit.label)} (page {hit.page})" if hit.label else f"p. {hit.page}"
+
+
+def citation(hit: Hit) -> str:
+    name = plain(hit.path.name)
+    return f"{plain(hit.title)} ({name}), {position(hit)}" if hit.title else f"{name}, {position(hit)}"
+
+
+def as_markdown(hits: Sequence[Hit]) -> str:
+    return "\n".join(
+        f"{rank}. [{_escaped(citation(hit))}](<{hit.path.as_uri()}#page={hit.page}>)\n"
+        + (f"\n    > {_escaped(hit.snippet)}\n" if hit.snippet else "")
+        for rank, hit in enumerate(hits, 1)
+    )
+
+
+def as_csv(hits: Sequence[Hit]) -> str:
+    out = io.StringIO()
+    table = csv.writer(out)
+    table.writerow(["path", "page", "label", "line", "title", "score", "snippet"])
+    for hit in hits:
+        path, label, title, snippet = map(_cell, (str(hit.path), hit.label, hit.title, hit.snippet))
+        table.writerow([path, hit.page, label, hit.line or "", title, f"{hit.score:.3f}", snippet])
+    return out.getvalue()
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"([\\`*_{}\[\]<>#+!|~&$=:-])|(?<=^\d)([.)])", lambda mark: "\\" + mark[0], plain(text))
+
+
+def _cell(text: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    text = plain(text)
+    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -1,0 +1,63 @@
+"""The keyword stage's share of work that runs in a reader's process."""
+
+import hashlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from retrieval.read.reader import Reader
+from retrieval.records import Document, Page
+from retrieval.store.documents import ReadPage
+from retrieval.terms import terms_of
+
+_PAGES_A_BATCH = 48
+_LEAD_IN_CHARACTERS = 400
+_LOOK_PIXELS = 1024
+
+
+class Extractor(Reader):
+    def extract(self, path: Path) -> Iterator[Document | list[ReadPage]]:
+        try:
+            document = self.describe(path)
+            yield document
+            before = None
+            for first in range(1, document.page_count + 1, _PAGES_A_BATCH):
+                batch = []
+                for page in self.pages(path, first, _PAGES_A_BATCH):
+                    batch.append(ReadPage(page, terms_of(page.text), stretches(page, before)))
+                    before = page
+                yield batch
+        finally:
+            self.close()
+
+    def look(self, path: Path, number: int) -> bytes:
+        """Equal for pages that look the same, whatever file they are in."""
+        pixels = self.render(path, number, _LOOK_PIXELS)
+        return hashlib.sha256(repr(pixels.shape).encode() + pixels.tobytes()).digest()[:16]
+
+
+def stretches(page: Page, before: Page | None) -> tuple[tuple[int, int, str], ...]:
+    """One for each section on the page, led in by its headings and, if it continues, by the end of the page before.
+
+    The document's title is left out: it comes from the first page, whose edit would then re-encode every other.
+    """
+    sections = _sections(page)
+    ends = [start for start, _ in sections[1:]] + [len(page.text)]
+    found = []
+    for (start, headings), end in zip(sections, ends, strict=True):
+        lead_in = [headings]
+        if before and start == 0 and (last := _sections(before)[-1])[1] == headings:
+            tail = before.text[last[0] :]
+            if len(tail) > _LEAD_IN_CHARACTERS:
+                tail = (
+                    tail[-_LEAD_IN_CHARACTERS:].split(maxsplit=1)[-1]
+                    if tail[-_LEAD_IN_CHARACTERS:].strip()
+                    else ""
+                )
+            lead_in.append(tail.strip())
+        if page.needs_ocr or page.text[start:end].strip():
+            found.append((start, end, "\n".join(filter(None, lead_in))))
+    return tuple(found)
+
+
+def _sections(page: Page) -> list[tuple[int, str]]:
+    return list(page.sections) if page.sections and page.sections[0][0] == 0 else [(0, ""), *page.sections]

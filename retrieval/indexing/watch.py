@@ -1,0 +1,79 @@
+"""Says when the folders may have changed. Events are only hints: a scan finds out what happened."""
+
+import logging
+import os
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from pathlib import Path
+
+from watchdog import events
+from watchdog.observers import Observer
+
+from retrieval.indexing.scan import Rules, suffix
+from retrieval.read.formats import FORMATS
+
+log = logging.getLogger(__name__)
+# Without a filter, every read is an event.
+_CHANGES: list[type[events.FileSystemEvent]] = [
+    events.FileCreatedEvent,
+    events.FileModifiedEvent,
+    events.FileMovedEvent,
+    events.FileDeletedEvent,
+    events.DirCreatedEvent,
+    events.DirMovedEvent,
+    events.DirDeletedEvent,
+]
+
+
+def identities(folders: Collection[str]) -> dict[str, tuple[int, int]]:
+    found = {}
+    for folder in folders:
+        with suppress(OSError):
+            stat = os.stat(folder)
+            found[folder] = stat.st_dev, stat.st_ino
+    return found
+
+
+class Watcher:
+    def __init__(
+        self, folders: Collection[str], rules: Rules, own_folder: Path, hint: Callable[[], None]
+    ) -> None:
+        self.folders, self.rules = set(folders), rules
+        self._identities = identities(folders)
+        self._observer = Observer()
+        self._observer.start()
+        self._refused = False
+        for folder in self._identities:
+            try:
+                handler = _Hints(folder, rules, own_folder, hint)
+                self._observer.schedule(handler, folder, recursive=True, event_filter=_CHANGES)
+            except OSError as error:
+                log.warning("Polling %s, which cannot be watched: %s", folder, error)
+                self._refused = True
+
+    @property
+    def deaf(self) -> bool:
+        """Some folder sends no events, and has to be polled."""
+        return self._refused or not all(emitter.is_alive() for emitter in self._observer.emitters)
+
+    def outdated(self) -> bool:
+        """A root was deleted, replaced, unmounted or mounted, which sends no event."""
+        return identities(self.folders) != self._identities
+
+    def close(self) -> None:
+        self._observer.stop()
+        self._observer.join(1)
+
+
+class _Hints(events.FileSystemEventHandler):
+    def __init__(self, root: str, rules: Rules, own_folder: Path, hint: Callable[[], None]) -> None:
+        self._root, self._rules, self._hint = os.path.join(root, ""), rules, hint
+        self._own = None if Path(root).is_relative_to(own_folder) else os.path.join(own_folder, "")
+
+    def on_any_event(self, event: events.FileSystemEvent) -> None:
+        for path in map(os.fsdecode, filter(None, (event.src_path, event.dest_path))):
+            if self._own and path.startswith(self._own):
+                continue
+            relevant = event.is_directory or suffix(path) in FORMATS or event.event_type != "modified"
+            if relevant and not self._rules.ignores(path.removeprefix(self._root) + "/" * event.is_directory):
+                self._hint()

@@ -1,0 +1,285 @@
+"""The one entry point. The window, the command line and scripts all use it."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from retrieval.encode import hub
+from retrieval.errors import Closed, ModelUnavailable, Refused
+from retrieval.records import (
+    RANKERS,
+    STAGES,
+    Answer,
+    Box,
+    Cost,
+    Download,
+    FileStatus,
+    Finding,
+    Heatmap,
+    ModelInfo,
+    Outgoing,
+    Pixels,
+    Place,
+    Ranker,
+    Results,
+    Stage,
+    Status,
+    Word,
+)
+from retrieval.route import Route
+from retrieval.settings import Settings, default_home, private_folder
+
+if TYPE_CHECKING:
+    from retrieval.answer.asking import Answerer
+
+AnyPath = str | os.PathLike[str]
+MAX_HITS = 100_000
+
+
+class Library:
+    """A person's documents, indexed in `home`. Any thread may call, and so may other processes at the same time."""
+
+    def __init__(self, home: AnyPath | None = None) -> None:
+        self.home = private_folder(_absolute(home or default_home()))
+        self._route = Route(self.home)
+
+    def close(self) -> None:
+        """Quick, from any thread. Calls in flight raise `Closed`."""
+        if "_answerer" in vars(self):
+            self._answerer.close()
+        self._route.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    # Indexing
+
+    def add_folder(self, folder: AnyPath) -> None:
+        self._route.call("add_folder", _real(folder))
+
+    def remove_folder(self, folder: AnyPath) -> None:
+        """Purges its text and vectors at once."""
+        self._route.call("remove_folder", _real(folder))
+
+    def forget(self) -> None:
+        """Purges what is still kept for deleted files and replaced models."""
+        self._route.call("catalog.forget")
+
+    def index(self, *folders: AnyPath, until: Stage | None = None) -> Status:
+        """Adds the folders and brings all up to date. Raises `ModelUnavailable` only for the stage in `until`."""
+        for folder in folders:
+            self.add_folder(folder)
+        return deque(self.indexing(until), maxlen=1).pop()
+
+    def indexing(self, until: Stage | None = None) -> Iterator[Status]:
+        """As `index`, reporting as it goes."""
+        for status in self._route.stream("run", _stage(until), False, False):
+            yield status
+        if until and until in status.unavailable and status.stages[until].done < status.stages[until].total:
+            raise ModelUnavailable(status.unavailable[until])
+
+    def watch(self, until: Stage | None = None, *, window: bool = False) -> Iterator[Status]:
+        """Follows the folders for as long as it is consumed, reporting each change. It ends at `close`."""
+        with suppress(Closed):
+            yield from self._route.stream("run", _stage(until), True, window)
+
+    def look_closer(self, targets: Sequence[Place | AnyPath]) -> None:
+        """Puts pages or whole files at the front of every stage."""
+        self._route.call(
+            "look_closer", [_place(one) if isinstance(one, Place) else _absolute(one) for one in targets]
+        )
+
+    def retry(self, path: AnyPath) -> None:
+        self._route.call("retry", _absolute(path))
+
+    # Searching
+
+    def search(
+        self,
+        query: str,
+        *,
+        using: Sequence[Ranker] | None = None,
+        limit: int = 20,
+        exhaustive: bool = False,
+        sendable_only: bool = False,
+    ) -> Results:
+        """With `exhaustive`, every page that holds all the query's words, whatever `limit` says."""
+        withheld = self.settings().folders_never_send if sendable_only else ()
+        return self._route.call(
+            "searcher.search", query, _rankers(using), _limit(limit), exhaustive, withheld
+        )
+
+    def search_steps(
+        self, query: str, *, using: Sequence[Ranker] | None = None, limit: int = 20, exhaustive: bool = False
+    ) -> Iterator[Results]:
+        """Keyword hits at once, then each better ranking."""
+        return self._route.stream(
+            "searcher.search", query, _rankers(using), _limit(limit), exhaustive, (), True
+        )
+
+    def similar(self, place: Place, region: Box | None = None, limit: int = 20) -> Results:
+        return self._route.call("similar", _place(place), region, _limit(limit))
+
+    def related_words(self, query: str) -> list[str]:
+        return self._route.call("related_words", query)
+
+    # Pages
+
+    def image(self, place: Place, longest: int = 1500, region: Box | None = None) -> Pixels:
+        return self._route.call("viewer.image", _place(place), longest, region)
+
+    def words(self, place: Place) -> tuple[Word, ...]:
+        return self._route.call("viewer.words", _place(place))
+
+    def text(self, place: Place) -> str:
+        return self._route.call("viewer.text", _place(place))
+
+    def line(self, place: Place) -> int | None:
+        """The line of the source file at which a note's page starts."""
+        return self._route.call("viewer.line", _place(place))
+
+    def heatmap(self, place: Place, query: str, using: Sequence[Ranker] | None = None) -> Heatmap:
+        return self._route.call("heatmaps.of", _place(place), query, _rankers(using))
+
+    def locate(self, place: Place, passage: str) -> tuple[Box, ...]:
+        return self._route.call("viewer.locate", _place(place), passage)
+
+    def export_pdf(self, places: Sequence[Place]) -> bytes:
+        return self._route.call("viewer.export", [_place(place) for place in places])
+
+    # Asking. It runs in the caller's process, which has the caller's keys.
+
+    def outgoing(self, question: str, pages: Sequence[Place] | None = None) -> Outgoing:
+        """What `ask` would send, and to where."""
+        return self._answerer.outgoing(question, pages)
+
+    def ask(
+        self,
+        question: str,
+        pages: Sequence[Place] | None = None,
+        history: Sequence[Answer] = (),
+        stop: threading.Event | None = None,
+    ) -> Iterator[Download | str | Answer]:
+        """The answer piece by piece, and then whole. Without `pages`, the best hits are sent."""
+        return self._answerer.ask(question, pages, history, stop)
+
+    def check_answering(self) -> str:
+        return self._answerer.check()
+
+    def store_key(self, key: str) -> None:
+        self._answerer.store_key(key)
+
+    def never_send(self, folder: AnyPath, on: bool = True) -> None:
+        self._route.call("never_send", _real(folder), on)
+
+    def may_send(self, place: Place) -> bool:
+        return self._route.call("viewer.may_send", _place(place))
+
+    # State and settings
+
+    def status(self) -> Status:
+        return self._route.call("reporter.status")
+
+    def file_status(self, path: AnyPath) -> FileStatus:
+        return self._route.call("reporter.file_status", _absolute(path))
+
+    def settings(self) -> Settings:
+        return self._route.call("settings")
+
+    def configure(self, key: str, value: object) -> None:
+        self._route.call("configure", key, _setting(key, value))
+
+    def cost(self, key: str, value: object) -> Cost:
+        """What `configure` would make the library encode."""
+        return self._route.call("cost", key, _setting(key, value))
+
+    def pace(self) -> dict[Stage, float]:
+        """Seconds a page on this machine: measured where a stage has run, else estimated."""
+        return self._route.call("indexer.stages.pace.estimates")
+
+    def models(self) -> list[ModelInfo]:
+        settings = self.settings()
+        names = (
+            settings.semantic_model,
+            settings.visual_model,
+            settings.rerank_model,
+            "" if settings.answer_url else settings.answer_model,
+        )
+        return [
+            hub.info(role, name)
+            for role, name in zip(("semantic", "visual", "rerank", "answer"), names, strict=True)
+            if name
+        ]
+
+    def disk_use(self) -> int:
+        return self._route.call("reporter.disk_use", self.home)
+
+    def doctor(self) -> list[Finding]:
+        return self._route.call("doctor")
+
+    def export_results(self, archive: AnyPath) -> int:
+        return self._route.call("export_results", _absolute(archive))
+
+    def import_results(self, archive: AnyPath) -> int:
+        return self._route.call("import_results", _absolute(archive))
+
+    def summon(self) -> bool:
+        """Asks an open window to come forward. False if there is none."""
+        return self._route.call("summon")
+
+    @cached_property
+    def _answerer(self) -> "Answerer":
+        from retrieval.answer.asking import Answerer
+
+        return Answerer(self)
+
+
+def _absolute(path: AnyPath) -> Path:
+    """The owner may have another working folder."""
+    return Path(os.path.abspath(os.path.expanduser(path)))
+
+
+def _real(path: AnyPath) -> Path:
+    return Path(os.path.realpath(_absolute(path)))
+
+
+def _place(place: Place) -> Place:
+    return Place(_absolute(place.path), place.page)
+
+
+def _setting(key: str, value: object) -> object:
+    is_model = key in ("semantic.model", "visual.model", "rerank.model", "answer.model")
+    if (
+        is_model
+        and isinstance(value, str | Path)
+        and value
+        and (_absolute(value) / "config.json").exists() | (_absolute(value) / "adapter_config.json").exists()
+    ):
+        return str(_absolute(value))
+    return str(value) if isinstance(value, Path) else value
+
+
+def _stage(until: Stage | None) -> Stage:
+    if until and until not in STAGES:
+        raise Refused(f"The stages are {', '.join(STAGES)}.")
+    return until or STAGES[-1]
+
+
+def _rankers(using: Sequence[Ranker] | None) -> tuple[Ranker, ...]:
+    if not {*(using or ())} <= {*RANKERS}:
+        raise Refused(f"The rankers are {', '.join(RANKERS)}.")
+    return tuple(using or RANKERS)
+
+
+def _limit(limit: int) -> int:
+    if not 1 <= limit <= MAX_HITS:
+        raise Refused(f"The limit on hits is from 1 to {MAX_HITS:,}.")
+    return limit

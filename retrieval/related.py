@@ -1,0 +1,99 @@
+"""Related words, from Word2Vec trained on the user's own pages."""
+
+import base64
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from retrieval.child import Child
+from retrieval.errors import ChildFailed
+from retrieval.records import Floats
+from retrieval.store.catalog import Catalog
+from retrieval.store.packing import unit
+from retrieval.terms import SOFT_HYPHEN, STOP_WORDS, stem, tokens
+
+_DIMENSIONS = 64
+_FEWEST_PAGES, _MOST_PAGES = 20, 8000
+_LEAST_SIMILARITY = 0.5
+
+
+class Related:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._trainer = Child("retrieval.related:Trainer", background=True, idle=1)
+
+    def due(self) -> bool:
+        """When the library has grown or shrunk by a quarter."""
+        pages, trained_on = self._pages(), self._catalog.db.recall("related.pages", 0)
+        return pages >= _FEWEST_PAGES and abs(pages - trained_on) > trained_on / 4
+
+    def train(self) -> None:
+        db, pages = self._catalog.db, self._pages()
+        db.remember("related.training", True)
+        try:
+            words, vectors = self._trainer.call(
+                "train", self._catalog.fulltext.sample(_MOST_PAGES), timeout=3600
+            )
+        except ChildFailed:
+            words, vectors = [], np.zeros(0)
+        with db.transaction():
+            if db.recall(
+                "related.training"
+            ):  # A purge clears this, and must not be undone by what it overtook.
+                db.remember("related.words", words)
+                db.remember("related.vectors", base64.b64encode(vectors.astype("<f2").tobytes()).decode())
+                db.remember("related.pages", pages)
+
+    def words(self, asked: Iterable[str], count: int = 6) -> list[str]:
+        words: list[str] = self._catalog.db.recall("related.words", [])
+        stems = {stem(word) for word in asked}
+        # A stem starts as its word does, which spares stemming the whole vocabulary.
+        starts = tuple(one[:2] for one in stems)
+        rows = [row for row, word in enumerate(words) if word.startswith(starts) and stem(word) in stems]
+        if not rows:
+            return []
+        stored = base64.b64decode(self._catalog.db.recall("related.vectors", ""))
+        vectors = np.frombuffer(stored, "<f2").reshape(-1, _DIMENSIONS).astype(np.float32)
+        scores = vectors @ unit(vectors[rows].mean(axis=0))
+        near = [words[row] for row in np.argsort(-scores)[: 3 * count] if scores[row] >= _LEAST_SIMILARITY]
+        return [word for word in near if stem(word) not in stems and self._catalog.fulltext.has(stem(word))][
+            :count
+        ]
+
+    def close(self) -> None:
+        self._trainer.close()
+
+    def _pages(self) -> int:
+        return self._catalog.counts.stages()["keyword"].total
+
+
+class Trainer:
+    """Runs in a child process."""
+
+    def train(self, texts: Sequence[str]) -> tuple[list[str], Floats]:
+        from gensim.models import Word2Vec
+
+        spellings: Counter[tuple[str, str]] = Counter()
+        sentences = []
+        for text in texts:
+            found = [
+                (token.stem, token.word)
+                for token in tokens(text.replace(SOFT_HYPHEN, ""))
+                if len(token.word) > 1 and token.word not in STOP_WORDS and not re.match(r"\d", token.word)
+            ]
+            spellings.update(found)
+            sentences.append([stemmed for stemmed, _ in found])
+        # A small library needs more passes to learn as much.
+        epochs = min(40, max(5, 3_000_000 // max(spellings.total(), 1)))
+        model = Word2Vec(
+            vector_size=_DIMENSIONS, min_count=4, max_final_vocab=30_000, sg=1, workers=1, seed=0
+        )
+        model.build_vocab(sentences)
+        if not len(model.wv):
+            return [], np.zeros((0, _DIMENSIONS), np.float32)
+        model.train(sentences, total_examples=len(sentences), epochs=epochs)
+        commonest = dict(pair for pair, _ in reversed(spellings.most_common()))
+        vectors = model.wv.vectors
+        return [commonest[key] for key in model.wv.index_to_key], unit(vectors - vectors.mean(axis=0))

@@ -1,0 +1,91 @@
+"""Turns ranked page ids into hits: places, snippets and explanations, with identical pages folded into one."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from retrieval.records import Hit, Place, Ranker, Span
+from retrieval.search.matching import excerpt, occurrences
+from retrieval.search.query import Term
+from retrieval.search.scope import Scope
+from retrieval.store.catalog import Catalog
+from retrieval.store.database import IN, listed
+from retrieval.store.documents import StoredPage
+from retrieval.store.ids import PAGE_BITS, number_of
+
+
+@dataclass(frozen=True)
+class Ranked:
+    page: int
+    score: float
+    matched: tuple[Ranker, ...]
+    weights: Mapping[str, float] = field(default_factory=dict)
+    meant: Span | None = None
+    """The passage that the text model found."""
+    weak: bool = False
+
+
+def hits_of(
+    catalog: Catalog,
+    ranking: Sequence[Ranked],
+    terms: Sequence[Term],
+    scope: Scope,
+    limit: int,
+    closest: bool = False,
+) -> tuple[Hit, ...]:
+    hits: dict[object, Hit] = {}
+    for ranked, page, places, title, page_count in _loaded(catalog, ranking[: 2 * limit + 50], scope):
+        # Pages of pictures are alike only if they look alike.
+        identity = page.text if page.text.strip() and not page.pictorial else page.look or page.id
+        if first := hits.get(identity):
+            hits[identity] = replace(first, other_places=(*first.other_places, *places))
+        elif len(hits) < limit:
+            offset, snippet, marks, passage = excerpt(
+                page.text, occurrences(page.text, terms), ranked.weights, ranked.meant
+            )
+            place = next((place for place in places if os.path.exists(place.path)), None)
+            shown = place or places[0]
+            hits[identity] = Hit(
+                shown.path,
+                shown.page,
+                ranked.score,
+                snippet,
+                ranked.matched,
+                marks=marks,
+                passage=passage,
+                weights=dict(ranked.weights),
+                title=title,
+                label=page.label,
+                line=page.line_at(offset),
+                page_count=page_count,
+                other_places=tuple(other for other in places if other != shown),
+                offline=place is None,
+                weak=ranked.weak,
+                closest=closest,
+            )
+    return tuple(hits.values())
+
+
+def _loaded(
+    catalog: Catalog, ranking: Sequence[Ranked], scope: Scope
+) -> Iterator[tuple[Ranked, StoredPage, list[Place], str, int]]:
+    for at in range(0, len(ranking), 256):
+        batch = ranking[at : at + 256]
+        pages = catalog.documents.pages(ranked.page for ranked in batch)
+        documents = {page >> PAGE_BITS for page in pages}
+        files = catalog.files.holding(documents)
+        about = {
+            row[0]: row[1:]
+            for row in catalog.db.rows(
+                f"SELECT id, title, pages FROM documents WHERE id {IN}", listed(documents)
+            )
+        }
+        for ranked in batch:
+            document = ranked.page >> PAGE_BITS
+            places = [
+                Place(file.path, number_of(ranked.page))
+                for file in files.get(document, ())
+                if scope.files is None or file.id in scope.files
+            ]
+            if places and ranked.page in pages and document in about:
+                yield ranked, pages[ranked.page], places, *about[document]

@@ -1,0 +1,100 @@
+"""Parses what the user typed. Any text is a query; only one past the limit is refused."""
+
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+
+from retrieval.errors import Refused
+from retrieval.terms import SOFT_HYPHEN, STOP_WORDS, Token, is_unspaced, tokens
+
+MAX_LENGTH = 4000
+FILTERS = ("file", "in", "type", "tag", "after", "before")
+_MOST_TERMS = 64
+_PART = re.compile(
+    rf"""(?P<minus>-(?=["“]|[^\W\d]))?(?:(?P<filter>(?i:{"|".join(FILTERS)})):)?
+    (?:["“”](?P<quoted>(?:""|[^"“”])*)["“”]?|(?P<bare>[^\s]+))""",
+    re.VERBOSE,
+)
+
+
+@dataclass(frozen=True)
+class Term:
+    """One word, or several that must stand together."""
+
+    label: str
+    words: tuple[str, ...]
+    stems: tuple[str, ...]
+    prefix: bool = False
+
+
+@dataclass(frozen=True)
+class Filter:
+    name: str
+    value: str
+    negated: bool = False
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str
+    plain: str
+    """Without operators and filters, for the models."""
+    terms: tuple[Term, ...]
+    phrases: tuple[Term, ...] = ()
+    excluded: tuple[Term, ...] = ()
+    filters: tuple[Filter, ...] = ()
+
+
+def quoted(text: str) -> str:
+    """A filter's value or a phrase, whatever it holds."""
+    return '"' + text.replace('"', '""') + '"'
+
+
+def parse(text: str) -> Query:
+    if len(text) > MAX_LENGTH:
+        raise Refused(f"The query has {len(text):,} characters, and the limit is {MAX_LENGTH:,}.")
+    plain, terms, phrases, excluded, filters = [], [], [], [], []
+    for part in _PART.finditer(text):
+        value = part["bare"] or part["quoted"].replace('""', '"')
+        if part["filter"] or value.lower() in [f"{name}:" for name in FILTERS]:
+            if part["filter"] and value:
+                filters.append(Filter(part["filter"].lower(), value, bool(part["minus"])))
+            continue
+        value = value.replace(SOFT_HYPHEN, "").encode(errors="replace").decode()
+        found = list(tokens(value))
+        prefix = value.endswith("*") and bool(part["bare"])
+        if part["minus"]:
+            excluded += [_term(value, found, prefix)] if found else []
+            continue
+        plain.append(value.rstrip("*"))
+        if found and not part["bare"]:
+            phrases.append(_term(value, found))
+        terms += _terms(value, found, prefix)
+    telling = [
+        term for term in terms if term.prefix or len(term.words) > 1 or term.words[0] not in STOP_WORDS
+    ]
+    distinct = {(term.stems, term.prefix): term for term in telling or terms}
+    chosen = tuple(distinct.values())[:_MOST_TERMS]
+    return Query(text, " ".join(plain).strip(), chosen, tuple(phrases), tuple(excluded), tuple(filters))
+
+
+def _term(text: str, found: list[Token], prefix: bool = False) -> Term:
+    stems = [token.stem for token in found]
+    if prefix and len(found) == 1:
+        stems = [found[0].word]
+    label = text[found[0].start : found[-1].end]
+    return Term(label, tuple(token.word for token in found), tuple(stems), prefix)
+
+
+def _terms(text: str, found: list[Token], prefix: bool) -> list[Term]:
+    """Each word; pairs of characters where a script has no spaces; and whole identifiers such as ADR-016."""
+    terms, paired = [], set()
+    for left, right in pairwise(found):
+        if left.end == right.start and is_unspaced(left.word) and is_unspaced(right.word):
+            terms.append(_term(text, [left, right]))
+            paired |= {left, right}
+    terms += [_term(text, [token], prefix and token is found[-1]) for token in found if token not in paired]
+    possessive = len(found) == 2 and found[1].word == "s"
+    if len(found) > 1 and not (paired or possessive or prefix or " " in text):
+        terms.append(_term(text, found))
+    return terms

@@ -1,0 +1,45 @@
+"""A cross-encoder reads the query with the best passage of each of the best pages."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from retrieval.search.encoders import QueryEncoders
+from retrieval.search.fusion import standardised
+from retrieval.search.hits import Ranked
+from retrieval.search.matching import densest, occurrences, widened
+from retrieval.search.query import Query, Term
+from retrieval.store.catalog import Catalog
+from retrieval.terms import SOFT_HYPHEN
+
+_PAGES, _CHARACTERS, _WEIGHT = 12, 800, 0.35
+
+
+def refined(
+    ranking: list[Ranked],
+    query: Query,
+    terms: Sequence[Term],
+    fixed: Collection[int],
+    catalog: Catalog,
+    encoders: QueryEncoders,
+) -> list[Ranked]:
+    """Pages without text, and those in `fixed`, keep their places. The others trade places and scores."""
+    pages = catalog.documents.pages(ranked.page for ranked in ranking[:_PAGES])
+    slots, passages = [], []
+    for slot, ranked in enumerate(ranking[:_PAGES]):
+        if ranked.page in pages and ranked.page not in fixed and (text := pages[ranked.page].text).strip():
+            focus = (
+                densest(occurrences(text, terms), ranked.weights, _CHARACTERS - 100) or ranked.meant or (0, 0)
+            )
+            slots.append(slot)
+            passages.append(text[slice(*widened(text, focus, _CHARACTERS))].replace(SOFT_HYPHEN, ""))
+    if len(slots) < 2:
+        return ranking
+    verdicts = np.array(encoders.call("rerank", "scores", query.plain, passages), np.float64)
+    before = np.array([ranking[slot].score for slot in slots])
+    after = (1 - _WEIGHT) * standardised(before) + _WEIGHT * standardised(verdicts)
+    reordered = list(ranking)
+    for slot, source in zip(slots, np.argsort(-after, kind="stable"), strict=True):
+        reordered[slot] = replace(ranking[slots[source]], score=ranking[slot].score)
+    return reordered

@@ -1,0 +1,251 @@
+"""A query's way to its hits: scope, keyword, the vector rankers, fusion, refinement."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+
+from retrieval.errors import ModelUnavailable
+from retrieval.models import Models
+from retrieval.records import Floats, Ranker, Results, Stage
+from retrieval.search.encoders import QueryEncoders
+from retrieval.search.fusion import fuse
+from retrieval.search.hits import Ranked, hits_of
+from retrieval.search.keyword import Keyword, Scores
+from retrieval.search.matching import occurrences
+from retrieval.search.query import Query, Term, parse
+from retrieval.search.refine import refined
+from retrieval.search.scope import Scope, resolve
+from retrieval.search.spelling import suggest
+from retrieval.search.vectors import Semantic, VectorRanker, Visual
+from retrieval.store.catalog import Catalog
+from retrieval.store.fulltext import expression
+from retrieval.store.ids import page_id
+
+CANDIDATES = 100
+"""From each ranker, at the least."""
+_RARE_PAGES = 3
+_NOTHING_MATCHES = "Nothing matches well."
+
+
+class Searcher:
+    def __init__(self, catalog: Catalog, models: Models) -> None:
+        self.catalog, self.models = catalog, models
+        self.encoders = QueryEncoders(catalog, models)
+
+    def search(
+        self,
+        text: str,
+        using: Sequence[Ranker],
+        limit: int,
+        exhaustive: bool = False,
+        withheld: Sequence[str] = (),
+        in_steps: bool = False,
+    ) -> Iterator[Results]:
+        """With `in_steps`, each quicker ranking comes before the final one."""
+        search = _Search(self, parse(text), limit, exhaustive, withheld)
+        stages = [ranker for ranker in using if ranker != "keyword" and search.coverage[ranker]]
+        if exhaustive or not (stages and search.query.plain):
+            search.notices += [
+                f"No page has reached the {one} stage yet." for one in using if "keyword" not in using
+            ]
+            yield search.results(search.rank({}) if "keyword" in using or exhaustive else [])
+            return
+        pool = ThreadPoolExecutor(3, thread_name_prefix="query")
+        # Cold models and Chroma start side by side.
+        encoded = {ranker: pool.submit(self._encode, ranker, search.query.plain) for ranker in stages}
+        if search.scope.whole and max(search.coverage[ranker] for ranker in stages) > CANDIDATES:
+            pool.submit(self.catalog.mirror.warm)
+        refining = (
+            {"keyword", "semantic"} <= {*using} and "semantic" in stages and self.models.prepared("rerank")
+        )
+        if refining and not self.models.for_queries("rerank").running:
+            pool.submit(self.encoders.call, "rerank", "prepare")
+        pool.shutdown(wait=False)
+        if in_steps and "keyword" in using:
+            yield search.results(search.rank({}), final=False)
+        ranking = search.rank(search.vector_rankers(encoded), "keyword" in using)
+        if refining:
+            if in_steps:
+                yield search.results(ranking, final=False)
+            ranking = search.refine(ranking)
+        yield search.results(ranking)
+
+    def _encode(self, ranker: Ranker, text: str) -> Floats:
+        return self.encoders.text(text)[None] if ranker == "semantic" else self.encoders.visual(text).vectors
+
+
+class _Search:
+    def __init__(
+        self, searcher: Searcher, query: Query, limit: int, exhaustive: bool, withheld: Sequence[str]
+    ) -> None:
+        self._searcher, self._catalog, self.query = searcher, searcher.catalog, query
+        self._limit, self._exhaustive = limit, exhaustive
+        self._depth = max(CANDIDATES, limit + limit // 4)
+        self.coverage: dict[Stage, int] = {
+            stage: one.done for stage, one in self._catalog.counts.stages().items()
+        }
+        self.scope = resolve(query, self._catalog, withheld)
+        self.notices = list(self.scope.notices)
+        self._closest = False
+        if query.phrases:
+            self.scope = self._with_phrases(self.scope)
+        self._keyword = Keyword(
+            self._catalog, completed(query, self._catalog), self.scope, self.coverage["keyword"]
+        )
+        self._by_keyword = self._keyword.best(self._depth + CANDIDATES // 2)
+        self._lifted: set[int] = set()
+
+    def vector_rankers(self, encoded: dict[Ranker, Future[Floats]]) -> dict[Ranker, VectorRanker]:
+        rankers: dict[Ranker, VectorRanker] = {}
+        for name, vectors in encoded.items():
+            try:
+                rankers[name] = (Semantic if name == "semantic" else Visual)(
+                    self._catalog, vectors.result(), self.scope
+                )
+            except ModelUnavailable as error:
+                self.notices.append(f"Searched without the {name} ranker: {error}")
+        return rankers
+
+    def rank(self, rankers: dict[Ranker, VectorRanker], by_keyword: bool = True) -> list[Ranked]:
+        keyword = self._keyword
+        if not (self.query.terms or self.query.plain):
+            return self._browse()
+        proposed: dict[Ranker, list[int]] = {"keyword": self._by_keyword} if by_keyword else {}
+        proposed |= {name: ranker.best(self._depth, self.coverage[name]) for name, ranker in rankers.items()}
+        complete = keyword.with_every_term() if by_keyword else np.zeros(0, np.int64)
+        exact = complete.tolist() if self._exhaustive or len(complete) <= CANDIDATES else []
+        pages = (
+            exact
+            if self._exhaustive
+            else list(dict.fromkeys([*exact, *(p for found in proposed.values() for p in found)]))
+        )
+        if not pages:
+            return []
+        scores: dict[Ranker, Scores] = {name: ranker.scores(pages) for name, ranker in rankers.items()}
+        own = keyword.scores(pages)
+        if by_keyword and own.any():
+            scores["keyword"] = own
+        total = fuse(scores) if len(scores) > 1 else np.nan_to_num(next(iter(scores.values()), own))
+        self._lifted = self._rare_and_exact(exact)
+        total = total + np.isin(pages, list(self._lifted)) * (np.ptp(total) + 1e-3) * (
+            len(scores) > 1 or len(exact) > 1
+        )
+        found_by = {name: set(found) for name, found in proposed.items() if name != "keyword"}
+        semantic = rankers.get("semantic")
+        passages = semantic.passages if isinstance(semantic, Semantic) else {}
+        ranking = []
+        for at in np.argsort(-total, kind="stable").tolist():
+            page = pages[at]
+            matched: list[Ranker] = ["keyword"] if by_keyword and keyword.found(page) else []
+            matched += [name for name, found in found_by.items() if page in found]
+            meant = passages[page][0] if page in passages else None
+            ranking.append(Ranked(page, float(total[at]), tuple(matched), keyword.weights(page), meant))
+        return self._flag_weak(ranking, scores, pages, rankers)
+
+    def refine(self, ranking: list[Ranked]) -> list[Ranked]:
+        try:
+            return refined(
+                ranking, self.query, self._keyword.terms, self._lifted, self._catalog, self._searcher.encoders
+            )
+        except ModelUnavailable as error:
+            self.notices.append(f"Searched without refining: {error}")
+            return ranking
+
+    def results(self, ranking: list[Ranked], final: bool = True) -> Results:
+        limit = len(ranking) if self._exhaustive else self._limit
+        hits = hits_of(self._catalog, ranking, self._keyword.terms, self.scope, limit, self._closest)
+        notices, suggestion = [*self.notices], ""
+        if final:
+            notices += [_NOTHING_MATCHES] * (
+                bool(self.query.plain) and all(hit.weak for hit in hits) and not self._closest
+            )
+            unknown = [
+                term for term, pages in self._keyword.postings.items() if not len(pages) and not term.prefix
+            ]
+            suggestion = suggest(self.query.text, unknown, self._catalog.fulltext)
+        results = Results(
+            self.query.text, hits, self.coverage["keyword"], self.coverage, tuple(notices), suggestion, final
+        )
+        if final:
+            self._catalog.backlog.surface(ranked.page for ranked in ranking[:10] if not ranked.weak)
+        return results
+
+    def _with_phrases(self, scope: Scope) -> Scope:
+        """FTS5 matched stems. This keeps the pages that hold the very words, best first until there are enough."""
+        keyword = Keyword(self._catalog, self.query.phrases, scope, self.coverage["keyword"])
+        candidates, kept = keyword.best(self.coverage["keyword"]), []
+        for at in range(0, len(candidates), 50):
+            for page in self._catalog.documents.pages(candidates[at : at + 50]).values():
+                if {term for _, term in occurrences(page.text, self.query.phrases, exact=True)} >= {
+                    *self.query.phrases
+                }:
+                    kept.append(page.id)
+            if len(kept) >= self._depth and not self._exhaustive and self._only_phrases():
+                break
+        if kept or self._exhaustive:
+            self.notices += ["No page holds that phrase."] * (not kept)
+            return replace(scope, required=np.array(kept, np.int64))
+        self._closest = True
+        self.notices.append("No page holds that phrase. These pages come closest.")
+        return replace(scope, required=None)
+
+    def _only_phrases(self) -> bool:
+        quoted = {word for phrase in self.query.phrases for word in phrase.words}
+        return all(word in quoted for term in self.query.terms for word in term.words)
+
+    def _rare_and_exact(self, complete: list[int]) -> set[int]:
+        """The few pages that hold the whole query, identifiers to the letter, go before the merely related."""
+        identifiers = [term for term in self._keyword.terms if len(term.words) > 1 and term.label.isascii()]
+        if identifiers and len(complete) <= CANDIDATES:
+            pages = self._catalog.documents.pages(complete).values()
+            complete = [
+                page.id
+                for page in pages
+                if all(term.label.lower() in page.text.lower() for term in identifiers)
+            ]
+        return set(complete) if len(complete) <= _RARE_PAGES and len(self._keyword.terms) <= 8 else set()
+
+    def _flag_weak(
+        self,
+        ranking: list[Ranked],
+        scores: dict[Ranker, Scores],
+        pages: list[int],
+        rankers: dict[Ranker, VectorRanker],
+    ) -> list[Ranked]:
+        """A hit is weak if no ranker has a reason of its own to believe in it."""
+        strong = {page for page in pages if self._keyword.share_of_query(page) >= 0.4}
+        if isinstance(semantic := rankers.get("semantic"), Semantic) and semantic.passages:
+            vectors = np.array([vector for _, vector in semantic.passages.values()])
+            chance = (vectors @ self._searcher.encoders.gibberish().T).max()
+            strong |= set(np.array(pages)[scores["semantic"] > chance + 0.08].tolist())
+        if "visual" in scores and len(seen := scores["visual"][~np.isnan(scores["visual"])]):
+            middle = np.median(seen)
+            strong |= set(np.array(pages)[scores["visual"] > middle + 0.25 * (1 - middle)].tolist())
+        return [ranked if ranked.page in strong else replace(ranked, weak=True) for ranked in ranking]
+
+    def _browse(self) -> list[Ranked]:
+        """Filters alone list the first page of each document that passes them, newest first."""
+        if not self.query.filters or self.scope.documents is None:
+            return []
+        files = self._catalog.files.holding(self.scope.documents.tolist())
+        newest = sorted(files, key=lambda document: -files[document][0].stat.modified)
+        pages = np.array([page_id(document, 1) for document in newest], np.int64)
+        return [Ranked(page, 0.0, ("keyword",)) for page in pages[self.scope.admits(pages)].tolist()]
+
+
+def completed(query: Query, catalog: Catalog) -> tuple[Term, ...]:
+    """A last word that is nowhere in the library may be one that is still being typed."""
+    if not query.terms:
+        return ()
+    *terms, last = query.terms
+    if len(last.words) == 1 and query.text.endswith(last.label) and not catalog.fulltext.has(last.stems[0]):
+        begun = replace(last, stems=last.words, prefix=True)
+        if (
+            last.words[0].isalpha()
+            and len(last.words[0]) > 1
+            and len(catalog.fulltext.pages(expression(begun.stems, True)))
+        ):
+            last = begun
+    return (*terms, last)

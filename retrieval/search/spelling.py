@@ -1,0 +1,54 @@
+"""Corrects a word that is nowhere in the library to one that is."""
+
+import re
+from collections.abc import Iterable
+from string import ascii_lowercase
+
+from retrieval.search.query import Term
+from retrieval.store.fulltext import FullText, expression
+from retrieval.terms import SOFT_HYPHEN, stem, tokens
+
+_MOST_CORRECTED = 4
+
+
+def suggest(text: str, unknown: Iterable[Term], fulltext: FullText) -> str:
+    words = [
+        term
+        for term in unknown
+        if len(term.words) == 1 and len(term.words[0]) > 3 and term.words[0].isalpha()
+    ]
+    corrected = text
+    for term in words[:_MOST_CORRECTED]:
+        if better := _nearest(term.words[0], fulltext):
+            corrected = re.sub(rf"\b{re.escape(term.label)}\b", better, corrected)
+    return corrected if corrected != text else ""
+
+
+def _nearest(word: str, fulltext: FullText) -> str:
+    from rapidfuzz import process
+    from rapidfuzz.distance import OSA
+
+    # Reading the whole vocabulary is slow. Take the words that start alike, and try each slip in that start.
+    pages = dict(fulltext.vocabulary(word[:2]))
+    slips = {
+        word[1:],
+        word[0] + word[2:],
+        word[1] + word[0] + word[2:],
+        word[0] + word[2] + word[1] + word[3:],
+    }
+    for at in (0, 1):
+        slips |= {word[:at] + letter + word[at + skip :] for letter in ascii_lowercase for skip in (0, 1)}
+    pages |= {slip: len(fulltext.pages(expression([slip]))) for slip in slips if slip.isalpha()}
+    near = process.extract(
+        word,
+        [term for term, count in pages.items() if count],
+        scorer=OSA.distance,
+        score_cutoff=1 + (len(word) > 5),
+        limit=20,
+    )
+    for term, _, _ in sorted(near, key=lambda found: (found[1], -pages[found[0]])):
+        # The vocabulary holds stems too. Offer a word as some page spells it.
+        spelt = {token.word for token in tokens(fulltext.first_text(term).replace(SOFT_HYPHEN, ""))}
+        if forms := [form for form in spelt if term in (form, stem(form))]:
+            return min(forms, key=lambda form: (OSA.distance(word, form), form))
+    return ""

@@ -1,0 +1,119 @@
+"""The semantic and visual rankers. Chroma proposes pages, and the durable copy scores them exactly."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import ClassVar
+
+import numpy as np
+
+from retrieval.errors import Unreachable
+from retrieval.records import Floats, Ranker, Span
+from retrieval.search.keyword import Scores
+from retrieval.search.scope import Scope
+from retrieval.store.catalog import Catalog
+from retrieval.store.packing import PackedPage, shortened, unpack_passages
+
+_EXACT_UP_TO = 1000
+"""Filtered pages. Beyond this many, Chroma is asked for more neighbours instead."""
+_MOST_NEIGHBOURS = 20_000
+
+
+def max_sim(similarities: Floats) -> float:
+    """Query tokens x page tokens -> the mean over query tokens of each one's best match."""
+    return float(similarities.max(axis=1).mean())
+
+
+class VectorRanker(ABC):
+    """For one query, given as tokens x dimensions."""
+
+    name: ClassVar[Ranker]
+    neighbours_a_page: ClassVar[float]
+
+    def __init__(self, catalog: Catalog, query: Floats, scope: Scope) -> None:
+        self._catalog, self._query, self._scope = catalog, query, scope
+        self._scores: dict[int, float] = {}
+
+    def best(self, count: int, encoded: int) -> list[int]:
+        """`encoded` is how many pages of the library have these vectors."""
+        allowed = None if self._scope.whole and encoded > count else self._allowed()
+        if allowed is None or len(allowed) > max(count, _EXACT_UP_TO):
+            try:
+                allowed = self._proposed(count, encoded / len(allowed) if allowed else 1)
+            except Unreachable:
+                allowed = allowed or self._allowed()
+        self.scores(allowed)
+        return sorted(
+            (page for page in allowed if page in self._scores), key=lambda page: -self._scores[page]
+        )[:count]
+
+    def scores(self, pages: Sequence[int]) -> Scores:
+        """NaN for a page that the stage has not reached."""
+        wanted = [page for page in pages if page not in self._scores]
+        for page, start, data in self._catalog.results.of_pages(self.name, wanted):
+            self._score(page, start, data)
+        return np.array([self._scores.get(page, np.nan) for page in pages])
+
+    @abstractmethod
+    def _score(self, page: int, start: int, data: bytes) -> None: ...
+
+    def _probes(self) -> Floats:
+        return self._query
+
+    def _allowed(self) -> list[int]:
+        documents = None if self._scope.documents is None else self._scope.documents.tolist()
+        pages = np.array(self._catalog.results.encoded_pages(self.name, documents), np.int64)
+        return pages[self._scope.admits(pages)].tolist()
+
+    def _proposed(self, count: int, dilution: float) -> list[int]:
+        """Raises Unreachable also where Chroma yields too few pages in scope, so that all are scored instead."""
+        mirror, results = self._catalog.mirror, self._catalog.results
+        neighbours = max(64, int(count * self.neighbours_a_page * dilution * (1 if self._scope.whole else 2)))
+        if neighbours * len(self._query) > _MOST_NEIGHBOURS * 4:
+            raise Unreachable("too many neighbours")
+        behind = mirror.unmirrored(self.name)
+        estimates: dict[int, float] = {}
+        for found, similarities in mirror.nearest(self.name, self._probes(), neighbours):
+            # A page that this token did not fetch is at most as close as its farthest neighbour.
+            for result, similarity in dict(zip(found[::-1], similarities[::-1], strict=True)).items():
+                estimates[result] = estimates.get(result, 0) + similarity - similarities[-1]
+        behind += mirror.unmirrored(self.name)  # Opening Chroma may have found it damaged.
+        linked = sorted(results.pages_of(estimates), key=lambda pair: -estimates[pair[0]])
+        proposed = self._in_scope([page for _, page in linked])[:count]
+        if len(proposed) < count and not self._scope.whole:
+            raise Unreachable("too few pages in scope")
+        return list(dict.fromkeys(proposed + self._in_scope([page for _, page in results.pages_of(behind)])))
+
+    def _in_scope(self, pages: list[int]) -> list[int]:
+        distinct = np.array(list(dict.fromkeys(pages)), np.int64)
+        return distinct[self._scope.admits(distinct)].tolist()
+
+
+class Semantic(VectorRanker):
+    name = "semantic"
+    neighbours_a_page = 4
+
+    def __init__(self, catalog: Catalog, query: Floats, scope: Scope) -> None:
+        super().__init__(catalog, query, scope)
+        self.passages: dict[int, tuple[Span, Floats]] = {}
+        """Each scored page's best passage."""
+
+    def _score(self, page: int, start: int, data: bytes) -> None:
+        passages = unpack_passages(data)
+        if passages.spans:
+            similarities = passages.vectors @ self._query[0]
+            best = int(similarities.argmax())
+            if similarities[best] > self._scores.get(page, -np.inf):
+                self._scores[page] = float(similarities[best])
+                first, last = passages.spans[best]
+                self.passages[page] = (start + first, start + last), passages.vectors[best].copy()
+
+    def _probes(self) -> Floats:
+        return shortened(self._query)
+
+
+class Visual(VectorRanker):
+    name = "visual"
+    neighbours_a_page = 1
+
+    def _score(self, page: int, start: int, data: bytes) -> None:
+        self._scores[page] = max_sim(PackedPage.of(data).similarities(self._query))

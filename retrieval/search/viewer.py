@@ -1,0 +1,121 @@
+"""Shows indexed pages. It has a process of its own, so that it never queues behind indexing."""
+
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from retrieval.child import Child
+from retrieval.display import plain
+from retrieval.errors import ChildFailed, Refused, Unreadable
+from retrieval.records import Box, Pixels, Place, Word
+from retrieval.search.scope import is_private
+from retrieval.settings import SettingsFile
+from retrieval.store.catalog import Catalog
+from retrieval.store.documents import StoredPage
+from retrieval.store.files import is_placeholder
+from retrieval.store.ids import page_id
+from retrieval.store.packing import unpack_recognised
+from retrieval.terms import SOFT_HYPHEN, tokens
+
+_SECONDS = 60
+
+
+class Viewer:
+    def __init__(self, catalog: Catalog, settings: SettingsFile) -> None:
+        self._catalog, self._settings = catalog, settings
+        self._reader = self._new_reader()
+        self._own_words = lru_cache(maxsize=32)(lambda place, page: self._read("words", place))
+
+    def page(self, place: Place) -> StoredPage:
+        file = self._catalog.files.at(place.path)
+        if not file or not file.document:
+            raise Refused(
+                f"{plain(place.path)} is not in the library" + (f": {file.problem}." if file else ".")
+            )
+        at = page_id(file.document, place.page) if 0 < place.page < 1_000_000 else 0
+        if not (page := self._catalog.documents.pages([at]).get(at)):
+            raise Refused(f"{plain(place.path.name)} has no page {place.page}.")
+        return page
+
+    def text(self, place: Place) -> str:
+        return self.page(place).text.replace(SOFT_HYPHEN, "")
+
+    def line(self, place: Place) -> int | None:
+        return self.page(place).line_at(0)
+
+    def may_send(self, place: Place) -> bool:
+        """A link does not lead out of "never send", nor into it unnoticed."""
+        file = self._catalog.files.at(place.path)
+        return not is_private(
+            self._settings.current.folders_never_send, place.path, *([file.path] if file else [])
+        )
+
+    def image(self, place: Place, longest: int, region: Box | None) -> Pixels:
+        self.page(place)
+        return self._read("render", place, longest, region)
+
+    def words(self, place: Place) -> tuple[Word, ...]:
+        """The page's own words, and those that OCR found elsewhere on it."""
+        page = self.page(place)
+        own: tuple[Word, ...] = self._own_words(place, page.id)
+        boxes = [box for word in own for box in word.boxes]
+        recognised = [
+            word
+            for _, _, data in self._catalog.results.of_pages("ocr", [page.id])
+            for word in unpack_recognised(data).words
+        ]
+        return (
+            *own,
+            *(word for word in recognised if not any(_centred_in(word.boxes[0], box) for box in boxes)),
+        )
+
+    def locate(self, place: Place, passage: str) -> tuple[Box, ...]:
+        words = self.words(place)
+        shown = [(token.word, word) for word in words for token in tokens(word.text.replace(SOFT_HYPHEN, ""))]
+        wanted = [token.word for token in tokens(passage.replace(SOFT_HYPHEN, ""))]
+        blocks = SequenceMatcher(
+            None, [text for text, _ in shown], wanted, autojunk=False
+        ).get_matching_blocks()
+        runs = [shown[start : start + size] for start, _, size in blocks if size >= min(3, len(wanted))]
+        return tuple(dict.fromkeys(box for run in runs for _, word in run for box in word.boxes))
+
+    def export(self, places: Sequence[Place]) -> bytes:
+        for place in places:
+            self.page(place)
+            _require_present(place.path)
+        return self._reader.call("export", places, timeout=10 * _SECONDS)
+
+    def restart(self) -> None:
+        before, self._reader = self._reader, self._new_reader()
+        self._own_words.cache_clear()
+        before.close()
+
+    def close(self) -> None:
+        self._reader.close()
+
+    def _new_reader(self) -> Child:
+        return Child("retrieval.read.reader:Reader", self._settings.current.notes_encoding, idle=120)
+
+    def _read(self, method: str, place: Place, *args: object) -> Any:
+        _require_present(place.path)
+        try:
+            return self._reader.call(method, place.path, place.page, *args, timeout=_SECONDS)
+        except ChildFailed as error:
+            raise Unreadable(f"showing the page {error}") from error
+
+
+def _require_present(path: Path) -> None:
+    try:
+        if is_placeholder(path.stat()):
+            raise Unreadable("the file is online-only; download it to see its pages")
+    except OSError:
+        raise Unreadable("the file is offline") from None
+
+
+def _centred_in(inner: Box, outer: Box) -> bool:
+    return (
+        outer[0] <= (inner[0] + inner[2]) / 2 <= outer[2]
+        and outer[1] <= (inner[1] + inner[3]) / 2 <= outer[3]
+    )

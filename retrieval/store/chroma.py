@@ -1,0 +1,100 @@
+"""The only module that touches Chroma. It runs in a child process."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import chromadb
+import httpx
+import numpy as np
+from chromadb.config import Settings
+
+from retrieval.errors import Unreachable
+from retrieval.records import Floats
+from retrieval.store.packing import records
+
+COLLECTIONS = {"semantic": "passages", "visual": "pages"}
+_INDEX = {"hnsw": {"space": "ip", "ef_construction": 64, "max_neighbors": 16, "ef_search": 100}}
+
+
+class Chroma:
+    """A record's id is "result:n". Chroma gets vectors alone: no text, names or paths."""
+
+    def __init__(self, folder: str, url: str, library: str) -> None:
+        self._url = url
+        self._names = {
+            stage: f"pinleaf-{library}-{name}" if url else name for stage, name in COLLECTIONS.items()
+        }
+        settings = Settings(_env_file=None, anonymized_telemetry=False)
+        with self._server():
+            self._client = (
+                chromadb.HttpClient(url, settings=settings)
+                if url
+                else chromadb.PersistentClient(folder, settings)
+            )
+            self._collections = {stage: self._collection(stage) for stage in COLLECTIONS}
+
+    def holds(self, stage: str, count: int, sample: Sequence[int]) -> bool:
+        """A lost segment leaves the count right, so some records' vectors are read back as well."""
+        with self._server():
+            collection = self._collections[stage] = self._collection(stage)
+            if collection.count() != count:
+                return False
+            ids = [f"{result}:0" for result in sample]
+            return not ids or len(collection.get(ids, include=["embeddings"])["embeddings"]) == len(ids)
+
+    def add(self, stage: str, payloads: Sequence[tuple[int, bytes]]) -> list[int]:
+        """Returns how many records each result became."""
+        vectors = [records(stage, data) for _, data in payloads]
+        ids = [
+            f"{result}:{n}"
+            for (result, _), rows in zip(payloads, vectors, strict=True)
+            for n in range(len(rows))
+        ]
+        if ids:
+            stacked = np.concatenate([rows for rows in vectors if len(rows)])
+            with self._server():
+                for batch in self._batches(len(ids)):
+                    self._collections[stage].add(ids[batch], stacked[batch])
+        return [len(rows) for rows in vectors]
+
+    def delete(self, stage: str, results: Sequence[tuple[int, int]]) -> None:
+        ids = [f"{result}:{n}" for result, count in results for n in range(count)]
+        with self._server():
+            for batch in self._batches(len(ids)):
+                self._collections[stage].delete(ids[batch])
+
+    def nearest(self, stage: str, queries: Floats, count: int) -> list[tuple[list[int], list[float]]]:
+        """For each query vector: the results that its neighbours belong to, and their similarities."""
+        with self._server():
+            found = self._collections[stage].query(queries, n_results=count, include=["distances"])
+        return [
+            ([int(name.partition(":")[0]) for name in names], [1 - distance for distance in distances])
+            for names, distances in zip(found["ids"], found["distances"], strict=True)
+        ]
+
+    def clear(self) -> None:
+        with self._server():
+            for stage, name in self._names.items():
+                self._collection(stage)
+                self._client.delete_collection(name)
+                self._collections[stage] = self._collection(stage)
+
+    def _collection(self, stage: str) -> Any:
+        return self._client.get_or_create_collection(
+            self._names[stage], configuration=_INDEX, embedding_function=None
+        )
+
+    def _batches(self, count: int) -> list[slice]:
+        size = self._client.get_max_batch_size()
+        return [slice(start, start + size) for start in range(0, count, size)]
+
+    @contextmanager
+    def _server(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            # While connecting, the client turns httpx's error into a ValueError.
+            if isinstance(error, httpx.TransportError) or isinstance(error.__context__, httpx.TransportError):
+                raise Unreachable(f"The Chroma server at {self._url} does not answer.") from None
+            raise

@@ -1,0 +1,200 @@
+"""The SQLite file: opening it, transactions, and what happens when it is damaged or the disk is full."""
+
+import json
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from retrieval.errors import Closed, Damaged, PinleafError, TooNew
+from retrieval.settings import set_aside
+
+FORMAT = 1
+IN = "IN (SELECT value FROM json_each(?))"
+"""Takes `listed(values)`, and has no limit on their number."""
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_DISK = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY)
+
+
+def listed(values: Iterable[int]) -> str:
+    return json.dumps(list(values))
+
+
+class Database:
+    """Any thread may call. Writers take turns, and readers never wait for them."""
+
+    def __init__(self, home: Path) -> None:
+        self._path = home / "catalog.sqlite"
+        self._verdict = home / "catalog.is-damaged"
+        self._turn = threading.RLock()
+        self._writing: int | None = None
+        self._readers: list[sqlite3.Connection] = []
+        self._closed = False
+        self.version = 0
+        """Rises with each commit."""
+        self.notices: list[str] = []
+        if not self._verdict.exists():
+            with suppress(Damaged):
+                self._open()
+                return
+        self._start_again()
+
+    def rows(self, sql: str, *args: object) -> list[Any]:
+        with self._faults():
+            if self._writing == threading.get_ident():
+                return self._writer.execute(sql, args).fetchall()
+            try:
+                reader = self._readers.pop()
+            except IndexError:
+                reader = self._connect()
+            try:
+                return reader.execute(sql, args).fetchall()
+            finally:
+                self._readers.append(reader)
+                if self._closed:
+                    reader.close()
+
+    def column(self, sql: str, *args: object) -> list[Any]:
+        return [row[0] for row in self.rows(sql, *args)]
+
+    def value(self, sql: str, *args: object) -> Any:
+        return next(iter(self.column(sql, *args)), None)
+
+    def run(self, sql: str, *args: object) -> int:
+        """Returns the id of the row that was inserted, if one was."""
+        with self.transaction():
+            return self._writer.execute(sql, args).lastrowid or 0
+
+    def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        with self.transaction():
+            self._writer.executemany(sql, rows)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self._turn, self._faults():
+            if self._writing:
+                yield
+                return
+            self._writer.execute("BEGIN IMMEDIATE")
+            self._writing = threading.get_ident()
+            try:
+                yield
+                self._writer.commit()
+                self.version += 1
+            finally:
+                self._writing = None
+                self._writer.rollback()
+
+    def recall(self, key: str, default: Any = None) -> Any:
+        stored = self.value("SELECT value FROM meta WHERE key = ?", key)
+        return default if stored is None else json.loads(stored)
+
+    def remember(self, key: str, value: object) -> None:
+        if self.recall(key) != value:
+            self.run("REPLACE INTO meta VALUES (?, ?)", key, json.dumps(value))
+
+    def scrub(self) -> None:
+        """Deleted rows are overwritten anyway, but their words linger in FTS segments and in the log."""
+        for table in ("page_terms", "file_terms"):
+            self.run(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
+        with self._turn, self._faults():
+            self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+
+    def check(self) -> None:
+        """Reads the whole file. Raises Damaged."""
+        with self.transaction():
+            if (verdict := self.value("PRAGMA quick_check(1)")) != "ok":
+                self._verdict.touch()
+                raise Damaged(f"The catalog is damaged: {verdict}")
+            self.run("INSERT INTO page_terms (page_terms) VALUES ('integrity-check')")
+
+    def close(self) -> None:
+        self._closed = True
+        with suppress(sqlite3.ProgrammingError):
+            self._writer.interrupt()
+        with self._turn:
+            while self._readers:
+                self._readers.pop().close()
+            self._writer.close()
+
+    def _connect(self) -> sqlite3.Connection:
+        return sqlite3.connect(self._path, timeout=30, isolation_level=None, check_same_thread=False)
+
+    def _open(self) -> None:
+        with self._faults():
+            self._writer = writer = self._connect()
+            try:
+                (found,) = writer.execute("PRAGMA user_version").fetchone()
+                if found > FORMAT:
+                    raise TooNew(
+                        f"{self._path} was written by a newer Pinleaf (format {found}). Upgrade Pinleaf."
+                    )
+                if not found:
+                    schema = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
+                    writer.executescript(
+                        "PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL;"
+                        f"BEGIN; {schema}; PRAGMA user_version = {FORMAT}; COMMIT"
+                    )
+                writer.executescript(
+                    "PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;"
+                    "PRAGMA journal_size_limit = 4000000; PRAGMA cache_size = -16000; PRAGMA temp_store = MEMORY;"
+                    "SELECT * FROM meta"
+                )
+            except BaseException:
+                writer.close()
+                raise
+
+    def _start_again(self) -> None:
+        if self._path.exists():
+            damaged = set_aside(self._path)
+            for ending in ("-wal", "-shm"):
+                with suppress(FileNotFoundError):
+                    Path(f"{self._path}{ending}").rename(f"{damaged}{ending}")
+            self._open()
+            self.notices.append(
+                f"The catalog was damaged and was set aside as {damaged}. Your folders will be read again; "
+                f"{self._salvage(damaged)} model results were recovered and need not be computed again."
+            )
+        else:
+            self._open()
+        self._verdict.unlink(missing_ok=True)
+
+    def _salvage(self, damaged: Path) -> int:
+        """Row by row, so that a bad page costs only the rows on it."""
+        saved = 0
+        with closing(sqlite3.connect(f"{damaged.as_uri()}?mode=ro", uri=True)) as old, self.transaction():
+            try:
+                (last,) = old.execute("SELECT coalesce(max(id), 0) FROM results").fetchone()
+            except sqlite3.Error:
+                return 0
+            for number in range(1, min(last, 10_000_000) + 1):
+                with suppress(sqlite3.Error):
+                    select = """SELECT key, model, stage, touched, data
+                        FROM results JOIN payloads USING (id) WHERE id = ?"""
+                    for *result, data in old.execute(select, (number,)):
+                        self._writer.execute("INSERT INTO results VALUES (?, ?, ?, ?, ?)", (number, *result))
+                        self._writer.execute("INSERT INTO payloads VALUES (?, ?)", (number, data))
+                        saved += 1
+            self.run("UPDATE results SET touched = strftime('%s')")
+        return saved
+
+    @contextmanager
+    def _faults(self) -> Iterator[None]:
+        if self._closed:
+            raise Closed("Pinleaf is closing")
+        try:
+            yield
+        except sqlite3.Error as error:
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if self._closed:
+                raise Closed("Pinleaf is closing") from None
+            if code in _DAMAGE or "malformed" in str(error) or "decode to UTF-8" in str(error):
+                self._verdict.touch()
+                raise Damaged(f"The catalog is damaged: {error}") from error
+            if code in _DISK:
+                raise PinleafError(
+                    f"Cannot write to the index in {self._path.parent}: {error}. Check that the disk has room."
+                ) from error
+            raise

@@ -1,0 +1,222 @@
+"""Which file holds which document, now and in the last days."""
+
+import os
+import re
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from retrieval.display import plain
+from retrieval.store.database import IN, Database, listed
+from retrieval.store.documents import DocumentStore
+from retrieval.store.ids import PAGE_BITS, page_id
+from retrieval.store.results import KEEP_SECONDS
+from retrieval.terms import fold, terms_of
+
+# Windows: offline, recall on open, recall on data access. macOS: SF_DATALESS.
+_RECALLED, _DATALESS = 0x1000 | 0x40000 | 0x400000, 0x40000000
+_OPENING_CHARACTERS = 1500
+_PRESENT = "SELECT files.id, path, size, modified, changed, inode, document, problem FROM files"
+
+
+class Stat(NamedTuple):
+    size: int
+    modified: int
+    changed: int
+    inode: str
+
+    @classmethod
+    def of(cls, found: os.stat_result) -> "Stat":
+        return cls(found.st_size, found.st_mtime_ns, found.st_ctime_ns, str(found.st_ino))
+
+    def same(self, other: "Stat") -> bool:
+        """Inodes are left out: some drives number their files anew at each mount."""
+        return self[:3] == other[:3]
+
+
+@dataclass(frozen=True)
+class File:
+    id: int
+    path: Path
+    stat: Stat
+    document: int | None
+    problem: str | None
+
+    def unchanged(self) -> bool:
+        try:
+            found = self.path.stat()
+            return self.stat.same(Stat.of(found)) and not is_placeholder(found)
+        except OSError:
+            return False
+
+
+def is_placeholder(found: os.stat_result) -> bool:
+    flagged = getattr(found, "st_file_attributes", 0) & _RECALLED or getattr(found, "st_flags", 0) & _DATALESS
+    return bool(flagged) or (found.st_size > 4096 and getattr(found, "st_blocks", 1) == 0)
+
+
+def folded(path: str | Path) -> str:
+    """A path as filters compare it."""
+    return fold(plain(path)).replace(os.sep, "/")
+
+
+def beneath(folder: Path) -> tuple[bytes, bytes]:
+    """The bounds of the paths in a folder."""
+    prefix = os.fsencode(os.path.join(folder, ""))
+    return prefix, prefix[:-1] + bytes([prefix[-1] + 1])
+
+
+class FileStore:
+    def __init__(self, db: Database, documents: DocumentStore) -> None:
+        self._db, self._documents = db, documents
+
+    def stats(self) -> dict[str, Stat]:
+        rows = self._db.rows("SELECT path, size, modified, changed, inode FROM files WHERE gone_at IS NULL")
+        return {os.fsdecode(row[0]): Stat._make(row[1:]) for row in rows}
+
+    def at(self, path: Path) -> File | None:
+        for spelling in dict.fromkeys(
+            (path, path.parent.resolve() / path.name, Path(os.path.realpath(path)))
+        ):
+            if found := self._select("path = ?", os.fsencode(spelling)):
+                return found[0]
+        return None
+
+    def holding(self, documents: Iterable[int]) -> dict[int, list[File]]:
+        found: dict[int, list[File]] = {}
+        for file in self._select(f"document {IN} ORDER BY length(path), path", listed(documents)):
+            found.setdefault(file.document or 0, []).append(file)
+        return found
+
+    def put(
+        self, path: str, stat: Stat, document: int | None, problem: str | None = None, fresh: bool = False
+    ) -> None:
+        """Records what the file holds now. What it held before stays until `settle` lets it go."""
+        with self._db.transaction():
+            # Dropping the row of the same content first keeps touches and undone edits from piling up.
+            same = "path = ? AND document IS ?", os.fsencode(path), document
+            self._db.run(f"DELETE FROM files WHERE gone_at IS NOT NULL AND {same[0]}", *same[1:])
+            if self._db.rows(
+                f"""UPDATE files SET (size, modified, changed, inode, problem) = (?, ?, ?, ?, ?)
+                WHERE gone_at IS NULL AND {same[0]} RETURNING 1""",
+                *stat,
+                problem,
+                *same[1:],
+            ):
+                return
+            self.mark_gone([path])
+            file = self._db.run(
+                "INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, NULL)",
+                os.fsencode(path),
+                folded(path),
+                *stat,
+                document,
+                problem,
+            )
+            if document:
+                self._documents.show(document, fresh)
+                self._name(file)
+
+    def move(self, old: str, new: str) -> None:
+        with self._db.transaction():
+            for file in self._db.column(
+                "UPDATE files SET path = ?, folded = ? WHERE path = ? AND gone_at IS NULL RETURNING id",
+                os.fsencode(new),
+                folded(new),
+                os.fsencode(old),
+            ):
+                self._name(file)
+
+    def mark_gone(self, paths: Iterable[str]) -> None:
+        with self._db.transaction():
+            for path in paths:
+                for file, document in self._db.rows(
+                    """UPDATE files SET gone_at = ?, problem = NULL
+                    WHERE path = ? AND gone_at IS NULL RETURNING id, document""",
+                    time.time(),
+                    os.fsencode(path),
+                ):
+                    self._db.run("DELETE FROM file_terms WHERE rowid = ?", file)
+                    if not document:
+                        self._db.run("DELETE FROM files WHERE id = ?", file)
+                    elif not self._db.value(
+                        "SELECT 1 FROM files WHERE document = ? AND gone_at IS NULL", document
+                    ):
+                        self._documents.hide(document)
+
+    def read_again(self, where: str, *args: object) -> None:
+        self._db.run(f"UPDATE files SET changed = -1 WHERE gone_at IS NULL AND {where}", *args)
+
+    def rename_scanned(self, document: int) -> None:
+        """A scan's opening words arrive with OCR."""
+        for file in self.holding([document]).get(document, []):
+            self._name(file.id)
+
+    def replaced(self) -> list[tuple[int, int, bool]]:
+        """Each earlier version that a sound file has replaced: its row, the new document, and whether the
+        old pages were ever rendered. Much shorter content may be a copy in progress, and replaces nothing."""
+        return self._db.rows(
+            f"""SELECT old.id, new.document, EXISTS (SELECT 1 FROM pages WHERE look IS NOT NULL
+                AND id BETWEEN old.document << {PAGE_BITS} AND (old.document + 1 << {PAGE_BITS}) - 1)
+            FROM files AS old INDEXED BY files_gone JOIN files AS new ON new.path = old.path AND new.gone_at IS NULL
+            JOIN documents ON documents.id = new.document
+            WHERE old.gone_at IS NOT NULL AND damage = '' AND 2 * new.size >= old.size"""
+        )
+
+    def settle(self, old: int) -> None:
+        self._delete("id = ? AND gone_at IS NOT NULL", old)
+
+    def purge(self, folder: Path, still_watched: Sequence[Path]) -> None:
+        with self._db.transaction():
+            for file, stored in self._db.rows(
+                "SELECT id, path FROM files WHERE path >= ? AND path < ?", *beneath(folder)
+            ):
+                path = Path(os.fsdecode(stored))
+                if not any(path.is_relative_to(other) for other in still_watched):
+                    self.mark_gone([str(path)])
+                    self._delete("id = ?", file)
+
+    def expire(self, seconds: float = KEEP_SECONDS) -> bool:
+        return self._delete("gone_at IS NOT NULL AND gone_at <= ?", time.time() - seconds)
+
+    def drop_unfinished(self) -> None:
+        """A kill while a file is read leaves a document that no file holds."""
+        for document in self._db.column(
+            "SELECT id FROM documents WHERE NOT live AND NOT EXISTS (SELECT 1 FROM files WHERE document = documents.id)"
+        ):
+            self._documents.drop(document)
+
+    def _delete(self, where: str, *args: object) -> bool:
+        with self._db.transaction():
+            documents = set(self._db.column(f"DELETE FROM files WHERE {where} RETURNING document", *args))
+            for document in documents:
+                if not self._db.value("SELECT 1 FROM files WHERE document = ?", document):
+                    self._documents.drop(document)
+        return bool(documents)
+
+    def _select(self, where: str, *args: object) -> list[File]:
+        rows = self._db.rows(f"{_PRESENT} WHERE gone_at IS NULL AND {where}", *args)
+        return [File(row[0], Path(os.fsdecode(row[1])), Stat._make(row[2:6]), *row[6:]) for row in rows]
+
+    def _name(self, file: int) -> None:
+        for path, document, *about in self._db.rows(
+            """SELECT path, document, title, aliases, tags
+            FROM files JOIN documents ON documents.id = document WHERE files.id = ?""",
+            file,
+        ):
+            name = plain(Path(os.fsdecode(path)).stem)
+            spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|\.", " ", name)
+            opening = self._db.column(
+                "SELECT substr(text, 1, ?) FROM pages WHERE id BETWEEN ? AND ?",
+                _OPENING_CHARACTERS,
+                page_id(document, 1),
+                page_id(document, 3),
+            )
+            self._db.run(
+                "REPLACE INTO file_terms (rowid, names, opening) VALUES (?, ?, ?)",
+                file,
+                " ".join(terms_of(" ".join([*dict.fromkeys((name, spaced)), *about]))),
+                terms_of(" ".join(opening)[:_OPENING_CHARACTERS]).stems,
+            )

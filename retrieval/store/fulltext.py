@@ -1,0 +1,74 @@
+"""BM25 and exact matching, in SQLite's FTS5."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from retrieval.store.database import IN, Database, listed
+from retrieval.store.ids import PAGE_BITS
+
+Ids = NDArray[np.int64]
+
+
+def expression(stems: Sequence[str], prefix: bool = False) -> str:
+    """Stems hold no quotes, so nothing a user types can become FTS5 syntax."""
+    return '"' + " ".join(stems) + '"' + "*" * prefix
+
+
+class FullText:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def pages(self, match: str) -> Ids:
+        """In ascending order."""
+        found = self._db.value(
+            "SELECT group_concat(rowid, ' ') FROM page_terms WHERE page_terms MATCH ?", match
+        )
+        return np.fromstring(found or "", np.int64, sep=" ")
+
+    def has(self, stem: str) -> bool:
+        return bool(
+            self._db.value("SELECT 1 FROM page_terms WHERE page_terms MATCH ? LIMIT 1", expression([stem]))
+        )
+
+    def first_text(self, stem: str) -> str:
+        return (
+            self._db.value(
+                "SELECT text FROM pages WHERE id = (SELECT rowid FROM page_terms WHERE page_terms MATCH ? LIMIT 1)",
+                expression([stem]),
+            )
+            or ""
+        )
+
+    def bm25(self, match: str, among: Iterable[int] | None = None) -> list[tuple[int, float]]:
+        select = "SELECT rowid, -bm25(page_terms) FROM page_terms WHERE page_terms MATCH ?"
+        if among is None:
+            return self._db.rows(select, match)
+        # The plus keeps SQLite from running the match once for each id.
+        return self._db.rows(f"{select} AND +rowid {IN}", match, listed(among))
+
+    def stems(self, pages: Iterable[int]) -> dict[int, str]:
+        return dict(self._db.rows(f"SELECT id, c0 FROM page_terms_content WHERE id {IN}", listed(pages)))
+
+    def named(self, match: str) -> list[tuple[int, bool]]:
+        """The documents whose name, title, tags or opening words match, and whether it is one of the first three."""
+        select = """SELECT document, {} FROM file_terms CROSS JOIN files ON files.id = file_terms.rowid
+            WHERE file_terms MATCH ?"""
+        return self._db.rows(
+            f"{select.format(0)} UNION ALL {select.format(1)}", f"opening: ({match})", f"names: ({match})"
+        )
+
+    def vocabulary(self, prefix: str) -> list[tuple[str, int]]:
+        """Stems and words, each with the number of its pages."""
+        return self._db.rows(
+            "SELECT term, doc FROM vocabulary WHERE term >= ? AND term < ?", prefix, prefix + "\U0010ffff"
+        )
+
+    def sample(self, count: int) -> list[str]:
+        """The text of live pages, spread evenly over the library."""
+        ids = self._db.column(
+            f"SELECT pages.id FROM pages JOIN documents ON documents.id = pages.id >> {PAGE_BITS} WHERE live ORDER BY 1"
+        )
+        chosen = ids[:: -(-len(ids) // count) or 1]
+        return self._db.column(f"SELECT substr(text, 1, 6000) FROM pages WHERE id {IN}", listed(chosen))

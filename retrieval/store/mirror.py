@@ -1,0 +1,204 @@
+"""Keeps Chroma a faithful copy of the live vectors in SQLite, and builds it anew whenever that is in doubt."""
+
+import logging
+import shutil
+import threading
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from retrieval.child import Child
+from retrieval.errors import ChildFailed, Unreachable
+from retrieval.records import Floats
+from retrieval.store.database import IN, Database, listed
+from retrieval.store.results import KEEP_SECONDS
+
+log = logging.getLogger(__name__)
+_RETRY_SECONDS = 5
+# Chroma serves one call at a time, so writes are small while someone is searching.
+_RESULTS_A_WRITE, _WHILE_SEARCHING = 64, 3
+
+
+class Mirror:
+    """SQLite commits first. `chroma.writing` stays set across each write, so that a kill in one is noticed."""
+
+    def __init__(self, db: Database, home: Path, url: str) -> None:
+        self._db, self._folder, self._url = db, home / "chroma", url
+        self._turn = threading.RLock()
+        self._retry_at = self._searched_at = 0.0
+        self._checked = False
+        self.trouble = ""
+        """Why Chroma is out of use for the moment."""
+        db.remember("library", db.recall("library") or uuid.uuid4().hex[:12])
+        self._child = self._new_child()
+
+    def behind(self) -> bool:
+        return self._in_use() and (
+            bool(self._db.value("SELECT 1 FROM unsynced LIMIT 1"))
+            or (not self._checked and bool(self._db.value("SELECT 1 FROM mirrored LIMIT 1")))
+        )
+
+    def catch_up(self) -> None:
+        """One small write."""
+        with suppress(Unreachable), self._chroma():
+            size = _WHILE_SEARCHING if time.monotonic() - self._searched_at < 10 else _RESULTS_A_WRITE
+            with self._db.transaction():
+                results = self._db.column(
+                    "DELETE FROM unsynced WHERE result IN (SELECT result FROM unsynced LIMIT ?) RETURNING result",
+                    size,
+                )
+                self._db.remember("chroma.writing", results)
+            self._write(results)
+            deleted = self._db.recall("chroma.deleted", {"records": 0})["records"]
+            if deleted > 64 and deleted > 64 + self._db.value("SELECT total(records) FROM mirrored") / 2:
+                self.rebuild()
+
+    def nearest(self, stage: str, queries: Floats, count: int) -> list[tuple[list[int], list[float]]]:
+        """Raises Unreachable if Chroma cannot answer now."""
+        self._searched_at = time.monotonic()
+        with self._chroma():
+            return self._child.call("nearest", stage, queries, count, timeout=60)
+
+    def unmirrored(self, stage: str) -> list[int]:
+        """The results that a search cannot count on finding in Chroma."""
+        return self._db.column(
+            """SELECT id FROM results WHERE stage = ? AND id IN (
+                SELECT result FROM unsynced UNION SELECT value FROM json_each(?))""",
+            stage,
+            listed(self._db.recall("chroma.writing", [])),
+        )
+
+    def warm(self) -> None:
+        with suppress(Unreachable), self._chroma():
+            pass
+
+    def check(self) -> None:
+        self._checked, self._retry_at = False, 0
+        self.warm()
+
+    def expire(self) -> None:
+        """Deleted records stay in Chroma's files until it is rebuilt."""
+        deleted = self._db.recall("chroma.deleted")
+        if deleted and deleted["since"] < time.time() - KEEP_SECONDS:
+            self.rebuild()
+
+    def rebuild(self) -> None:
+        """Discards Chroma's copy. `catch_up` fills a new one, and meanwhile searches score from SQLite."""
+        with self._turn:
+            self._child.stop()
+            with self._db.transaction():
+                self._db.run("DELETE FROM mirrored")
+                self._db.run("DELETE FROM unsynced")
+                self._db.run(
+                    """INSERT INTO unsynced SELECT DISTINCT result FROM inputs
+                    WHERE result IS NOT NULL AND live AND stage != 'ocr'"""
+                )
+                for key in ("writing", "deleted", "place"):
+                    self._db.run("DELETE FROM meta WHERE key = ?", f"chroma.{key}")
+            shutil.rmtree(self._folder, ignore_errors=True)
+            self._checked = False
+
+    def purge(self) -> None:
+        """As `rebuild`, and empties a server's collections now if it can be reached."""
+        self.rebuild()
+        if self._url:
+            self.check()
+
+    def move(self, url: str) -> None:
+        with self._turn:
+            self.purge()
+            self._child.close()
+            self._url, self._checked, self._retry_at = url, False, 0
+            self._child = self._new_child()
+
+    def close(self) -> None:
+        # A write that is cut off costs a rebuild, so it gets a moment to finish.
+        waited = self._turn.acquire(timeout=1)
+        self._child.close()
+        if waited:
+            self._turn.release()
+
+    def _new_child(self) -> Child:
+        return Child(
+            "retrieval.store.chroma:Chroma", str(self._folder), self._url, self._db.recall("library")
+        )
+
+    def _in_use(self) -> bool:
+        return time.monotonic() >= self._retry_at
+
+    def _write(self, results: list[int]) -> None:
+        wanted = set(
+            self._db.column(f"SELECT result FROM inputs WHERE live AND result {IN}", listed(results))
+        )
+        held = self._db.rows(
+            f"SELECT result, stage, records FROM mirrored WHERE result {IN}", listed(results)
+        )
+        missing = listed(wanted - {result for result, _, _ in held})
+        stale = [row for row in held if row[0] not in wanted]
+        added = []
+        for stage in ("semantic", "visual"):
+            if gone := [(result, records) for result, kind, records in stale if kind == stage]:
+                self._child.call("delete", stage, gone)
+            select = f"SELECT id, data FROM results JOIN payloads USING (id) WHERE stage = ? AND id {IN}"
+            if payloads := self._db.rows(select, stage, missing):
+                counts = self._child.call("add", stage, payloads)
+                added += [(result, stage, count) for (result, _), count in zip(payloads, counts, strict=True)]
+        with self._db.transaction():
+            self._db.run_many("INSERT INTO mirrored VALUES (?, ?, ?)", added)
+            self._db.run_many("DELETE FROM mirrored WHERE result = ?", [row[:1] for row in stale])
+            if stale:
+                deleted = self._db.recall("chroma.deleted", {"records": 0, "since": time.time()})
+                self._db.remember(
+                    "chroma.deleted", deleted | {"records": deleted["records"] + sum(row[2] for row in stale)}
+                )
+            self._db.remember("chroma.writing", [])
+
+    @contextmanager
+    def _chroma(self) -> Iterator[None]:
+        with self._turn:
+            if not self._in_use():
+                raise Unreachable(self.trouble)
+            try:
+                if not (self._checked and self._child.running):
+                    self._open()
+                yield
+                self.trouble = ""
+            except (ChildFailed, Unreachable) as error:
+                log.warning("Chroma failed: %s", error)
+                if self.trouble or isinstance(error, Unreachable):
+                    self._retry_at = time.monotonic() + _RETRY_SECONDS
+                self.trouble = str(error) if isinstance(error, Unreachable) else f"Chroma failed: {error}."
+                if isinstance(error, ChildFailed) and not self._url:
+                    self.rebuild()
+                self._checked = False
+                raise Unreachable(self.trouble) from None
+            except BaseException:
+                self._checked = False
+                raise
+
+    def _open(self) -> None:
+        if (
+            self._db.recall("chroma.place") != self._url
+            or self._db.recall("chroma.writing")
+            or not self._whole()
+        ):
+            self.rebuild()
+            if self._url:
+                self._child.call("clear", timeout=60)
+            self._db.remember("chroma.place", self._url)
+        self._checked = True
+
+    def _whole(self) -> bool:
+        for stage in ("semantic", "visual"):
+            count, *ends = self._db.rows(
+                "SELECT sum(records), min(result), max(result) FROM mirrored WHERE stage = ? AND records",
+                stage,
+            )[0]
+            try:
+                if not self._child.call("holds", stage, count or 0, sorted({*ends} - {None}), timeout=120):
+                    return False
+            except ChildFailed:
+                return False
+        return True

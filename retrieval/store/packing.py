@@ -1,0 +1,118 @@
+"""The bytes of the durable copy, and the coarser records that Chroma gets from it."""
+
+import json
+import struct
+import zlib
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from retrieval.records import Box, Floats, PageVectors, Passages, Recognised, Word
+
+POOLED = 32
+"""Records in Chroma for each page."""
+_PASSAGES = struct.Struct("<II")
+_PAGE = struct.Struct("<IIII4f")
+# Steps to try for 16 levels, in standard deviations. The best for a normal distribution is 0.335.
+_STEPS = (0.28, 0.31, 0.34, 0.37, 0.41, 0.47, 0.56, 0.7, 0.9)
+
+
+def unit(vectors: Floats) -> Floats:
+    return (vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)).astype(np.float32)
+
+
+def pack_recognised(found: Recognised) -> bytes:
+    words = [[word.text, [[round(edge, 4) for edge in box] for box in word.boxes]] for word in found.words]
+    return zlib.compress(json.dumps([found.text, words]).encode())
+
+
+def unpack_recognised(data: bytes) -> Recognised:
+    text, words = json.loads(zlib.decompress(data))
+    return Recognised(text, tuple(Word(word, tuple(tuple(box) for box in boxes)) for word, boxes in words))
+
+
+def pack_passages(passages: Passages) -> bytes:
+    """Eight bits a dimension."""
+    vectors = passages.vectors.reshape(len(passages.spans), -1) if passages.spans else np.zeros((0, 1))
+    codes = np.round(127 * vectors / np.maximum(np.abs(vectors).max(axis=1, keepdims=True), 1e-12))
+    scales = 1 / np.maximum(np.linalg.norm(codes, axis=1), 1)
+    parts = np.array(passages.spans, "<u4"), scales.astype("<f4"), codes.astype(np.int8)
+    return _PASSAGES.pack(*codes.shape) + b"".join(part.tobytes() for part in parts)
+
+
+def unpack_passages(data: bytes) -> Passages:
+    count, dimensions = _PASSAGES.unpack_from(data)
+    spans = np.frombuffer(data, "<u4", 2 * count, _PASSAGES.size).reshape(count, 2)
+    scales = np.frombuffer(data, "<f4", count, _PASSAGES.size + 8 * count)
+    codes = np.frombuffer(data, np.int8, offset=_PASSAGES.size + 12 * count).reshape(count, dimensions)
+    return Passages(tuple(map(tuple, spans.tolist())), codes * scales[:, None])
+
+
+def pack_page(page: PageVectors) -> bytes:
+    """Four bits a dimension, each vector with the step that suits it best."""
+    vectors = unit(page.vectors)
+    count, dimensions = vectors.shape
+    tries = np.stack([np.clip(np.floor(vectors * (dimensions**0.5 / step)), -8, 7) + 0.5 for step in _STEPS])
+    lengths = np.linalg.norm(tries, axis=2)
+    best = ((tries * vectors).sum(axis=2) / lengths).argmax(axis=0), np.arange(count)
+    levels = (tries[best] + 7.5).astype(np.uint8)
+    half = dimensions // 2
+    codes = levels[:, :half] | levels[:, half:] << 4
+    head = _PAGE.pack(count, dimensions, page.rows, page.columns, *page.area)
+    return head + (1 / lengths[best]).astype("<f2").tobytes() + codes.tobytes()
+
+
+@dataclass(frozen=True)
+class PackedPage:
+    """A page's vectors, scored without being unpacked in full."""
+
+    rows: int
+    columns: int
+    area: Box
+    scales: Floats
+    codes: NDArray[np.uint8]
+
+    @classmethod
+    def of(cls, data: bytes) -> "PackedPage":
+        count, dimensions, rows, columns, *area = _PAGE.unpack_from(data)
+        scales = np.frombuffer(data, "<f2", count, _PAGE.size).astype(np.float32)
+        codes = np.frombuffer(data, np.uint8, offset=_PAGE.size + 2 * count).reshape(count, dimensions // 2)
+        return cls(rows, columns, (area[0], area[1], area[2], area[3]), scales, codes)
+
+    def vectors(self) -> Floats:
+        levels = np.concatenate([self.codes & 15, self.codes >> 4], axis=1)
+        return (levels - np.float32(7.5)) * self.scales[:, None]
+
+    def similarities(self, query: Floats) -> Floats:
+        """Query tokens x dimensions -> query tokens x page tokens."""
+        half = self.codes.shape[1]
+        products = query[:, :half] @ (self.codes & 15).astype(np.float32).T
+        products += query[:, half:] @ (self.codes >> 4).astype(np.float32).T
+        products -= np.float32(7.5) * query.sum(axis=1, keepdims=True)
+        products *= self.scales
+        return products
+
+
+def shortened(vectors: Floats) -> Floats:
+    """Chroma holds every record in memory, so long text vectors lose their tail there. Rescoring restores it."""
+    return unit(vectors[..., :256]) if vectors.shape[-1] > 384 else vectors
+
+
+def pooled(vectors: Floats, count: int = POOLED) -> Floats:
+    """Spherical k-means from the vectors farthest apart, so that a rare patch keeps a record of its own."""
+    chosen, nearest = [0], vectors @ vectors[0]
+    while len(chosen) < count and nearest.min() < 0.98:
+        chosen.append(int(nearest.argmin()))
+        nearest = np.maximum(nearest, vectors @ vectors[chosen[-1]])
+    centres = vectors[chosen]
+    for _ in range(4):
+        members = (centres @ vectors.T).argmax(axis=0) == np.arange(len(centres))[:, None]
+        centres = unit(members[members.any(axis=1)].astype(np.float32) @ vectors)
+    return centres
+
+
+def records(stage: str, data: bytes) -> Floats:
+    if stage == "visual":
+        return pooled(PackedPage.of(data).vectors())
+    return shortened(unpack_passages(data).vectors)

@@ -1,0 +1,103 @@
+-- Format 1. docs/index-format.md describes it.
+CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+
+-- One for each distinct file content. It is live while a file on disk holds it.
+CREATE TABLE documents (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    digest BLOB NOT NULL UNIQUE,
+    pages INTEGER NOT NULL,
+    title TEXT NOT NULL,
+    tags TEXT NOT NULL,
+    aliases TEXT NOT NULL,
+    damage TEXT NOT NULL,
+    live INTEGER NOT NULL DEFAULT 0,
+    scans INTEGER NOT NULL DEFAULT 0,
+    ocr INTEGER NOT NULL DEFAULT 0,
+    semantic INTEGER NOT NULL DEFAULT 0,
+    visual INTEGER NOT NULL DEFAULT 0
+);
+
+-- A row with gone_at is a deleted file or an earlier version, and keeps its document's results for a while.
+CREATE TABLE files (
+    id INTEGER PRIMARY KEY,
+    path BLOB NOT NULL,
+    folded TEXT NOT NULL,
+    size INTEGER NOT NULL,
+    modified INTEGER NOT NULL,
+    changed INTEGER NOT NULL,
+    inode TEXT NOT NULL,
+    document INTEGER REFERENCES documents,
+    problem TEXT,
+    gone_at REAL
+);
+CREATE UNIQUE INDEX files_present ON files (path) WHERE gone_at IS NULL;
+CREATE INDEX files_gone ON files (path) WHERE gone_at IS NOT NULL;
+CREATE INDEX files_by_document ON files (document);
+CREATE INDEX files_with_problems ON files (id) WHERE problem IS NOT NULL;
+
+-- id is document << 20 | number. look is the hash of the page's pixels, once it has been rendered.
+CREATE TABLE pages (
+    id INTEGER PRIMARY KEY,
+    look BLOB,
+    pictorial INTEGER NOT NULL,
+    label TEXT NOT NULL,
+    lines TEXT NOT NULL,
+    text TEXT NOT NULL
+);
+
+-- What each page gives to each model. key is the hash of that content, and NULL while it is unknown.
+CREATE TABLE inputs (
+    id INTEGER PRIMARY KEY,
+    page INTEGER NOT NULL,
+    stage TEXT NOT NULL,
+    live INTEGER NOT NULL,
+    priority INTEGER NOT NULL,
+    key BLOB,
+    result INTEGER,
+    error TEXT,
+    start INTEGER NOT NULL DEFAULT 0,
+    end INTEGER NOT NULL DEFAULT 0,
+    lead_in TEXT NOT NULL DEFAULT ''
+);
+CREATE INDEX inputs_by_page ON inputs (page, stage, result);
+CREATE INDEX inputs_by_key ON inputs (key) WHERE key IS NOT NULL;
+CREATE INDEX inputs_by_result ON inputs (result, live, page) WHERE result IS NOT NULL;
+CREATE INDEX inputs_waiting ON inputs (stage, priority DESC, page) WHERE result IS NULL AND error IS NULL AND live;
+CREATE INDEX inputs_failed ON inputs (page) WHERE error IS NOT NULL;
+
+-- What a model made of some content. The bytes lie apart, so that touching a row does not rewrite them.
+CREATE TABLE results (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    key BLOB NOT NULL,
+    model TEXT NOT NULL,
+    stage TEXT NOT NULL,
+    touched REAL NOT NULL,
+    UNIQUE (key, model)
+);
+CREATE TABLE payloads (id INTEGER PRIMARY KEY REFERENCES results ON DELETE CASCADE, data BLOB NOT NULL);
+
+-- Looks that came with an import, so that pages match even where another machine renders them differently.
+CREATE TABLE imported_looks (
+    digest BLOB NOT NULL,
+    number INTEGER NOT NULL,
+    look BLOB NOT NULL,
+    PRIMARY KEY (digest, number)
+) WITHOUT ROWID;
+
+-- The results that Chroma holds, and those for which it may be out of date.
+CREATE TABLE mirrored (result INTEGER PRIMARY KEY, stage TEXT NOT NULL, records INTEGER NOT NULL);
+CREATE TABLE unsynced (result INTEGER PRIMARY KEY);
+CREATE TRIGGER input_changed AFTER UPDATE OF result, live ON inputs
+WHEN new.stage != 'ocr' AND (old.result IS NOT new.result OR old.live != new.live) BEGIN
+    INSERT OR IGNORE INTO unsynced SELECT old.result WHERE old.result IS NOT NULL;
+    INSERT OR IGNORE INTO unsynced SELECT new.result WHERE new.result IS NOT NULL;
+END;
+CREATE TRIGGER input_removed AFTER DELETE ON inputs WHEN old.stage != 'ocr' AND old.result IS NOT NULL AND old.live
+BEGIN
+    INSERT OR IGNORE INTO unsynced VALUES (old.result);
+END;
+
+-- Text arrives already split and stemmed. rowid is the page's or the file's id.
+CREATE VIRTUAL TABLE page_terms USING fts5(stems, words, tokenize = "ascii tokenchars '+#.'");
+CREATE VIRTUAL TABLE file_terms USING fts5(names, opening, tokenize = "ascii tokenchars '+#.'");
+CREATE VIRTUAL TABLE vocabulary USING fts5vocab(page_terms, 'row');
