@@ -1,0 +1,1 @@
+"""Questions about pages, and answers that cite them."""

@@ -1,0 +1,38 @@
+"""The system's file dialogs, opened without blocking."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QStandardPaths, Qt
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from desktop.link import Link
+
+
+def _dialog(parent: QWidget, title: str, start: str, chosen: Callable[[Path], object]) -> QFileDialog:
+    documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
+    dialog = QFileDialog(parent.window(), title, start or documents)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.accepted.connect(lambda: chosen(Path(dialog.selectedFiles()[0])))
+    return dialog
+
+
+def pick_folder(parent: QWidget, title: str, chosen: Callable[[Path], object], start: str = "") -> None:
+    dialog = _dialog(parent, title, start, chosen)
+    dialog.setFileMode(QFileDialog.FileMode.Directory)
+    dialog.setOption(QFileDialog.Option.ShowDirsOnly)
+    dialog.open()
+
+
+def save_as(parent: QWidget, name: str, chosen: Callable[[Path], object]) -> None:
+    dialog = _dialog(parent, "Export", "", chosen)
+    suffix = Path(name).suffix
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(suffix)
+    dialog.setNameFilter(f"*{suffix}")
+    dialog.selectFile(name)
+    dialog.open()
+
+
+def add_folder(parent: QWidget, link: Link) -> None:
+    pick_folder(parent, "Add a folder", lambda folder: link.add_folders([folder]))

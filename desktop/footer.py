@@ -1,0 +1,82 @@
+"""The quiet line at the bottom: what a search covered, and what indexing is doing."""
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import QFrame
+
+from desktop import theme, wording
+from desktop.link import Link
+from desktop.widgets import Line, action, bar, button, row, tool
+from retrieval.records import Results
+
+
+class Footer(QFrame):
+    problems_wanted = Signal()
+
+    def __init__(self, link: Link) -> None:
+        super().__init__()
+        self._link = link
+        self._results: Results | None = None
+        self.setProperty("role", "footer")
+        self.coverage = Line("small", Qt.TextElideMode.ElideRight)
+        self.activity = Line("small")
+        self.activity.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self._meter = bar("Progress of indexing")
+        self._meter.setFixedWidth(64)
+        self.problems = button("", self.problems_wanted.emit, "link")
+        self.problems.setFont(theme.font("small"))
+        self.pause = action(self, "Pause indexing", self._toggle_pause, "Ctrl+Shift+P", icon="pause")
+        self._pause = tool(self.pause)
+        self._passing = QTimer(self, singleShot=True, interval=5000)
+        layout = row(
+            self.coverage,
+            self.activity,
+            self._meter,
+            self._pause,
+            self.problems,
+            gap=10,
+            margins=(18, 1, 14, 1),
+        )
+        layout.addStrut(self._pause.sizeHint().height())
+        self.setLayout(layout)
+        self._passing.timeout.connect(self._update)
+        link.told.connect(self._tell)
+        link.status_changed.connect(self._update)
+        link.settings_changed.connect(self._update)
+        self._update()
+
+    def show_coverage(self, results: Results | None) -> None:
+        self._results = results
+        self._update()
+
+    def _toggle_pause(self) -> None:
+        self._link.configure("index.paused", not self._link.settings.index_paused)
+
+    def _tell(self, text: str) -> None:
+        self._passing.start()
+        self.coverage.setText(text)
+
+    def _update(self) -> None:
+        status, paused = self._link.status, self._link.settings.index_paused
+        if not self._passing.isActive():
+            covered = self._results or status
+            self.coverage.setText(wording.coverage(covered.pages, covered.coverage) if covered.pages else "")
+        self.activity.setText(wording.activity(status) if self._link.is_open else "Opening…")
+        self.activity.setToolTip(
+            "\n".join(
+                f"{wording.STAGE_NAMES[stage]}: {wording.progress(progress)}"
+                for stage, progress in status.stages.items()
+            )
+        )
+        progress = status.download or (
+            status.stages[status.working] if status.working and not status.unread else None
+        )
+        if progress:
+            self._meter.setValue(self._meter.maximum() * progress.done // max(progress.total, 1))
+        self._meter.setVisible(bool(progress) and not status.paused)
+        self.pause.setText("Resume indexing" if paused else "Pause indexing")
+        self.pause.setToolTip(self.pause.text())
+        self.pause.setIcon(theme.icon("play" if paused else "pause"))
+        self._pause.setAccessibleName(self.pause.text())
+        self._pause.setVisible(bool(paused or progress or status.unread))
+        self.problems.setText(wording.count(len(status.problems), "problem file"))
+        self.problems.setVisible(bool(status.problems))

@@ -1,0 +1,137 @@
+"""The window's hold on the library. Only jobs are handed the library, so the GUI thread cannot call it."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future
+from pathlib import Path
+from typing import TypeVar
+
+from PySide6.QtCore import QObject, QSettings, Signal
+
+from desktop.jobs import Failed, Jobs
+from retrieval import Library
+from retrieval.records import Status
+from retrieval.settings import Settings
+
+T = TypeVar("T")
+_CLOSING_SECONDS = 1.5
+
+
+class Link(QObject):
+    opened = Signal()
+    """The library has told its state, or `broken` says why it cannot."""
+    second_launch = Signal()
+    """Another window is open, and was asked to come forward."""
+    summoned = Signal()
+    status_changed = Signal()
+    settings_changed = Signal()
+    failed = Signal(str)
+    told = Signal(str)
+    """A passing word on something that went well."""
+
+    def __init__(self, home: Path, folders: Sequence[Path] = ()) -> None:
+        super().__init__()
+        self.home = home
+        self.memory = QSettings(str(home / "window.ini"), QSettings.Format.IniFormat, self)
+        self.status = Status(0, 0, {})
+        self.settings = Settings()
+        self.is_open = False
+        self.broken = ""
+        self.jobs = Jobs(self)
+        self._library: Future[Library] = Future()
+        self.jobs.start(self._open, lambda _: self._follow(folders), self._break)
+
+    def run(
+        self,
+        work: Callable[[Library], T],
+        done: Callable[[T], object] = lambda _: None,
+        failed: Failed | None = None,
+        lane: str = "",
+    ) -> None:
+        self.stream(lambda library: [work(library)], done, failed, lane)
+
+    def stream(
+        self,
+        work: Callable[[Library], Iterable[T]],
+        each: Callable[[T], object],
+        failed: Failed | None = None,
+        lane: str = "",
+        overtake: bool = False,
+    ) -> None:
+        self.jobs.start(
+            lambda: work(self._library.result()), each, failed or self.failed.emit, lane, overtake
+        )
+
+    def configure(self, key: str, value: object) -> None:
+        def change(library: Library) -> Settings:
+            library.configure(key, value)
+            return library.settings()
+
+        def refused(reason: str) -> None:
+            self.failed.emit(reason)
+            self.settings_changed.emit()
+
+        self.run(change, self.adopt, refused, lane=f"set {key}")
+
+    def adopt(self, settings: Settings) -> None:
+        if settings != self.settings:
+            self.settings = settings
+            self.settings_changed.emit()
+
+    def add_folders(self, folders: Sequence[Path]) -> None:
+        for folder in folders:
+            self.run(lambda library, folder=folder: library.add_folder(folder))  # type: ignore[misc]
+
+    def flag(self, name: str, default: bool = False) -> bool:
+        return bool(self.memory.value(name, default, bool))
+
+    def close(self) -> None:
+        def release() -> None:
+            if not self._library.exception():
+                self._library.result().close()
+
+        self.memory.sync()
+        self.jobs.stop(release, _CLOSING_SECONDS)
+
+    def _open(self) -> Iterator[None]:
+        try:
+            self._library.set_result(Library(self.home))
+        except Exception as error:
+            self._library.set_exception(error)
+            raise
+        yield
+
+    def _follow(self, folders: Sequence[Path]) -> None:
+        def changes(library: Library) -> Iterator[tuple[Status, Settings] | None]:
+            if library.summon():
+                for folder in folders:
+                    library.add_folder(folder)
+                yield None
+                return
+            for status in library.watch(window=True):
+                yield status, library.settings()
+
+        def changed(state: tuple[Status, Settings] | None) -> None:
+            if state is None:
+                self.second_launch.emit()
+                return
+            if not self.is_open:
+                self.add_folders(folders)
+            self._update(*state)
+
+        self.stream(changes, changed, self._break)
+
+    def _update(self, status: Status, settings: Settings) -> None:
+        first, before = not self.is_open, self.status
+        self.is_open, self.status = True, status
+        self.adopt(settings)
+        if first or status != before:
+            self.status_changed.emit()
+        if first:
+            self.opened.emit()
+        elif status.summons > before.summons:
+            self.summoned.emit()
+
+    def _break(self, reason: str) -> None:
+        self.broken = reason
+        self.status_changed.emit()
+        self.opened.emit()

@@ -1,0 +1,1 @@
+"""One page under its heatmap."""

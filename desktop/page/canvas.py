@@ -1,0 +1,178 @@
+"""Paints a page at any zoom, with its heat and marks. It asks for sharper pixels, and knows no library."""
+
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSizeF, Qt, QTimer, Signal
+from PySide6.QtGui import (
+    QColor,
+    QImage,
+    QNativeGestureEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QResizeEvent,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QAbstractScrollArea
+
+from desktop import theme
+from desktop.pictures import as_box, on_page
+from retrieval.records import Box
+
+_MARGIN = 20
+_MOST_ZOOM = 32.0
+# These lie on the page, which is the same in both themes. Blue stands apart from the heat.
+_MARK = QColor(20, 90, 200)
+_WASH = QColor(40, 120, 240, 56)
+
+
+class Canvas(QAbstractScrollArea):
+    detail_wanted = Signal(object, int)
+    """The box in sight, and its longest side in device pixels."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setProperty("role", "page")
+        self.setAccessibleName("Page")
+        self.picture = QImage()
+        self.detail: tuple[Box, QImage] | None = None
+        self.heat: QImage | None = None
+        self.opacity = 1.0
+        self.matches: tuple[Box, ...] = ()
+        self.current_match: int | None = None
+        self.passage: tuple[Box, ...] = ()
+        self.selected: tuple[Box, ...] = ()
+        self.band: QRectF | None = None
+        self.zoom = 1.0
+        """At 1 the whole page fits."""
+        self._settled = QTimer(self, singleShot=True, interval=70)
+        self._settled.timeout.connect(self._want_detail)
+        for scroll in (self.horizontalScrollBar(), self.verticalScrollBar()):
+            scroll.setSingleStep(32)
+
+    @property
+    def page(self) -> QRectF:
+        """Where the page lies in the viewport, on whole device pixels."""
+        size, view, ratio = self._size(), self.viewport().size(), self.devicePixelRatioF()
+        left = max(_MARGIN, (view.width() - size.width()) / 2) - self.horizontalScrollBar().value()
+        top = max(_MARGIN, (view.height() - size.height()) / 2) - self.verticalScrollBar().value()
+        return QRectF(*(round(n * ratio) / ratio for n in (left, top, size.width(), size.height())))
+
+    @property
+    def in_sight(self) -> Box:
+        return as_box(QRectF(self.viewport().rect()), self.page)
+
+    @property
+    def longest(self) -> int:
+        """Enough device pixels for a whole page of any shape."""
+        return round(max(self.width(), self.height(), 600) * self.devicePixelRatioF())
+
+    def show_picture(self, picture: QImage) -> None:
+        self.picture, self.detail = picture, None
+        self.heat, self.current_match = None, None
+        self.matches = self.passage = self.selected = ()
+        self._lay_out()
+        self.verticalScrollBar().setValue(0)
+
+    def set_zoom(self, zoom: float, around: QPointF | None = None) -> None:
+        around = around or QRectF(self.viewport().rect()).center()
+        before = self.page
+        x, y = (around.x() - before.x()) / before.width(), (around.y() - before.y()) / before.height()
+        self.zoom = min(max(zoom, 1.0), _MOST_ZOOM)
+        self._lay_out()
+        self._scroll_by(on_page((x, y, x, y), self.page).topLeft() - around)
+
+    def toggle_fit(self) -> None:
+        """Between the whole page and its whole width."""
+        room = self.maximumViewportSize().width() - 2 * _MARGIN - self.verticalScrollBar().sizeHint().width()
+        self.set_zoom(1.0 if self.zoom > 1 else room / self._size().width(), QPointF(self.width() / 2, 0))
+
+    def reveal(self, box: Box) -> None:
+        area, view = on_page(box, self.page), QRectF(self.viewport().rect())
+        if not view.adjusted(8, 8, -8, -8).contains(area):
+            self._scroll_by(area.center() - view.center())
+        self.viewport().update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self.viewport()) as painter:
+            painter.fillRect(self.viewport().rect(), theme.colour("desk"))
+            if self.picture.isNull():
+                return
+            page = self.page
+            painter.setRenderHints(QPainter.RenderHint.SmoothPixmapTransform)
+            for spread, alpha in ((3, 6), (2, 9), (1, 18)):
+                painter.fillRect(
+                    page.adjusted(-spread, 1 - spread, spread, spread + 1), QColor(0, 0, 0, alpha)
+                )
+            if not self.detail or self.detail[0] != self.in_sight:
+                painter.drawImage(page, self.picture)
+            if self.detail:
+                painter.drawImage(on_page(self.detail[0], page), self.detail[1])
+            if self.heat:
+                painter.setOpacity(self.opacity)
+                painter.drawImage(page, self.heat)
+                painter.setOpacity(1)
+            self._paint_marks(painter, page)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._lay_out()
+
+    def scrollContentsBy(self, dx: int, dy: int) -> None:
+        self.viewport().update()
+        self._settled.start()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            self.set_zoom(self.zoom * 1.0015 ** event.angleDelta().y(), event.position())
+        else:
+            super().wheelEvent(event)
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if (
+            isinstance(event, QNativeGestureEvent)
+            and event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture
+        ):
+            self.set_zoom(self.zoom * (1 + event.value()), event.position())
+            return True
+        if event.type() == QEvent.Type.DevicePixelRatioChange:
+            self._settled.start()
+        return super().viewportEvent(event)
+
+    def _paint_marks(self, painter: QPainter, page: QRectF) -> None:
+        for box in (*self.passage, *self.selected):
+            painter.fillRect(on_page(box, page).adjusted(-1.5, 0, 1.5, 0), _WASH)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        view = QRectF(self.viewport().rect())
+        for number, box in enumerate(self.matches):
+            if view.intersects(area := on_page(box, page).adjusted(-1.5, -0.5, 1.5, 0.5)):
+                painter.setPen(QPen(_MARK, 2.5 if number == self.current_match else 1))
+                painter.drawRoundedRect(area, 2, 2)
+        if self.band:
+            painter.setPen(QPen(_MARK, 1.5, Qt.PenStyle.DashLine))
+            painter.setBrush(_WASH)
+            painter.drawRect(self.band)
+
+    def _size(self) -> QSizeF:
+        room = QSizeF(self.maximumViewportSize()) - QSizeF(2 * _MARGIN, 2 * _MARGIN)
+        shape = QSizeF(self.picture.size()).expandedTo(QSizeF(1, 1))
+        fitted = shape.scaled(room.expandedTo(QSizeF(1, 1)), Qt.AspectRatioMode.KeepAspectRatio)
+        return (fitted * self.zoom).expandedTo(QSizeF(1, 1))
+
+    def _lay_out(self) -> None:
+        size, view = self._size(), self.viewport().size()
+        for scroll, length, room in (
+            (self.horizontalScrollBar(), size.width(), view.width()),
+            (self.verticalScrollBar(), size.height(), view.height()),
+        ):
+            scroll.setRange(0, int(length) + 2 * _MARGIN - room if self.zoom > 1 else 0)
+            scroll.setPageStep(room)
+        self.viewport().update()
+        self._settled.start()
+
+    def _scroll_by(self, offset: QPointF) -> None:
+        for scroll, by in ((self.horizontalScrollBar(), offset.x()), (self.verticalScrollBar(), offset.y())):
+            scroll.setValue(scroll.value() + round(by))
+
+    def _want_detail(self) -> None:
+        area = self.page.intersected(QRectF(self.viewport().rect()))
+        if not self.picture.isNull() and not area.isEmpty():
+            longest = round(max(area.width(), area.height()) * self.devicePixelRatioF())
+            self.detail_wanted.emit(self.in_sight, longest)

@@ -1,0 +1,233 @@
+"""The page with its tool bar: paging, zoom, and what can be done with it."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QGuiApplication, QKeySequence, QResizeEvent
+from PySide6.QtWidgets import QFrame, QMenu, QSpinBox, QStackedWidget
+
+from desktop import programs, wording
+from desktop.link import Link
+from desktop.messages import Blank
+from desktop.page.heat import HeatBar
+from desktop.page.selecting import SelectingCanvas
+from desktop.page.view import View
+from desktop.page.viewer import Viewer
+from desktop.page.why import Why
+from desktop.widgets import Line, action, column, frame, label, menu_tool, row, tool
+from retrieval import exports
+from retrieval.display import plain
+from retrieval.records import Box, FileStatus, Hit, Place
+
+Key = QKeySequence.StandardKey
+_ZOOM_STEP = 1.4
+
+
+class PagePane(QFrame):
+    like_wanted = Signal(Place, object)
+    ask_wanted = Signal(Place)
+    matches_ended = Signal(int)
+    """There is no further match on this page in that direction."""
+    used = Signal()
+
+    def __init__(self, link: Link) -> None:
+        super().__init__()
+        self._link = link
+        self._hit: Hit | None = None
+        self._given: View | None = None
+        self.setProperty("role", "desk")
+        self.canvas, self.heat, self.why, self.blank = SelectingCanvas(), HeatBar(link), Why(), Blank()
+        self.viewer = Viewer(link, self.canvas, self.heat)
+        self.title = Line("strong")
+        self.number = QSpinBox(minimum=1)
+        self.number.setKeyboardTracking(False)
+        self.number.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.number.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
+        self.number.setProperty("role", "page")
+        self.number.setAccessibleName("Page number")
+        self.number.setFixedWidth(44)
+        self._total = label(role="muted")
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self.canvas)
+        self._stack.addWidget(self.blank)
+        self._top = self._tool_bar()
+        self.setLayout(column(self._top, self.why, self._stack, self.heat, gap=0))
+        self.number.valueChanged.connect(self._go_to)
+        self.canvas.turned.connect(self.number.stepBy)
+        self.canvas.region_chosen.connect(self._like)
+        self.viewer.shown.connect(lambda: self._stack.setCurrentWidget(self.canvas))
+        self.viewer.failed.connect(self._fail)
+        self.show_hit(None)
+
+    @property
+    def place(self) -> Place | None:
+        return self.viewer.view.place if self.viewer.view else None
+
+    def show_hit(self, view: View | None, hit: Hit | None = None) -> None:
+        """Given the same view again, as a refreshed search does, it stays on the page the user turned to."""
+        self._hit = hit
+        if hit and view == self._given:
+            self._explain()
+            return
+        self._given = view
+        self.viewer.show(view)
+        for part in (self._top, self.heat):
+            part.setVisible(view is not None)
+        for entry in self.actions():
+            entry.setEnabled(view is not None)
+        self._explain()
+        if view is None:
+            self._stack.setCurrentWidget(self.canvas)
+            return
+        self.title.setText(plain(view.place.path.name))
+        self.canvas.setAccessibleName(wording.place(view.place))
+        self._number_pages(hit.page_count if hit else view.place.page)
+        if hit is None:
+            self._link.run(
+                lambda library: library.file_status(view.place.path), self._count_pages, lane="pages"
+            )
+
+    def return_to_hit(self) -> None:
+        if self._given:
+            self.number.setValue(self._given.place.page)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        for spare in self._spare:
+            spare.setVisible(self.width() >= 560)
+
+    def _tool_bar(self) -> QFrame:
+        canvas = self.canvas
+        back = action(self, "Previous page", self.number.stepDown, Key.Back, icon="left")
+        on = action(self, "Next page", self.number.stepUp, Key.Forward, icon="right")
+        zooms = [
+            action(
+                self, "Zoom out", lambda: canvas.set_zoom(canvas.zoom / _ZOOM_STEP), Key.ZoomOut, icon="minus"
+            ),
+            action(
+                self,
+                "Zoom in",
+                lambda: canvas.set_zoom(canvas.zoom * _ZOOM_STEP),
+                Key.ZoomIn,
+                "Ctrl+=",
+                icon="plus",
+            ),
+            action(self, "Fit the page or its width", canvas.toggle_fit, "Ctrl+0", icon="fit"),
+        ]
+        self.explain = action(self, "Why this hit", self._explain, "Ctrl+I", icon="why")
+        self.region = action(self, "Search for a region", self._offer_region, "Ctrl+Shift+R", icon="region")
+        for switch in (self.explain, self.region):
+            switch.setCheckable(True)
+        self.like = action(self, "More like this", lambda: self._like(None), "Ctrl+R", icon="similar")
+        self.open = action(self, "Open at this page", self._open, Key.Open, icon="open")
+        self.cite = action(self, "Copy a citation", self._cite, "Ctrl+Shift+C")
+        self.closer = action(
+            self, "Look closer at this page", lambda: self._look_closer(False), "Ctrl+Shift+K"
+        )
+        self.next_match = action(self, "Next match", lambda: self._step_match(1), Key.FindNext)
+        self.ask = action(self, "Ask about this page", lambda: self.ask_wanted.emit(self.place), "Ctrl+D")
+        self.reveal = action(self, "Show in the file manager", self._reveal, "Ctrl+Shift+O")
+        entries = (
+            *(self.open, self.reveal, self.cite, self.ask, None),
+            *(self.explain, self.like, self.region, None),
+            *(self.closer, action(self, "Look closer at this file", lambda: self._look_closer(True)), None),
+            *(
+                self.next_match,
+                action(self, "Previous match", lambda: self._step_match(-1), Key.FindPrevious),
+            ),
+            *zooms,
+        )
+        more = menu_tool("More about this page", "more", *entries)
+        context = QMenu(self)
+        context.addAction("Copy the selected text", canvas.copy)
+        context.addSeparator()
+        context.addActions(more.menu().actions())
+        canvas.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        canvas.customContextMenuRequested.connect(lambda point: context.popup(canvas.mapToGlobal(point)))
+        for entry in self.actions():
+            entry.triggered.connect(self.used)
+        self._spare = (
+            frame("", row(*map(tool, zooms), gap=0)),
+            frame("", row(tool(self.explain), tool(self.like), tool(self.region), gap=0)),
+        )
+        paging = row(tool(back), self.number, self._total, tool(on), gap=3)
+        parts = (self.title, paging, *self._spare, row(tool(self.open), more, gap=0))
+        return frame("top", row(*parts, gap=10, margins=(18, 8, 10, 8)))
+
+    def _number_pages(self, pages: int) -> None:
+        if place := self.place:
+            self.number.blockSignals(True)
+            self.number.setMaximum(max(pages, place.page))
+            self.number.setValue(place.page)
+            self.number.blockSignals(False)
+            self._total.setText(f" of {self.number.maximum():,}")
+
+    def _count_pages(self, status: FileStatus) -> None:
+        if self.place and self.place.path == status.path and "keyword" in status.stages:
+            self._number_pages(status.stages["keyword"].total)
+
+    def _go_to(self, page: int) -> None:
+        if view := self.viewer.view:
+            self.viewer.show(replace(view, place=Place(view.place.path, page), passage=""))
+            self._explain()
+            self.used.emit()
+
+    def _shown_hit(self) -> Hit | None:
+        return self._hit if self._hit and self._hit.place == self.place else None
+
+    def _explain(self) -> None:
+        wanted = self.explain.isChecked() and self.place is not None
+        if wanted:
+            self.why.explain(self._shown_hit())
+        self.why.setVisible(wanted)
+
+    def _fail(self, reason: str) -> None:
+        view, hit = self.viewer.view, self._shown_hit()
+
+        def again() -> None:
+            self.viewer.show(None)
+            self.viewer.show(view)
+
+        if hit and hit.offline:
+            reason = f"Connect its drive to see it. The passage that matched:\n\n{hit.passage or hit.snippet}"
+        title = "This page is offline" if hit and hit.offline else "This page cannot be shown"
+        self.blank.tell("warning", title, reason, "Try again", again)
+        self.heat.tell("")
+        self._stack.setCurrentWidget(self.blank)
+
+    def _step_match(self, by: int) -> None:
+        if not self.viewer.step_match(by):
+            self.matches_ended.emit(by)
+
+    def _offer_region(self) -> None:
+        self.canvas.set_region_mode(self.region.isChecked())
+        if self.region.isChecked():
+            self.canvas.setFocus()
+            self._link.told.emit("Drag over part of the page, or zoom to it and press Enter")
+
+    def _like(self, region: Box | None) -> None:
+        self.region.setChecked(False)
+        self._offer_region()
+        if self.place:
+            self.like_wanted.emit(self.place, region)
+
+    def _open(self) -> None:
+        if place := self.place:
+            hit = self._shown_hit()
+            programs.open_at(self._link, place, hit.line if hit else None)
+
+    def _reveal(self) -> None:
+        if place := self.place:
+            programs.reveal(self._link, place.path)
+
+    def _cite(self) -> None:
+        if place := self.place:
+            title = self._hit.title if self._hit else ""
+            hit = self._shown_hit() or Hit(place.path, place.page, 0.0, "", (), title=title)
+            QGuiApplication.clipboard().setText(exports.citation(hit))
+            self._link.told.emit("Citation copied")
+
+    def _look_closer(self, whole_file: bool) -> None:
+        if place := self.place:
+            told = f"This {'file' if whole_file else 'page'} moved to the front of the queue"
+            targets = [place.path if whole_file else place]
+            self._link.run(lambda library: library.look_closer(targets), lambda _: self._link.told.emit(told))

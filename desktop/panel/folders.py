@@ -1,0 +1,120 @@
+"""The watched folders, and how far each stage has come in each."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import QCheckBox, QFrame
+
+from desktop import dialogs, programs, wording
+from desktop.link import Link
+from desktop.messages import Question
+from desktop.panel.section import Section
+from desktop.widgets import (
+    Line,
+    action,
+    bar,
+    button,
+    column,
+    empty,
+    label,
+    menu_tool,
+    picture,
+    row,
+    say,
+    table,
+)
+from retrieval import display
+from retrieval.display import plain
+from retrieval.records import STAGES, Folder, Progress, Status
+
+
+class FolderCard(QFrame):
+    def __init__(self, link: Link, path: Path) -> None:
+        super().__init__()
+        self._link, self._path = link, path
+        self.setProperty("role", "card")
+        name, self.where = Line("strong"), Line("small")
+        name.setText(plain(path.name or path))
+        self.never_send = QCheckBox("Never send these pages off this machine")
+        self.never_send.clicked.connect(lambda on: link.run(lambda library: library.never_send(path, on)))
+        self.remove = action(self, "Remove from Pinleaf…", self._confirm_removal)
+        reveal = action(self, "Show in the file manager", lambda: programs.reveal(link, path))
+        more = menu_tool(f"More about {plain(path.name)}", "more", reveal, self.remove)
+        self.stages = {stage: (bar(wording.STAGE_NAMES[stage]), label(role="small")) for stage in STAGES}
+        grid = table(16, 8)
+        for number, (stage, (meter, text)) in enumerate(self.stages.items()):
+            grid.addWidget(label(wording.STAGE_NAMES[stage]), number, 0)
+            grid.addWidget(meter, number, 1)
+            grid.addWidget(text, number, 2)
+        grid.setColumnStretch(1, 1)
+        grid.setColumnMinimumWidth(2, 210)
+        heading = row(picture("folder", 24), column(name, self.where, gap=1), more, gap=12)
+        self.setLayout(column(heading, grid, self.never_send, gap=16, margins=(20, 16, 14, 18)))
+
+    def show_folder(self, folder: Folder, status: Status) -> None:
+        offline = "Offline: connect its drive to see its pages · " if folder.offline else ""
+        self.where.setText(f"{offline}{wording.count(folder.files, 'file')} · {wording.folder(folder.path)}")
+        self.never_send.setChecked(folder.never_send)
+        for stage, (meter, text) in self.stages.items():
+            progress = folder.stages.get(stage, Progress(0, 0))
+            meter.setValue(meter.maximum() * progress.done // max(progress.total, 1))
+            stuck = stage in status.unavailable and progress.done < progress.total
+            text.setText(
+                f"{progress.done:,} of {progress.total:,} · unavailable"
+                if stuck
+                else wording.progress(progress)
+            )
+
+    def _confirm_removal(self) -> None:
+        link, path = self._link, self._path
+        detail = (
+            "Your files stay as they are. Pinleaf erases what it has read from them, "
+            "and would have to index them from the start if you added the folder again."
+        )
+        question = Question(self.window(), f"Remove “{plain(path.name)}”?", detail, "Remove")
+        question.accepted.connect(lambda: link.run(lambda library: library.remove_folder(path)))
+
+
+class Folders(Section):
+    def __init__(self, link: Link) -> None:
+        self.pause = button("Pause", lambda: link.configure("index.paused", not link.settings.index_paused))
+        add = button("Add a folder…", lambda: dialogs.add_folder(self, link), "primary")
+        super().__init__(link, "Folders", "", self.pause, add)
+        self.cards: dict[Path, FolderCard] = {}
+        self._disk = ""
+        self.trouble = label(role="warning", wrap=True)
+        self._list = column(gap=14)
+        self.body.addWidget(self.trouble)
+        self.body.addLayout(self._list)
+        self.on_refresh(self._update)
+        self.on_refresh(lambda: link.run(lambda library: library.disk_use(), self._measured, lane="disk"))
+        link.status_changed.connect(lambda: self._update() if self.isVisible() else None)
+
+    def _measured(self, size: int) -> None:
+        self._disk = f"{display.size(size)} on disk"
+        self._update()
+
+    def _update(self) -> None:
+        status = self.link.status
+        cloud = (
+            f"{wording.count(status.online_only, 'online-only file')} not opened"
+            if status.online_only
+            else ""
+        )
+        facts = (
+            f"{wording.count(status.pages, 'page')} in {wording.count(status.files, 'file')}",
+            self._disk,
+            cloud,
+        )
+        self.purpose.setText(
+            " · ".join(filter(None, facts)) if status.folders else "Add a folder, or drop one here."
+        )
+        self.pause.setText("Resume" if self.link.settings.index_paused else "Pause")
+        reasons = [f"{wording.STAGE_NAMES[stage]}: {plain(why)}" for stage, why in status.unavailable.items()]
+        say(self.trouble, "\n".join(reasons))
+        if [folder.path for folder in status.folders] != list(self.cards):
+            empty(self._list)
+            self.cards = {folder.path: FolderCard(self.link, folder.path) for folder in status.folders}
+            for card in self.cards.values():
+                self._list.addWidget(card)
+        for folder in status.folders:
+            self.cards[folder.path].show_folder(folder, status)

@@ -1,0 +1,47 @@
+"""The window's habits, and the programs that it opens files with."""
+
+from PySide6.QtWidgets import QCheckBox, QLayout, QLineEdit, QSystemTrayIcon
+
+from desktop import autostart, programs, wording
+from desktop.link import Link
+from desktop.panel.section import Section, field
+from desktop.widgets import card, label
+
+STAY_IN_TRAY = "stay_in_tray"
+
+
+class General(Section):
+    def __init__(self, link: Link) -> None:
+        super().__init__(link, "General", f"The index and the settings are in {wording.folder(link.home)}.")
+        self.login = QCheckBox("Start Pinleaf when I log in")
+        self.login.clicked.connect(self._start_at_login)
+        self.tray = QCheckBox("Keep indexing in the tray when the window is closed")
+        self.tray.setChecked(link.flag(STAY_IN_TRAY))
+        self.tray.toggled.connect(lambda on: link.memory.setValue(STAY_IN_TRAY, on))
+        hint = (
+            "Left empty, files open in your usual program, at the right place where it allows that. "
+            "A command may use {path}, {url}, {page} and {line}."
+        )
+        self.add(
+            card(self.login, self.tray),
+            card(
+                self._command("Open PDFs with", programs.PDF_COMMAND, "okular --page={page} {path}"),
+                self._command("Open notes with", programs.NOTE_COMMAND, "code --goto {path}:{line}"),
+                label(hint, "small", wrap=True),
+                gap=16,
+            ),
+        )
+        self.on_refresh(lambda: link.run(lambda _: autostart.enabled(), self.login.setChecked))
+        self.on_refresh(lambda: self.tray.setEnabled(QSystemTrayIcon.isSystemTrayAvailable()))
+
+    def _start_at_login(self, on: bool) -> None:
+        def refused(reason: str) -> None:
+            self.link.failed.emit(reason)
+            self.refresh()
+
+        self.link.run(lambda _: autostart.set_enabled(on), failed=refused, lane="login")
+
+    def _command(self, name: str, key: str, example: str) -> QLayout:
+        edit = QLineEdit(str(self.link.memory.value(key, "")), placeholderText=f"For example: {example}")
+        edit.textEdited.connect(lambda text: self.link.memory.setValue(key, text))
+        return field(name, edit)

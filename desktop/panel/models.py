@@ -1,0 +1,90 @@
+"""The search models, where they run, and the doctor."""
+
+from PySide6.QtWidgets import QLayout, QLineEdit
+
+from desktop.link import Link
+from desktop.panel.section import Picker, Section, field
+from desktop.widgets import button, card, column, empty, frame, label, picture, row
+from retrieval import display
+from retrieval.display import plain
+from retrieval.records import Finding, ModelInfo
+from retrieval.settings import PRESETS, Settings
+
+_DEVICES: dict[str, object] = {
+    "The fastest available": "auto",
+    "The processor": "cpu",
+    "An NVIDIA graphics card": "cuda",
+    "Apple graphics": "mps",
+}
+
+
+class Models(Section):
+    def __init__(self, link: Link) -> None:
+        super().__init__(link, "Models", "Each is downloaded once, and then works offline.")
+        self.pickers: dict[str, Picker] = {}
+        self.others: dict[str, QLineEdit] = {}
+        self._states = {role: label(role="small", wrap=True) for role in ("semantic", "visual", "rerank")}
+        reranker = self.picker("rerank.model", {Settings().rerank_model: Settings().rerank_model, "None": ""})
+        self.check = button("Check and repair", self._check)
+        self.findings = column(gap=8)
+        purpose = label(
+            "Tests the index, the device and the models, and mends what it can.", "muted", wrap=True
+        )
+        self.add(
+            card(
+                self._model("Text model, for meaning", "semantic"),
+                self._model("Page model, for appearance", "visual"),
+                field("Model that refines the best hits", reranker, self._states["rerank"]),
+                field("Run models on", self.picker("device", _DEVICES)),
+                gap=18,
+            ),
+            card(row(purpose, self.check), self.findings),
+        )
+        self.on_refresh(lambda: link.run(lambda library: library.models(), self._describe, lane="models"))
+
+    def _model(self, name: str, role: str) -> QLayout:
+        key = f"{role}.model"
+        presets: dict[str, object] = {f"{model}  ({preset})": model for preset, model in PRESETS[key].items()}
+        self.pickers[role] = self.picker(key, presets)
+        other = self.others[role] = QLineEdit(placeholderText="A hub name or a folder, then Enter")
+        other.hide()
+        other.setAccessibleName(f"{name}: another")
+        other.returnPressed.connect(lambda: self.change(key, other.text().strip() or self.value(key)))
+        another = button("Use another…", other.show, "link")
+        another.clicked.connect(lambda: other.setFocus())
+        return field(name, self.pickers[role], row(self._states[role], another), other)
+
+    def _describe(self, models: list[ModelInfo]) -> None:
+        for role, state in self._states.items():
+            model = next((model for model in models if model.role == role), None)
+            size = f" · {display.size(model.size)}" if model and model.size else ""
+            text = (
+                ""
+                if not model
+                else f"On this machine{size}"
+                if model.present
+                else f"Not downloaded yet{size}"
+            )
+            trouble = {str(stage): why for stage, why in self.link.status.unavailable.items()}
+            state.setText(plain(trouble.get(role, text)))
+
+    def _check(self) -> None:
+        self.check.setEnabled(False)
+        self.check.setText("Checking…")
+        self.link.run(
+            lambda library: library.doctor(),
+            self._report,
+            lambda why: self._report([Finding("Check", False, why)]),
+        )
+
+    def _report(self, findings: list[Finding]) -> None:
+        self.check.setEnabled(True)
+        self.check.setText("Check again")
+        empty(self.findings)
+        for finding in findings:
+            text = label(
+                plain(f"{finding.subject}: {finding.detail}"), "" if finding.healthy else "warning", wrap=True
+            )
+            line = row(picture("done" if finding.healthy else "warning", 18), text)
+            line.setStretch(1, 1)
+            self.findings.addWidget(frame("", line))

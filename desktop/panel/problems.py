@@ -1,0 +1,83 @@
+"""The files that could not be read, each with its cause."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QFrame
+
+from desktop import programs, wording
+from desktop.link import Link
+from desktop.messages import Blank
+from desktop.panel.section import Section
+from desktop.widgets import Line, button, column, empty, label, row
+from retrieval import Library
+from retrieval.display import plain
+from retrieval.records import Problem
+
+_AT_A_TIME = 15
+
+
+class Problems(Section):
+    def __init__(self, link: Link) -> None:
+        self._retry_all = button("Retry all", lambda: self._retry(*link.status.problems))
+        purpose = "These stop nothing else. Each is tried again when it changes."
+        super().__init__(link, "Problem files", purpose, self._retry_all)
+        self._shown: tuple[Problem, ...] = ()
+        self._first = 0
+        self._blank = Blank("card")
+        self._blank.tell(
+            "done", "Every file could be read", "A file that cannot be read is listed here with the cause."
+        )
+        self._blank.setMinimumHeight(220)
+        self._list = column(gap=10)
+        self._range = label(role="muted")
+        self._back = button("Previous", partial(self._turn, -_AT_A_TIME))
+        self._on = button("Next", partial(self._turn, _AT_A_TIME))
+        self.add(self._blank)
+        self.body.addLayout(self._list)
+        self.body.addLayout(row(self._range, None, self._back, self._on))
+        self.on_refresh(self._update)
+        link.status_changed.connect(self.refresh)
+
+    def _turn(self, by: int) -> None:
+        self._first += by
+        self._update()
+
+    def _update(self) -> None:
+        problems = self.link.status.problems
+        self._first = self._first if self._first < len(problems) else 0
+        shown = problems[self._first : self._first + _AT_A_TIME]
+        last = self._first + len(shown)
+        self._blank.setVisible(not problems)
+        self._retry_all.setVisible(len(problems) > 1)
+        self._range.setText(f"{self._first + 1:,} to {last:,} of {len(problems):,}")
+        self._back.setEnabled(self._first > 0)
+        self._on.setEnabled(last < len(problems))
+        for part in (self._range, self._back, self._on):
+            part.setVisible(len(problems) > _AT_A_TIME)
+        if shown != self._shown:
+            self._shown = shown
+            empty(self._list)
+            for problem in shown:
+                self._list.addWidget(self._card(problem))
+
+    def _card(self, problem: Problem) -> QFrame:
+        name, where = Line("strong"), Line("small")
+        name.setText(plain(problem.path.name))
+        where.setText(wording.folder(problem.path.parent))
+        reason = label(plain(problem.reason[:1].upper() + problem.reason[1:]), "warning", wrap=True)
+        show = button("Show", partial(programs.reveal, self.link, problem.path), "link")
+        retry = button("Retry", partial(self._retry, problem))
+        show.setAccessibleName(f"Show {name.text()} in the file manager")
+        retry.setAccessibleName(f"Retry {name.text()}")
+        card = QFrame()
+        card.setProperty("role", "card")
+        card.setLayout(row(column(name, reason, where, gap=3), show, retry, gap=10, margins=(20, 14, 16, 14)))
+        return card
+
+    def _retry(self, *problems: Problem) -> None:
+        def retry(library: Library) -> None:
+            for problem in problems:
+                library.retry(problem.path)
+
+        told = f"Trying {wording.count(len(problems), 'file')} again"
+        self.link.run(retry, lambda _: self.link.told.emit(told))

@@ -1,0 +1,103 @@
+"""What the sections of the library panel share: a heading, and controls tied to a setting."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent, QWheelEvent
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLayout, QWidget
+
+from desktop import wording
+from desktop.link import Link
+from desktop.messages import Question
+from desktop.widgets import Part, column, label, row, sheet
+from retrieval import display
+from retrieval.records import Cost
+
+
+class Picker(QComboBox):
+    def __init__(self, options: dict[str, object]) -> None:
+        super().__init__()
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(14)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        for text, value in options.items():
+            self.addItem(text, value)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """Scrolling past a setting must not change it."""
+        event.ignore()
+
+
+def field(name: str, control: QWidget, *below: Part) -> QLayout:
+    control.setAccessibleName(name)
+    return column(label(name, "strong"), control, *below, gap=6)
+
+
+class Section(QWidget):
+    """`refresh` runs whenever the section comes into sight or the settings change under it."""
+
+    def __init__(self, link: Link, title: str, purpose: str, *beside: Part) -> None:
+        super().__init__()
+        self.link, self.title = link, title
+        self._refreshers: list[Callable[[], object]] = []
+        self.purpose = label(purpose, "muted", wrap=True)
+        heading = column(row(label(title, "title"), None, *beside), self.purpose, gap=4)
+        self.body = column(gap=14)
+        self.setLayout(column(sheet(column(heading, self.body, None, gap=20, margins=(28, 26, 28, 28)), 780)))
+        link.settings_changed.connect(self.refresh)
+
+    def add(self, *cards: QWidget) -> None:
+        for card in cards:
+            self.body.addWidget(card)
+
+    def on_refresh(self, refresher: Callable[[], object]) -> None:
+        self._refreshers.append(refresher)
+
+    def refresh(self) -> None:
+        if self.isVisible():
+            for refresher in self._refreshers:
+                refresher()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.refresh()
+
+    def value(self, key: str) -> object:
+        return self.link.settings.by_key()[key]
+
+    def switch(self, text: str, key: str) -> QCheckBox:
+        box = QCheckBox(text)
+        box.clicked.connect(lambda on: self.link.configure(key, on))
+        self.on_refresh(lambda: box.setChecked(bool(self.value(key))))
+        return box
+
+    def picker(self, key: str, options: dict[str, object]) -> Picker:
+        box = Picker(options)
+
+        def show() -> None:
+            if box.findData(self.value(key)) < 0:
+                box.addItem(str(self.value(key)), self.value(key))
+            box.setCurrentIndex(box.findData(self.value(key)))
+
+        box.activated.connect(lambda: self.change(key, box.currentData()))
+        self.on_refresh(show)
+        return box
+
+    def change(self, key: str, value: object) -> None:
+        """A change that would encode pages again states its cost first."""
+
+        def weigh(cost: Cost) -> None:
+            if not cost.pages:
+                self.link.configure(key, value)
+                return
+            detail = f"It should take about {display.duration(cost.seconds)} on this machine."
+            title = f"Encode {wording.count(cost.pages, 'page')} again?"
+            question = Question(self, title, f"{detail} You can keep searching meanwhile.", "Change")
+            question.accepted.connect(lambda: self.link.configure(key, value))
+            question.rejected.connect(self.refresh)
+
+        def refused(reason: str) -> None:
+            self.link.failed.emit(reason)
+            self.refresh()
+
+        if value != self.value(key):
+            self.link.run(lambda library: library.cost(key, value), weigh, refused, f"cost of {key}")

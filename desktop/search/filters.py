@@ -1,0 +1,88 @@
+"""The filters under the search box. Each is query syntax that the user need not type."""
+
+from datetime import date, timedelta
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from desktop import dialogs, wording
+from desktop.choice import Choice, Options
+from desktop.link import Link
+from desktop.search.listing import Request
+from desktop.widgets import row
+from retrieval.records import RANKERS
+from retrieval.search.query import quoted
+
+_TYPES = {
+    "": "Any type",
+    "type:pdf": "PDFs",
+    "type:note": "Notes",
+    "type:slides": "Slides",
+    "type:image": "Images",
+    "type:document": "Word documents",
+    "type:book": "Books",
+    "type:web": "Web pages",
+}
+_EXACT = "exact"
+_MATCHES: Options = {
+    "": "Best match",
+    **{str(ranker): f"{wording.STAGE_NAMES[ranker]} only" for ranker in RANKERS},
+    _EXACT: "Every exact match",
+}
+
+
+def _inside(folder: Path) -> str:
+    return f"in:{quoted(str(folder))}"
+
+
+def _dates() -> Options:
+    spans = {"Past week": 7, "Past month": 31, "Past year": 365}
+    recent = {f"after:{date.today() - timedelta(days)}": name for name, days in spans.items()}
+    return {"": "Any date", **recent, f"before:{date.today() - timedelta(365)}": "Older than a year"}
+
+
+class Filters(QWidget):
+    changed = Signal()
+
+    def __init__(self, link: Link) -> None:
+        super().__init__()
+        self._link = link
+        self.folder = Choice("Folder", self._folders)
+        self.folder.choices.aboutToShow.connect(self._offer_subfolder)
+        self.type = Choice("Type", lambda: _TYPES)
+        self.date = Choice("Date", _dates)
+        self.match = Choice("Match", lambda: _MATCHES)
+        self._all = (self.folder, self.type, self.date, self.match)
+        for choice in self._all:
+            choice.changed.connect(self.changed)
+        self.setLayout(row(*self._all, gap=6))
+
+    @property
+    def any_set(self) -> bool:
+        return any(choice.value for choice in self._all)
+
+    def clear(self) -> None:
+        for choice in self._all:
+            choice.choose("", "")
+
+    def request(self, text: str) -> Request:
+        filters = " ".join(choice.value for choice in (self.folder, self.type, self.date) if choice.value)
+        using = tuple(ranker for ranker in RANKERS if ranker == self.match.value)
+        return Request(text, filters, using or None, self.match.value == _EXACT)
+
+    def _folders(self) -> Options:
+        paths = [folder.path for folder in self._link.status.folders]
+        return {"": "Any folder", **{_inside(path): wording.folder(path) for path in paths}}
+
+    def _offer_subfolder(self) -> None:
+        self.folder.choices.addSeparator()
+        self.folder.choices.addAction("A subfolder…").triggered.connect(self._pick_subfolder)
+
+    def _pick_subfolder(self) -> None:
+        def chosen(path: Path) -> None:
+            self.folder.choose(_inside(path), wording.folder(path))
+
+        dialogs.pick_folder(
+            self, "Search in a subfolder", chosen, next(iter(self._link.settings.folders), "")
+        )

@@ -1,0 +1,100 @@
+"""What is asked of the library, and its results as rows. No Qt: this runs in jobs."""
+
+from collections.abc import Iterator, Set
+from dataclasses import dataclass
+from pathlib import Path
+
+from desktop import wording
+from desktop.page.view import View
+from retrieval import Library
+from retrieval.records import RANKERS, Box, Hit, Place, Ranker, Results
+
+
+@dataclass(frozen=True)
+class Request:
+    text: str = ""
+    filters: str = ""
+    using: tuple[Ranker, ...] | None = None
+    exhaustive: bool = False
+    like: Place | None = None
+    """Look for pages like this one, or like `region` of it, instead of for `text`."""
+    region: Box | None = None
+
+    @property
+    def query(self) -> str:
+        # The text goes last, where a half-typed word counts as a prefix and an open quote takes no filter.
+        return f"{self.filters} {self.text}" if self.filters else self.text
+
+    def steps(self, library: Library, limit: int) -> Iterator[Results]:
+        if self.like:
+            yield library.similar(self.like, self.region, limit)
+        else:
+            yield from library.search_steps(
+                self.query, using=self.using, limit=limit, exhaustive=self.exhaustive
+            )
+
+
+@dataclass(frozen=True)
+class Row:
+    hit: Hit
+    view: View
+    others: int = 0
+    """How many more hits its document has, where hits are grouped."""
+    unfolded: bool = False
+    nested: bool = False
+
+
+@dataclass(frozen=True)
+class Listing:
+    request: Request
+    results: Results
+    rows: list[Row]
+    names: list[str]
+    """What a screen reader says for each row."""
+    positions: dict[Place, int]
+
+
+def flags(hit: Hit) -> list[str]:
+    named = {
+        "offline": hit.offline,
+        "closest match": hit.closest,
+        "weak match": hit.weak and not hit.closest,
+        f"in {len(hit.other_places) + 1} places": bool(hit.other_places),
+    }
+    return [name for name, applies in named.items() if applies]
+
+
+def arrange(request: Request, results: Results, unfolded: Set[Path] | None) -> Listing:
+    """With `unfolded`, each document is its best hit, followed by its others only if it is in that set."""
+    documents: dict[Path, list[Hit]] = {}
+    for hit in results.hits:
+        documents.setdefault(hit.path, []).append(hit)
+    saved = {path: 0 if hits[0].offline else _saved(path) for path, hits in documents.items()}
+    reached = tuple(ranker for ranker in RANKERS if results.coverage.get(ranker))
+
+    def view(hit: Hit) -> View:
+        rankers = reached if "visual" in hit.matched else tuple(r for r in reached if r != "visual")
+        return View(hit.place, results.query, request.using, saved[hit.path], rankers)
+
+    rows: list[Row] = []
+    if unfolded is None:
+        rows += [Row(hit, view(hit)) for hit in results.hits]
+    else:
+        for path, (best, *others) in documents.items():
+            rows.append(Row(best, view(best), len(others), path in unfolded))
+            if path in unfolded:
+                rows += [Row(hit, view(hit), nested=True) for hit in others]
+    positions = {row.view.place: position for position, row in enumerate(rows)}
+    return Listing(request, results, rows, [_name(row) for row in rows], positions)
+
+
+def _name(row: Row) -> str:
+    others = [wording.count(row.others, "more page")] if row.others else []
+    return ", ".join([wording.place(row.view.place), *flags(row.hit), *others]) + f". {row.hit.snippet}"
+
+
+def _saved(path: Path) -> int:
+    try:
+        return path.stat().st_mtime_ns
+    except OSError:
+        return 0

@@ -1,0 +1,103 @@
+"""The left of the window: filters, suggestions, and the hits or the reason that there are none."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QFrame, QStackedWidget
+
+from desktop import wording
+from desktop.link import Link
+from desktop.messages import Blank
+from desktop.search.exporting import Exporting
+from desktop.search.filters import Filters
+from desktop.search.hits import Hits
+from desktop.search.listing import Listing
+from desktop.search.searcher import Searcher
+from desktop.search.suggestions import Suggestions
+from desktop.thumbnails import Thumbnails
+from desktop.widgets import Keys, action, column, menu_tool, row, tool
+
+
+class ResultsPane(QFrame):
+    library_wanted = Signal()
+
+    def __init__(self, link: Link, searcher: Searcher, thumbnails: Thumbnails) -> None:
+        super().__init__()
+        self._link, self._searcher = link, searcher
+        self.setProperty("role", "surface")
+        self.filters = Filters(link)
+        self.hits = Hits(thumbnails)
+        self.suggestions = Suggestions(link)
+        self.blank = Blank()
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self.blank)
+        self._stack.addWidget(self.hits)
+        self.grid = self._switch("Grid of thumbnails", "grid", "Ctrl+Shift+T")
+        self.grouped = self._switch("Group by document", "group", "Ctrl+Shift+D")
+        self.exporting = Exporting(link, searcher, self.hits)
+        closer = action(self, "Look closer at these hits", self._look_closer)
+        self.more = menu_tool("More about the hits", "more", closer, None, *self.exporting.actions)
+        views = row(tool(self.grouped), tool(self.grid), self.more, gap=0)
+        top = row(self.filters, None, views, gap=4, margins=(16, 10, 10, 4))
+        self.setLayout(column(top, self.suggestions, self._stack, gap=0))
+        self.hits.addActions(self.exporting.actions)
+
+        self.grid.toggled.connect(self.hits.set_grid)
+        self.grouped.toggled.connect(searcher.set_grouped)
+        self.grid.setChecked(link.flag("grid"))
+        self.grouped.setChecked(link.flag("group"))
+        searcher.listed.connect(self._show)
+        searcher.failed.connect(self._fail)
+        link.jobs.freed.connect(lambda lane: self.hits.check_for_end() if lane == "search" else None)
+        self.hits.more_wanted.connect(searcher.more)
+        self.hits.fold_toggled.connect(searcher.toggle_fold)
+        self.hits.picked.connect(self.hold)
+        self.hits.current_changed.connect(lambda: self._stack.setCurrentIndex(bool(self.hits.rows)))
+
+    def wait(self) -> None:
+        self.hits.clear()
+        self.blank.tell("search", "Searching…", "")
+
+    def _switch(self, name: str, icon: str, key: Keys) -> QAction:
+        switch = action(
+            self, name, lambda: self._link.memory.setValue(icon, switch.isChecked()), key, icon=icon
+        )
+        switch.setCheckable(True)
+        return switch
+
+    def hold(self) -> None:
+        current, listing = self.hits.current, self._searcher.listing
+        if current and listing and listing.request == self._searcher.request:
+            self._searcher.held = current.hit
+
+    def _show(self, listing: Listing, keep: bool) -> None:
+        if not listing.rows and not listing.results.final:
+            return
+        self.suggestions.show_for(listing, self._searcher.has_more)
+        if not listing.rows:
+            self._explain_nothing()
+        self.hits.replace(listing, keep)
+
+    def _explain_nothing(self) -> None:
+        status = self._link.status
+        if self.filters.any_set:
+            self.blank.tell(
+                "search", "Nothing with these filters", "", "Clear the filters", self.filters.clear
+            )
+        elif status.unread or status.working:
+            detail = f"{wording.activity(status)}. Hits will appear here as pages are read."
+            self.blank.tell("history", "Nothing yet", detail)
+        else:
+            detail = "Try fewer or other words. If a file seems to be missing, the library says why."
+            self.blank.tell("search", "Nothing matches", detail, "Open the library", self.library_wanted.emit)
+
+    def _fail(self, reason: str) -> None:
+        self.hits.clear()
+        searcher = self._searcher
+        self.blank.tell(
+            "warning", "The search did not run", reason, "Try again", lambda: searcher.start(searcher.request)
+        )
+
+    def _look_closer(self) -> None:
+        places = [row.view.place for row in self.hits.rows]
+        told = f"{wording.count(len(places), 'page')} moved to the front of the queue"
+        self._link.run(lambda library: library.look_closer(places), lambda _: self._link.told.emit(told))

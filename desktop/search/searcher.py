@@ -1,0 +1,119 @@
+"""Runs the current request: in steps as it is typed, further on scrolling, again as the library changes."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from desktop.link import Link
+from desktop.search.listing import Listing, Request, arrange
+from retrieval import Library
+from retrieval.records import Hit, Results
+
+_FIRST, _GROWTH, _MOST = 40, 4, 10_000
+_REFRESHED_UP_TO = 200
+"""A longer list is costly to fetch, and is left alone while the user works through it."""
+
+
+class Searcher(QObject):
+    listed = Signal(Listing, bool)
+    """The hits, and whether the selection should stay on its page."""
+    failed = Signal(str)
+
+    def __init__(self, link: Link) -> None:
+        super().__init__(link)
+        self._link = link
+        self.request = Request()
+        self.listing: Listing | None = None
+        self.held: Hit | None = None
+        """The hit that the user chose, which no refinement may take away."""
+        self._limit = _FIRST
+        self._unfolded: frozenset[Path] | None = None
+        self._refresh = QTimer(self, singleShot=True, interval=1500)
+        self._refresh.timeout.connect(self._again)
+        link.status_changed.connect(self._library_changed)
+
+    @property
+    def idle(self) -> bool:
+        return not (self.request.text.strip() or self.request.like)
+
+    @property
+    def has_more(self) -> bool:
+        return self.listing is not None and self._limit <= len(self.listing.results.hits) < _MOST
+
+    def start(self, request: Request) -> None:
+        self.request, self.held, self._limit = request, None, _FIRST
+        if self._unfolded:
+            self._unfolded = frozenset()
+        self._refresh.stop()
+        self._link.jobs.cancel("arrange")
+        if self.idle:
+            self.listing = None
+            self._link.jobs.cancel("search")
+        else:
+            self._run(fresh=True)
+
+    def more(self) -> None:
+        if self.has_more and not self._link.jobs.busy("search"):
+            self._limit = min(self._limit * _GROWTH, _MOST)
+            self._run(fresh=False)
+
+    def set_grouped(self, grouped: bool) -> None:
+        self._unfolded = frozenset() if grouped else None
+        self._rearrange()
+
+    def toggle_fold(self, path: Path) -> None:
+        if self._unfolded is not None:
+            self._unfolded ^= {path}
+            self._rearrange()
+
+    def _library_changed(self) -> None:
+        if not self.idle and self._limit <= _REFRESHED_UP_TO and not self._refresh.isActive():
+            self._refresh.start()
+
+    def _again(self) -> None:
+        if self._link.jobs.busy("search"):
+            self._refresh.start()
+        else:
+            self._run(fresh=False)
+
+    def _run(self, fresh: bool) -> None:
+        request, limit = self.request, self._limit
+
+        def steps(library: Library) -> Iterator[Listing | None]:
+            # Going back to keyword hits would flicker, so a repeated search shows only its last step.
+            for results in request.steps(library, limit):
+                shown = fresh or results.final
+                yield arrange(request, results, self._unfolded) if shown else None
+
+        self._link.stream(
+            steps,
+            lambda listing: self._show(listing, fresh) if listing else None,
+            self.failed.emit,
+            "search",
+            True,
+        )
+
+    def _show(self, listing: Listing, fresh: bool) -> None:
+        if fresh and (kept := self._with_held(listing.results)):
+            listing = arrange(listing.request, kept, self._unfolded)
+        self._link.jobs.cancel("arrange")
+        self.listing = listing
+        self.listed.emit(listing, not fresh or self.held is not None)
+
+    def _with_held(self, results: Results) -> Results | None:
+        held, shown = self.held, self.listing
+        if not (held and shown) or any(hit.place == held.place for hit in results.hits):
+            return None
+        position = shown.positions.get(held.place, len(results.hits))
+        return replace(results, hits=(*results.hits[:position], held, *results.hits[position:]))
+
+    def _rearrange(self) -> None:
+        if shown := self.listing:
+            unfolded = self._unfolded
+            self._link.run(
+                lambda _: arrange(shown.request, shown.results, unfolded),
+                lambda listing: self._show(listing, fresh=False),
+                lane="arrange",
+            )

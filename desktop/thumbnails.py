@@ -1,0 +1,85 @@
+"""Small pictures of pages, and their heat. Painting asks for them, so only what is in sight is made."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+
+from PySide6.QtCore import QObject, QRectF, QSizeF, Qt, Signal
+from PySide6.QtGui import QColor, QImage, QPainter
+
+from desktop import theme
+from desktop.link import Link
+from desktop.page.view import View
+from desktop.pictures import heat_image, to_image
+from retrieval import Library
+
+_BYTES = 32_000_000
+# Heatmaps share a model with the search and the open page, which both go first.
+_AHEAD = ("search", "heatmap")
+
+
+class _Store:
+    """Makes one image at a time, and forgets the least recently painted. A failure is a null image."""
+
+    def __init__(self, link: Link, lane: str, arrived: Callable[[], None]) -> None:
+        self._link, self._lane, self._arrived = link, lane, arrived
+        self._images: OrderedDict[Hashable, QImage] = OrderedDict()
+        self._bytes = 0
+        self._busy = False
+
+    def get(self, key: Hashable, make: Callable[[Library], QImage] | None) -> QImage | None:
+        if key in self._images:
+            self._images.move_to_end(key)
+        elif make and not self._busy:
+            self._busy = True
+            self._link.run(
+                make, lambda image: self._keep(key, image), lambda _: self._keep(key, QImage()), self._lane
+            )
+        return self._images.get(key)
+
+    def _keep(self, key: Hashable, image: QImage) -> None:
+        self._images[key] = image
+        self._bytes += image.sizeInBytes()
+        while self._bytes > _BYTES:
+            self._bytes -= self._images.popitem(last=False)[1].sizeInBytes()
+        self._busy = False
+        self._arrived()
+
+
+class Thumbnails(QObject):
+    arrived = Signal()
+
+    def __init__(self, link: Link) -> None:
+        super().__init__(link)
+        self._link = link
+        self._pictures = _Store(link, "thumbnail", self.arrived.emit)
+        self._heat = _Store(link, "thumbnail heat", self.arrived.emit)
+        link.jobs.freed.connect(lambda lane: self.arrived.emit() if lane in _AHEAD else None)
+
+    def paint(self, painter: QPainter, space: QRectF, view: View, heated: bool = False) -> None:
+        longest = round(max(space.width(), space.height()) * painter.device().devicePixelRatioF())
+        picture = self._pictures.get(
+            (view.sheet, longest), lambda library: to_image(library.image(view.place, longest))
+        )
+        shape = QSizeF(picture.size()) if picture and not picture.isNull() else QSizeF(8.5, 11)
+        page = QRectF(space.topLeft(), shape.scaled(space.size(), Qt.AspectRatioMode.KeepAspectRatio))
+        page.moveCenter(space.center())
+        page = QRectF(page.toRect())
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        painter.fillRect(page.adjusted(-1, -1, 1, 1), QColor(110, 120, 115, 70))
+        if picture is None or picture.isNull():
+            painter.fillRect(page, theme.colour("hover"))
+            if picture is not None:
+                theme.icon("warning").paint(painter, page.adjusted(16, 16, -16, -16).toRect())
+        else:
+            painter.drawImage(page, picture)
+            if heated and view.query and (heat := self._heat_of(view)) and not heat.isNull():
+                painter.drawImage(page, heat)
+        painter.restore()
+
+    def _heat_of(self, view: View) -> QImage | None:
+        def make(library: Library) -> QImage:
+            return heat_image(library.heatmap(view.place, view.query, view.using).heat)
+
+        waiting = any(self._link.jobs.busy(lane) for lane in _AHEAD)
+        return self._heat.get(view, None if waiting else make)

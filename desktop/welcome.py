@@ -1,0 +1,82 @@
+"""The first screen: choose folders or the samples, knowing what will be downloaded and how long it takes."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from desktop import dialogs, samples, wording
+from desktop.link import Link
+from desktop.widgets import button, column, frame, label, picture, row, sheet, table
+from retrieval import display
+from retrieval.records import STAGES, ModelInfo, Stage
+
+_PAGES = 1000
+_PURPOSES: dict[Stage, str] = {
+    "keyword": "Exact words, right away",
+    "ocr": "Text in scans and photos",
+    "semantic": "The same idea in other words",
+    "visual": "Charts, figures and layout",
+}
+_NEEDS: dict[Stage, tuple[str, ...]] = {"semantic": ("semantic", "rerank"), "visual": ("visual",)}
+
+
+def _download(models: list[ModelInfo]) -> str:
+    missing = [model.size for model in models if not model.present]
+    if not missing:
+        return "None"
+    return display.size(sum(missing)) if all(missing) else "Size unknown"
+
+
+class Welcome(QWidget):
+    def __init__(self, link: Link) -> None:
+        super().__init__()
+        self._link = link
+        self.choose = button("Choose a folder…", lambda: dialogs.add_folder(self, link), "primary")
+        self.samples = button("Try the sample documents", self._try_samples)
+        self.setFocusProxy(self.choose)
+        self.downloads = {stage: label("…", "muted") for stage in STAGES}
+        self.times = {stage: label("…", "muted") for stage in STAGES}
+        stages = table(20, 9)
+        right = Qt.AlignmentFlag.AlignRight
+        stages.addWidget(label("Search improves in four stages", "small"), 0, 0, 1, 2)
+        stages.addWidget(label("Download", "small"), 0, 2, right)
+        stages.addWidget(label(f"{_PAGES:,} pages here", "small"), 0, 3, right)
+        for number, stage in enumerate(STAGES, 1):
+            stages.addWidget(label(wording.STAGE_NAMES[stage], "strong"), number, 0)
+            stages.addWidget(label(_PURPOSES[stage], "muted"), number, 1)
+            stages.addWidget(self.downloads[stage], number, 2, right)
+            stages.addWidget(self.times[stage], number, 3, right)
+        stages.setColumnStretch(1, 1)
+        stages.setContentsMargins(8, 0, 8, 0)
+        heading = column(
+            picture("pinleaf", 64),
+            label("Find the right page", "hero", centred=True),
+            label(
+                "Pinleaf searches your PDFs, slides, scans and notes, on this machine.", "lead", True, True
+            ),
+        )
+        invitation = label("Drop folders here, or", "muted", centred=True)
+        drop = frame(
+            "drop",
+            column(invitation, row(None, self.choose, self.samples, None), gap=14, margins=(20, 26, 20, 28)),
+        )
+        promise = "Your files are only read. Nothing leaves this machine unless you send it."
+        parts = (None, heading, drop, stages, label(promise, "small", True, True), None)
+        self.setLayout(column(sheet(column(*parts, gap=26, margins=(24, 20, 24, 28)), 660)))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._link.run(lambda library: library.models(), self._show_downloads, lane="downloads")
+        self._link.run(lambda library: library.pace(), self._show_times, lane="pace")
+
+    def _show_downloads(self, models: list[ModelInfo]) -> None:
+        for stage, text in self.downloads.items():
+            needed = [model for model in models if model.role in _NEEDS.get(stage, ())]
+            text.setText(_download(needed))
+            text.setToolTip("\n".join(model.name for model in needed))
+
+    def _show_times(self, pace: dict[Stage, float]) -> None:
+        for stage, text in self.times.items():
+            text.setText(f"about {display.duration(pace[stage] * _PAGES)}")
+
+    def _try_samples(self) -> None:
+        self._link.run(lambda library: library.add_folder(samples.unpack(self._link.home)), lane="samples")

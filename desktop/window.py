@@ -1,0 +1,196 @@
+"""The main window: its header, its screens, and how it comes and goes."""
+
+from functools import cached_property
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QMimeData, QSize, Qt, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
+from PySide6.QtWidgets import QMenu, QStackedWidget, QSystemTrayIcon, QWidget
+
+from desktop import dialogs, theme
+from desktop.footer import Footer
+from desktop.link import Link
+from desktop.messages import Blank, Notice
+from desktop.panel.general import STAY_IN_TRAY
+from desktop.panel.pane import Panel
+from desktop.panel.section import Section
+from desktop.search.box import SearchBox
+from desktop.welcome import Welcome
+from desktop.widgets import action, column, frame, picture, row, tool
+from desktop.workspace import Workspace
+
+Key = QKeySequence.StandardKey
+
+
+def _paths(data: QMimeData) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
+
+
+class Window(QWidget):
+    finished = Signal()
+
+    def __init__(self, link: Link) -> None:
+        super().__init__(windowTitle="Pinleaf", acceptDrops=True)
+        self.link = link
+        self._noticed: set[str] = set()
+        self.box = SearchBox(link)
+        self.workspace, self.footer = Workspace(link, self.box), Footer(link)
+        self.notice, self.broken = Notice(), Blank()
+        self._screens = QStackedWidget()
+        self._screens.addWidget(self.workspace)
+        self._screens.addWidget(self.broken)
+        self.ask = action(self, "Ask", self._toggle_ask, "Ctrl+J", icon="ask")
+        self.library = action(
+            self, "Library", self._toggle_library, "Ctrl+,", Key.Preferences, icon="library"
+        )
+        for switch in (self.ask, self.library):
+            switch.setCheckable(True)
+        action(self, "Search", self._find, Key.Find, "Ctrl+K", "Ctrl+L")
+        action(self, "Back", self._retreat, Key.Cancel)
+        action(self, "Add a folder", lambda: dialogs.add_folder(self, link), Key.New)
+        action(self, "Close", self.close, Key.Close)
+        self._quit = action(self, "Quit", self.quit, "Ctrl+Q")
+        switches = row(tool(self.ask, named=True), tool(self.library, named=True), gap=2)
+        self._header = frame(
+            "header", row(picture("pinleaf", 30), self.box, switches, gap=12, margins=(16, 10, 12, 10))
+        )
+        self._notices = frame("", column(self.notice, margins=(12, 8, 12, 8)))
+        self._notices.hide()
+        layout = column(self._header, self._notices, self._screens, self.footer, gap=0)
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
+        self.setMinimumSize(760, 500)
+        self.resize(self.screen().availableSize().boundedTo(QSize(1320, 860)))
+        if isinstance(geometry := link.memory.value("geometry"), QByteArray):
+            self.restoreGeometry(geometry)
+        self.ask.setChecked(link.flag("ask"))
+        self.workspace.show_ask(self.ask.isChecked())
+        self.tray = self._tray_icon()
+
+        self.notice.dismissed.connect(self._notices.hide)
+        self.box.textEdited.connect(lambda: self._show_library(None))
+        self.workspace.searched.connect(lambda: self.footer.show_coverage(None))
+        self.workspace.searcher.listed.connect(lambda listing: self.footer.show_coverage(listing.results))
+        self.workspace.library_wanted.connect(lambda: self._show_library(self.panel.folders))
+        self.workspace.ask_wanted.connect(lambda: self._show_ask(True))
+        self.workspace.ask.settings_wanted.connect(lambda: self._show_library(self.panel.answering))
+        self.footer.problems_wanted.connect(lambda: self._show_library(self.panel.problems))
+        link.failed.connect(self._warn)
+        link.summoned.connect(self.come_forward)
+        link.status_changed.connect(self._status_changed)
+        self.box.setFocus()
+
+    # Most launches never show these two, so they are built when first needed.
+    @cached_property
+    def panel(self) -> Panel:
+        self._screens.addWidget(panel := Panel(self.link))
+        return panel
+
+    @cached_property
+    def welcome(self) -> Welcome:
+        self._screens.addWidget(welcome := Welcome(self.link))
+        return welcome
+
+    def come_forward(self) -> None:
+        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
+        self.show()
+        self.raise_()
+        self.activateWindow()
+        self._find()
+
+    def quit(self) -> None:
+        self.link.memory.setValue("geometry", self.saveGeometry())
+        self.workspace.ask.asker.stop()
+        self.tray.hide()
+        self.hide()
+        self.finished.emit()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not (self.link.flag(STAY_IN_TRAY) and QSystemTrayIcon.isSystemTrayAvailable()):
+            self.quit()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if _paths(event.mimeData()):
+            # Anything else could tell the file manager to move the folder.
+            event.setDropAction(Qt.DropAction.CopyAction)
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.setDropAction(Qt.DropAction.CopyAction)
+        self.link.add_folders(_paths(event.mimeData()))
+
+    def _tray_icon(self) -> QSystemTrayIcon:
+        tray, menu = QSystemTrayIcon(theme.icon("pinleaf"), self), QMenu(self)
+        menu.addAction("Search", self.come_forward)
+        menu.addActions([self.footer.pause, self._quit])
+        tray.setContextMenu(menu)
+        tray.setToolTip("Pinleaf")
+        tray.activated.connect(
+            lambda why: self.come_forward() if why == QSystemTrayIcon.ActivationReason.Trigger else None
+        )
+        # At login the desktop's tray may come later than Pinleaf, and Qt then adds the icon by itself.
+        self.link.opened.connect(tray.show)
+        return tray
+
+    def _find(self) -> None:
+        self._show_library(None)
+        self.box.take_focus()
+
+    def _retreat(self) -> None:
+        if self.library.isChecked():
+            self._find()
+        elif self.workspace.ask.asker.busy:
+            self.workspace.ask.asker.stop()
+        else:
+            self.workspace.retreat()
+
+    def _toggle_ask(self) -> None:
+        self._show_ask(self.ask.isChecked() or self.library.isChecked())
+
+    def _show_ask(self, shown: bool) -> None:
+        self.ask.setChecked(shown)
+        self.link.memory.setValue("ask", shown)
+        self._show_library(None)
+        self.workspace.show_ask(shown)
+        (self.workspace.ask.question if shown else self.box).setFocus()
+
+    def _toggle_library(self) -> None:
+        if self.library.isChecked():
+            self._show_library(self.panel.folders)
+        else:
+            self._find()
+
+    def _show_library(self, section: Section | None) -> None:
+        self.library.setChecked(section is not None)
+        if section:
+            self.panel.show_section(section)
+        self._choose_screen()
+        if section:
+            self.panel.sections.setFocus()
+
+    def _warn(self, text: str) -> None:
+        self.notice.tell(text)
+        self._notices.show()
+
+    def _status_changed(self) -> None:
+        if fresh := [notice for notice in self.link.status.notices if notice not in self._noticed]:
+            self._noticed.update(fresh)
+            self._warn("\n".join(fresh))
+        self._choose_screen()
+
+    def _choose_screen(self) -> None:
+        link, before = self.link, self._screens.currentWidget()
+        screen: QWidget = self.workspace
+        if link.broken:
+            screen = self.broken
+            self.broken.tell("warning", "Pinleaf cannot use its library", link.broken, "Quit", self.quit)
+        elif self.library.isChecked():
+            screen = self.panel
+        elif link.is_open and not link.status.folders:
+            screen = self.welcome
+        if screen is not before:
+            self._screens.setCurrentWidget(screen)
+            working = screen is self.workspace or (self.library.isChecked() and not link.broken)
+            self._header.setVisible(working)
+            self.footer.setVisible(working)
+            (self.box if working else screen).setFocus()

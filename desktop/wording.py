@@ -1,0 +1,69 @@
+"""Numbers, places and states in the words a user would use."""
+
+from pathlib import Path
+
+from retrieval.display import duration, plain, size
+from retrieval.records import RANKERS, Download, Place, Progress, Stage, Status
+
+STAGE_NAMES: dict[Stage, str] = {
+    "keyword": "Words",
+    "ocr": "Scans",
+    "semantic": "Meaning",
+    "visual": "Appearance",
+}
+_DOING: dict[Stage, str] = {
+    "keyword": "Reading files",
+    "ocr": "Reading scans",
+    "semantic": "Indexing meaning",
+    "visual": "Indexing appearance",
+}
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def folder(path: Path) -> str:
+    home = Path.home()
+    return plain("~" / path.relative_to(home) if path.is_relative_to(home) else path)
+
+
+def page(number: int, label: str = "") -> str:
+    return f"page {number} ({plain(label)})" if label else f"page {number}"
+
+
+def place(where: Place) -> str:
+    return f"{plain(where.path.name)}, {page(where.page)}"
+
+
+def progress(stage: Progress) -> str:
+    if stage.done >= stage.total:
+        return count(stage.total, "page") if stage.total else "None needed"
+    left = f" · about {duration(stage.seconds_left)} left" if stage.seconds_left else ""
+    return f"{stage.done:,} of {stage.total:,}{left}"
+
+
+def download(state: Download) -> str:
+    total = f" of {size(state.total)}" if state.total else ""
+    return f"Downloading {plain(state.model)} · {size(state.done)}{total}"
+
+
+def coverage(pages: int, reached: dict[Stage, int]) -> str:
+    """Shares are rounded down, so that 100% means every page."""
+    shares = [f"{STAGE_NAMES[r].lower()} {100 * reached.get(r, 0) // max(pages, 1)}%" for r in RANKERS]
+    return f"{count(pages, 'page')} · searched by {', '.join(shares)}"
+
+
+def activity(status: Status) -> str:
+    if status.paused:
+        return plain(status.paused[:1].upper() + status.paused[1:])
+    if status.download:
+        return download(status.download)
+    if status.unread:
+        return f"Reading files · {status.unread:,} to go"
+    if status.working:
+        return f"{_DOING[status.working]} · {progress(status.stages[status.working])}"
+    if status.unavailable:
+        return f"{' and '.join(STAGE_NAMES[stage] for stage in status.unavailable)} unavailable"
+    waiting = any(stage.done < stage.total for stage in status.stages.values())
+    return "Some pages are waiting" if waiting else "Up to date"

@@ -1,0 +1,154 @@
+"""Joins the search box, the hits, the page and Ask."""
+
+from PySide6.QtCore import QByteArray, QTimer, Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QSplitter, QStackedWidget
+
+from desktop.ask.pane import AskPane
+from desktop.link import Link
+from desktop.page.pane import PagePane
+from desktop.page.view import View
+from desktop.search.box import SearchBox
+from desktop.search.listing import Request
+from desktop.search.results import ResultsPane
+from desktop.search.searcher import Searcher
+from desktop.search.start import Start
+from desktop.thumbnails import Thumbnails
+from desktop.widgets import action
+from retrieval.records import Box, Place
+
+_BEST = 4
+_THREE_COLUMNS = 1080
+"""In a narrower window, Ask takes the place of the hits."""
+
+
+class Workspace(QSplitter):
+    library_wanted = Signal()
+    ask_wanted = Signal()
+    searched = Signal()
+
+    def __init__(self, link: Link, box: SearchBox) -> None:
+        super().__init__(childrenCollapsible=False, handleWidth=1)
+        self._link, self._box = link, box
+        self._cited = False
+        """The page in sight came from Ask, and stays until the user picks a hit or searches."""
+        thumbnails = Thumbnails(link)
+        self.searcher = Searcher(link)
+        self.start = Start(link, box)
+        self.results = ResultsPane(link, self.searcher, thumbnails)
+        self.page = PagePane(link)
+        self.ask = AskPane(link, thumbnails, self._best, self._chosen)
+        self._middle = QStackedWidget()
+        self._middle.addWidget(self.start)
+        self._middle.addWidget(self.page)
+        for part in (self.results, self._middle, self.ask):
+            self.addWidget(part)
+        self.setStretchFactor(1, 1)
+        self.setSizes([440, 480, 360])
+        if isinstance(layout := link.memory.value("columns"), QByteArray):
+            self.restoreState(layout)
+        self.splitterMoved.connect(lambda: link.memory.setValue("columns", self.saveState()))
+        self.ask.hide()
+
+        # Short enough to feel immediate, long enough to pass over a held key.
+        self._typing = QTimer(self, singleShot=True, interval=35)
+        self._typing.timeout.connect(self._search)
+        box.textChanged.connect(lambda: self._typing.start())
+        box.returnPressed.connect(self._go_to_hits)
+        hits = self.results.hits
+        box.stepped.connect(hits.step)
+        self.results.filters.changed.connect(self._typing.start)
+        self.results.suggestions.chosen.connect(box.search_for)
+        self.results.library_wanted.connect(self.library_wanted)
+        self.start.library_wanted.connect(self.library_wanted)
+        hits.picked.connect(self._picked)
+        hits.current_changed.connect(self._show_hit)
+        hits.clicked.connect(self.page.return_to_hit)
+        hits.entered_hit.connect(self.page.open.trigger)
+        hits.addAction(
+            action(self.results, "Ask about the chosen pages", lambda: self._ask_about(*self._chosen()))
+        )
+        self.page.used.connect(box.remember)
+        self.page.used.connect(self.results.hold)
+        self.page.like_wanted.connect(self._search_like)
+        self.page.ask_wanted.connect(self._ask_about)
+        self.page.matches_ended.connect(hits.step)
+        self.ask.opened.connect(self._show_cited)
+        self._arrange()
+
+    def show_ask(self, shown: bool) -> None:
+        self.ask.setVisible(shown)
+        self._arrange()
+
+    def retreat(self) -> None:
+        """Undoes the last of: choosing a region, a search for like pages, the query."""
+        if self.page.region.isChecked():
+            self.page.region.trigger()
+        elif self.searcher.request.like:
+            self._search()
+        elif self._box.hasFocus():
+            self._box.clear()
+        else:
+            self._box.take_focus()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._arrange()
+
+    def _search(self) -> None:
+        self._begin(self.results.filters.request(self._box.text()))
+
+    def _search_like(self, place: Place, region: Box | None) -> None:
+        self._begin(Request(like=place, region=region))
+
+    def _begin(self, request: Request) -> None:
+        self._cited = False
+        was_idle = self.searcher.idle
+        self.searcher.start(request)
+        if was_idle or self.searcher.idle:
+            self.results.wait()
+        elif request.like:
+            self._link.told.emit("Looking for like pages. Escape goes back")
+        self._arrange()
+        self.searched.emit()
+
+    def _go_to_hits(self) -> None:
+        self._box.remember()
+        if self.results.hits.rows:
+            self.results.hits.setFocus()
+
+    def _picked(self) -> None:
+        self._box.remember()
+        if self._cited:
+            self._cited = False
+            self._show_hit()
+
+    def _show_hit(self) -> None:
+        if not self._cited:
+            row = self.results.hits.current
+            self.page.show_hit(row.view if row else None, row.hit if row else None)
+
+    def _show_cited(self, view: View) -> None:
+        self._cited = True
+        self.page.show_hit(view, None)
+        self._arrange()
+
+    def _ask_about(self, *places: Place) -> None:
+        self.ask.tray.add(places)
+        self.ask_wanted.emit()
+
+    def _best(self) -> list[Place]:
+        listing = self.searcher.listing
+        if not (listing and listing.results.hits):
+            self._link.told.emit("Search first, and the best hits can be added")
+        return [hit.place for hit in listing.results.hits[:_BEST]] if listing else []
+
+    def _chosen(self) -> list[Place]:
+        chosen = [hit.place for hit in self.results.hits.chosen]
+        return [self.page.place] if self.page.place and len(chosen) < 2 else chosen
+
+    def _arrange(self) -> None:
+        idle = self.searcher.idle
+        crowded = not self.ask.isHidden() and self.width() < _THREE_COLUMNS
+        self.results.setVisible(not idle and not crowded)
+        self._middle.setCurrentWidget(self.start if idle and not self._cited else self.page)
