@@ -11,10 +11,12 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+from retrieval import Library
 from retrieval.errors import AnswerFailed, Closed, Refused
 from retrieval.records import Answer, Place
 from tests.support.answer_server import AnswerServer, Failure, Reply
 from tests.support.answer_source import REVENUE, SALARY, STAFF
+from tests.support.documents import write_pdf
 
 CLOUD = {"capabilities": ["vision"], "remote_host": "https://cloud.example"}
 
@@ -101,6 +103,24 @@ def test_never_send_holds_for_picked_pages_and_through_the_history(answering):
     assert len(chat.body["messages"][-1]["images"]) == 1
     assert answer.pages == (REVENUE,)
     assert sum("never send" in notice for notice in answer.notices) == 2
+
+
+def test_the_library_enforces_never_send_and_keeps_the_key_off_its_disk(tmp_path, monkeypatch):
+    monkeypatch.setenv("PINLEAF_API_KEY", "made-up-key")
+    (tmp_path / "papers" / "private").mkdir(parents=True)
+    public = write_pdf(tmp_path / "papers" / "scale.pdf", ["The salary scale has nine steps."])
+    write_pdf(tmp_path / "papers" / "private" / "mine.pdf", ["My salary is 98765."])
+    with AnswerServer("Nine steps [1].", show=CLOUD) as server, Library(tmp_path / "home") as library:
+        library.index(tmp_path / "papers", until="keyword")
+        library.never_send(tmp_path / "papers" / "private")
+        library.configure("answer.url", server.url)
+        *_, answer = library.ask("salary")
+        assert library.locate(Place(public, 1), answer.citations[0].passage)
+    assert answer.pages == (Place(public, 1),)
+    assert "98765" not in server.chats[0].body["messages"][0]["content"]
+    assert server.chats[0].headers["Authorization"] == "Bearer made-up-key"
+    files = filter(Path.is_file, (tmp_path / "home").rglob("*"))
+    assert not any(b"made-up-key" in file.read_bytes() for file in files)
 
 
 @pytest.mark.parametrize("words", [0, 2])
