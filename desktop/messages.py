@@ -26,6 +26,7 @@ class Blank(QFrame):
         self.detail = label(role="muted", wrap=True, centred=True)
         self._act: Callable[[], object] | None = None
         self.button = button("", lambda: self._act and self._act())
+        self.button.hide()
         parts = (None, self._picture, self.title, self.detail, row(None, self.button, None), None)
         self.setLayout(column(*parts, gap=10, margins=(32, 12, 32, 28)))
 

@@ -63,6 +63,9 @@ class Thumbnails(QObject):
         shape = QSizeF(picture.size()) if picture and not picture.isNull() else QSizeF(8.5, 11)
         page = QRectF(space.topLeft(), shape.scaled(space.size(), Qt.AspectRatioMode.KeepAspectRatio))
         page.moveCenter(space.center())
+        if heated:
+            # In the grid a slide stands on its caption.
+            page.moveBottom(space.bottom())
         page = QRectF(page.toRect())
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)

@@ -150,6 +150,8 @@ def tool(source: QAction, named: bool = False) -> QToolButton:
     made.setIconSize(QSize(18, 18))
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     if named:
+        # The style sheet has no setting for the gap after an icon.
+        source.setIconText(f" {source.text()}")
         made.setProperty("role", "named")
         made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
     return made

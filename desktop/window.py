@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QMimeData, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
-from PySide6.QtWidgets import QMenu, QStackedWidget, QSystemTrayIcon, QWidget
+from PySide6.QtWidgets import QFrame, QMenu, QStackedWidget, QSystemTrayIcon, QWidget
 
 from desktop import dialogs, theme
 from desktop.footer import Footer
@@ -50,10 +50,7 @@ class Window(QWidget):
         action(self, "Add a folder", lambda: dialogs.add_folder(self, link), Key.New)
         action(self, "Close", self.close, Key.Close)
         self._quit = action(self, "Quit", self.quit, "Ctrl+Q")
-        switches = row(tool(self.ask, named=True), tool(self.library, named=True), gap=2)
-        self._header = frame(
-            "header", row(picture("pinleaf", 30), self.box, switches, gap=12, margins=(16, 10, 12, 10))
-        )
+        self._header = self._header_bar()
         self._notices = frame("", column(self.notice, margins=(12, 8, 12, 8)))
         self._notices.hide()
         layout = column(self._header, self._notices, self._screens, self.footer, gap=0)
@@ -106,7 +103,10 @@ class Window(QWidget):
         self.finished.emit()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not (self.link.flag(STAY_IN_TRAY) and QSystemTrayIcon.isSystemTrayAvailable()):
+        # At login the desktop's tray may have come later than Pinleaf.
+        if self.link.flag(STAY_IN_TRAY) and QSystemTrayIcon.isSystemTrayAvailable():
+            self.tray.show()
+        else:
             self.quit()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -119,6 +119,14 @@ class Window(QWidget):
         event.setDropAction(Qt.DropAction.CopyAction)
         self.link.add_folders(_paths(event.mimeData()))
 
+    def _header_bar(self) -> QFrame:
+        switches = row(tool(self.ask, named=True), tool(self.library, named=True), gap=2)
+        refinements = row(self.workspace.filters, self.workspace.suggestions, gap=18, margins=(42, 0, 0, 0))
+        refinements.setStretch(1, 1)
+        self._refinements = frame("", refinements)
+        search = row(picture("pinleaf", 30), self.box, switches, gap=12)
+        return frame("header", column(search, self._refinements, margins=(16, 10, 12, 9)))
+
     def _tray_icon(self) -> QSystemTrayIcon:
         tray, menu = QSystemTrayIcon(theme.icon("pinleaf"), self), QMenu(self)
         menu.addAction("Search", self.come_forward)
@@ -128,8 +136,7 @@ class Window(QWidget):
         tray.activated.connect(
             lambda why: self.come_forward() if why == QSystemTrayIcon.ActivationReason.Trigger else None
         )
-        # At login the desktop's tray may come later than Pinleaf, and Qt then adds the icon by itself.
-        self.link.opened.connect(tray.show)
+        self.link.opened.connect(lambda: tray.setVisible(QSystemTrayIcon.isSystemTrayAvailable()))
         return tray
 
     def _find(self) -> None:
@@ -192,5 +199,6 @@ class Window(QWidget):
             self._screens.setCurrentWidget(screen)
             working = screen is self.workspace or (self.library.isChecked() and not link.broken)
             self._header.setVisible(working)
+            self._refinements.setVisible(screen is self.workspace)
             self.footer.setVisible(working)
             (self.box if working else screen).setFocus()

@@ -9,10 +9,12 @@ from desktop.link import Link
 from desktop.page.pane import PagePane
 from desktop.page.view import View
 from desktop.search.box import SearchBox
+from desktop.search.filters import Filters
 from desktop.search.listing import Request
 from desktop.search.results import ResultsPane
 from desktop.search.searcher import Searcher
 from desktop.search.start import Start
+from desktop.search.suggestions import Suggestions
 from desktop.thumbnails import Thumbnails
 from desktop.widgets import action
 from retrieval.records import Box, Place
@@ -35,7 +37,8 @@ class Workspace(QSplitter):
         thumbnails = Thumbnails(link)
         self.searcher = Searcher(link)
         self.start = Start(link, box)
-        self.results = ResultsPane(link, self.searcher, thumbnails)
+        self.filters, self.suggestions = Filters(link), Suggestions(link)
+        self.results = ResultsPane(link, self.searcher, self.filters, thumbnails)
         self.page = PagePane(link)
         self.ask = AskPane(link, thumbnails, self._best, self._chosen)
         self._middle = QStackedWidget()
@@ -43,8 +46,7 @@ class Workspace(QSplitter):
         self._middle.addWidget(self.page)
         for part in (self.results, self._middle, self.ask):
             self.addWidget(part)
-        self.setStretchFactor(1, 1)
-        self.setSizes([440, 480, 360])
+        self.setSizes([440, 780, 440])
         if isinstance(layout := link.memory.value("columns"), QByteArray):
             self.restoreState(layout)
         self.splitterMoved.connect(lambda: link.memory.setValue("columns", self.saveState()))
@@ -57,8 +59,9 @@ class Workspace(QSplitter):
         box.returnPressed.connect(self._go_to_hits)
         hits = self.results.hits
         box.stepped.connect(hits.step)
-        self.results.filters.changed.connect(self._typing.start)
-        self.results.suggestions.chosen.connect(box.search_for)
+        self.filters.changed.connect(self._typing.start)
+        self.suggestions.chosen.connect(box.search_for)
+        self.searcher.listed.connect(self.suggestions.show_for)
         self.results.library_wanted.connect(self.library_wanted)
         self.start.library_wanted.connect(self.library_wanted)
         hits.picked.connect(self._picked)
@@ -96,7 +99,7 @@ class Workspace(QSplitter):
         self._arrange()
 
     def _search(self) -> None:
-        self._begin(self.results.filters.request(self._box.text()))
+        self._begin(self.filters.request(self._box.text()))
 
     def _search_like(self, place: Place, region: Box | None) -> None:
         self._begin(Request(like=place, region=region))
@@ -107,6 +110,7 @@ class Workspace(QSplitter):
         self.searcher.start(request)
         if was_idle or self.searcher.idle:
             self.results.wait()
+            self.suggestions.clear()
         elif request.like:
             self._link.told.emit("Looking for like pages. Escape goes back")
         self._arrange()

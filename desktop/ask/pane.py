@@ -49,6 +49,7 @@ class AskPane(QFrame):
             "ask", "Ask about your pages", "Each citation opens its page, so that you can check the answer."
         )
         self._stack = QStackedWidget()
+        self._stack.setMinimumHeight(60)
         self._stack.addWidget(blank)
         self._stack.addWidget(self.transcript)
 

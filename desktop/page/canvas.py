@@ -18,9 +18,10 @@ from desktop.pictures import as_box, on_page
 from retrieval.records import Box
 
 _MARGIN = 20
-_MOST_ZOOM = 32.0
+_MOST_ZOOM = 24.0
+_READING_WIDTH = 900
 # These lie on the page, which is the same in both themes. Blue stands apart from the heat.
-_MARK = QColor(20, 90, 200)
+_MARK = QColor(20, 90, 200, 190)
 _WASH = QColor(40, 120, 240, 56)
 
 
@@ -42,11 +43,17 @@ class Canvas(QAbstractScrollArea):
         self.selected: tuple[Box, ...] = ()
         self.band: QRectF | None = None
         self.zoom = 1.0
-        """At 1 the whole page fits."""
+        self.wide = True
+        """At a zoom of 1 the page's width fits, or else the whole page."""
+        self.steered = False
+        """The user has scrolled or zoomed this page, so nothing else should."""
+        self.heat_is_ink = False
+        """The heat lies on words, and is blended like a highlighter so that they stay black."""
         self._settled = QTimer(self, singleShot=True, interval=70)
         self._settled.timeout.connect(self._want_detail)
         for scroll in (self.horizontalScrollBar(), self.verticalScrollBar()):
             scroll.setSingleStep(32)
+            scroll.actionTriggered.connect(lambda: setattr(self, "steered", True))
 
     @property
     def page(self) -> QRectF:
@@ -67,7 +74,7 @@ class Canvas(QAbstractScrollArea):
 
     def show_picture(self, picture: QImage) -> None:
         self.picture, self.detail = picture, None
-        self.heat, self.current_match = None, None
+        self.heat, self.current_match, self.steered = None, None, False
         self.matches = self.passage = self.selected = ()
         self._lay_out()
         self.verticalScrollBar().setValue(0)
@@ -76,18 +83,20 @@ class Canvas(QAbstractScrollArea):
         around = around or QRectF(self.viewport().rect()).center()
         before = self.page
         x, y = (around.x() - before.x()) / before.width(), (around.y() - before.y()) / before.height()
-        self.zoom = min(max(zoom, 1.0), _MOST_ZOOM)
+        least = self._fitted(False).width() / self._fitted(self.wide).width()
+        self.zoom, self.steered = min(max(zoom, least), _MOST_ZOOM), True
         self._lay_out()
         self._scroll_by(on_page((x, y, x, y), self.page).topLeft() - around)
 
     def toggle_fit(self) -> None:
-        """Between the whole page and its whole width."""
-        room = self.maximumViewportSize().width() - 2 * _MARGIN - self.verticalScrollBar().sizeHint().width()
-        self.set_zoom(1.0 if self.zoom > 1 else room / self._size().width(), QPointF(self.width() / 2, 0))
+        """Back from any zoom, or else between the page's width and the whole page."""
+        self.wide ^= self.zoom == 1
+        self.zoom = 1.0
+        self._lay_out()
 
     def reveal(self, box: Box) -> None:
-        area, view = on_page(box, self.page), QRectF(self.viewport().rect())
-        if not view.adjusted(8, 8, -8, -8).contains(area):
+        area, view, inset = on_page(box, self.page), QRectF(self.viewport().rect()), QPointF(24, 40)
+        if not (view.contains(area.topLeft() - inset) and view.contains(area.bottomRight() + inset)):
             self._scroll_by(area.center() - view.center())
         self.viewport().update()
 
@@ -108,7 +117,10 @@ class Canvas(QAbstractScrollArea):
                 painter.drawImage(on_page(self.detail[0], page), self.detail[1])
             if self.heat:
                 painter.setOpacity(self.opacity)
+                if self.heat_is_ink:
+                    painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Multiply)
                 painter.drawImage(page, self.heat)
+                painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceOver)
                 painter.setOpacity(1)
             self._paint_marks(painter, page)
 
@@ -142,7 +154,7 @@ class Canvas(QAbstractScrollArea):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         view = QRectF(self.viewport().rect())
         for number, box in enumerate(self.matches):
-            if view.intersects(area := on_page(box, page).adjusted(-1.5, -0.5, 1.5, 0.5)):
+            if view.intersects(area := on_page(box, page).adjusted(-1, 0, 1, 0)):
                 painter.setPen(QPen(_MARK, 2.5 if number == self.current_match else 1))
                 painter.drawRoundedRect(area, 2, 2)
         if self.band:
@@ -150,11 +162,18 @@ class Canvas(QAbstractScrollArea):
             painter.setBrush(_WASH)
             painter.drawRect(self.band)
 
-    def _size(self) -> QSizeF:
-        room = QSizeF(self.maximumViewportSize()) - QSizeF(2 * _MARGIN, 2 * _MARGIN)
+    def _fitted(self, wide: bool) -> QSizeF:
+        # Room is always left for the scroll bar, whose coming would otherwise change the size that needs it.
+        gutter = self.verticalScrollBar().sizeHint().width()
+        room = QSizeF(self.width() - 2 * _MARGIN - gutter, self.height() - 2 * _MARGIN).expandedTo(
+            QSizeF(1, 1)
+        )
         shape = QSizeF(self.picture.size()).expandedTo(QSizeF(1, 1))
-        fitted = shape.scaled(room.expandedTo(QSizeF(1, 1)), Qt.AspectRatioMode.KeepAspectRatio)
-        return (fitted * self.zoom).expandedTo(QSizeF(1, 1))
+        whole = shape.scaled(room, Qt.AspectRatioMode.KeepAspectRatio).expandedTo(QSizeF(1, 1))
+        return whole * max(1, min(room.width(), _READING_WIDTH) / whole.width()) if wide else whole
+
+    def _size(self) -> QSizeF:
+        return self._fitted(self.wide) * self.zoom
 
     def _lay_out(self) -> None:
         size, view = self._size(), self.viewport().size()
@@ -162,7 +181,7 @@ class Canvas(QAbstractScrollArea):
             (self.horizontalScrollBar(), size.width(), view.width()),
             (self.verticalScrollBar(), size.height(), view.height()),
         ):
-            scroll.setRange(0, int(length) + 2 * _MARGIN - room if self.zoom > 1 else 0)
+            scroll.setRange(0, max(0, int(length) + 2 * _MARGIN - room))
             scroll.setPageStep(room)
         self.viewport().update()
         self._settled.start()

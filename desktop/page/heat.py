@@ -8,14 +8,14 @@ from PySide6.QtWidgets import QFrame, QSlider, QWidget
 from desktop.choice import Choice
 from desktop.link import Link
 from desktop.pictures import heat_image
-from desktop.widgets import Line, label, row
+from desktop.widgets import Line, frame, label, row
 from retrieval.display import plain
 from retrieval.records import Heatmap, Ranker
 
 _SOURCES: dict[Ranker, str] = {
-    "keyword": "Heat from exact words",
-    "semantic": "Heat from the text’s meaning",
-    "visual": "Heat from the page’s appearance",
+    "keyword": "Exact words",
+    "semantic": "Meaning of the text",
+    "visual": "Appearance of the page",
 }
 
 
@@ -48,7 +48,7 @@ class HeatBar(QFrame):
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setMaximum(100)
         self.slider.setSingleStep(5)
-        self.slider.setValue(int(str(link.memory.value("opacity", 80, int))))
+        self.slider.setValue(int(str(link.memory.value("opacity", 90, int))))
         self.slider.setFixedWidth(72)
         self.slider.setAccessibleName("Heatmap opacity")
         self.slider.setToolTip("Heatmap opacity")
@@ -56,10 +56,13 @@ class HeatBar(QFrame):
         self.slider.valueChanged.connect(self.changed)
         self._captions = (label("Weak", "small"), label("Strong", "small"), label("Opacity", "small"))
         weak, strong, opacity = self._captions
-        legend = row(weak, Scale(), strong, gap=6)
-        self.setLayout(
-            row(self.word, self.source, legend, row(opacity, self.slider), gap=14, margins=(12, 6, 16, 6))
+        self._legend = frame(
+            "", row(weak, Scale(), strong, row(opacity, self.slider, margins=(14, 0, 0, 0)), gap=6)
         )
+        layout = row(self.word, self.source, self._legend, gap=14, margins=(12, 6, 16, 6))
+        layout.setStretch(1, 1)
+        layout.addStrut(self.word.sizeHint().height())
+        self.setLayout(layout)
         self.setMinimumWidth(300)
 
     @property
@@ -67,6 +70,10 @@ class HeatBar(QFrame):
         if self.heatmap and self.word.value in self.heatmap.by_word:
             return heat_image(self.heatmap.by_word[self.word.value])
         return self._whole
+
+    def show_controls(self, shown: bool) -> None:
+        self.word.setVisible(shown)
+        self._legend.setVisible(shown)
 
     def tell(self, text: str) -> None:
         self.heatmap = self._whole = None

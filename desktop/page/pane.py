@@ -37,6 +37,7 @@ class PagePane(QFrame):
         self._given: View | None = None
         self.setProperty("role", "desk")
         self.canvas, self.heat, self.why, self.blank = SelectingCanvas(), HeatBar(link), Why(), Blank()
+        self.canvas.wide = link.flag("wide", True)
         self.viewer = Viewer(link, self.canvas, self.heat)
         self.title = Line("strong")
         self.number = QSpinBox(minimum=1)
@@ -51,7 +52,10 @@ class PagePane(QFrame):
         self._stack.addWidget(self.canvas)
         self._stack.addWidget(self.blank)
         self._top = self._tool_bar()
-        self.setLayout(column(self._top, self.why, self._stack, self.heat, gap=0))
+        self._stack.setMinimumHeight(80)
+        layout = column(self._top, self.why, self._stack, self.heat, gap=0)
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
         self.number.valueChanged.connect(self._go_to)
         self.canvas.turned.connect(self.number.stepBy)
         self.canvas.region_chosen.connect(self._like)
@@ -111,7 +115,7 @@ class PagePane(QFrame):
                 "Ctrl+=",
                 icon="plus",
             ),
-            action(self, "Fit the page or its width", canvas.toggle_fit, "Ctrl+0", icon="fit"),
+            action(self, "Fit the page or its width", self._toggle_fit, "Ctrl+0", icon="fit"),
         ]
         self.explain = action(self, "Why this hit", self._explain, "Ctrl+I", icon="why")
         self.region = action(self, "Search for a region", self._offer_region, "Ctrl+Shift+R", icon="region")
@@ -152,6 +156,10 @@ class PagePane(QFrame):
         paging = row(tool(back), self.number, self._total, tool(on), gap=3)
         parts = (self.title, paging, *self._spare, row(tool(self.open), more, gap=0))
         return frame("top", row(*parts, gap=10, margins=(18, 8, 10, 8)))
+
+    def _toggle_fit(self) -> None:
+        self.canvas.toggle_fit()
+        self._link.memory.setValue("wide", self.canvas.wide)
 
     def _number_pages(self, pages: int) -> None:
         if place := self.place:

@@ -73,10 +73,13 @@ class Viewer(QObject):
             made = library.heatmap(view.place, view.query, view.using)
             return made, heat_image(made.heat)
 
+        if self.painted and self.painted.query != view.query:
+            self._canvas.steered = False
         self.painted = view
         self._link.jobs.cancel("heatmap")
         self._link.jobs.cancel("passage")
         self._mark(())
+        self._heat.show_controls(bool(view.query))
         if view.query:
             self._link.run(
                 heatmap, self._show_heatmap, lambda why: self._heat.tell(f"No heatmap: {why}"), "heatmap"
@@ -92,11 +95,13 @@ class Viewer(QObject):
         self._heat.show_heatmap(*made)
         x, y = made[0].peak
         self._canvas.current_match = None
-        self._canvas.reveal((x, y, x, y))
+        if not self._canvas.steered:
+            self._canvas.reveal((x, y, x, y))
 
     def _paint_heat(self) -> None:
         canvas, heatmap = self._canvas, self._heat.heatmap
         canvas.heat, canvas.opacity = self._heat.image, self._heat.slider.value() / 100
+        canvas.heat_is_ink = heatmap is not None and heatmap.source != "visual"
         canvas.matches = heatmap.matches if heatmap else ()
         canvas.viewport().update()
 

@@ -1,6 +1,6 @@
 """Says why a page is a hit."""
 
-from PySide6.QtWidgets import QFrame, QSizePolicy
+from PySide6.QtWidgets import QFrame
 
 from desktop import wording
 from desktop.widgets import bar, column, empty, label, say, table
@@ -12,7 +12,7 @@ _REASONS: dict[Ranker, str] = {
     "semantic": "its meaning",
     "visual": "its appearance",
 }
-_WORDS, _PLACES, _PASSAGE = 6, 3, 320
+_WORDS, _PLACES, _PASSAGE = 6, 3, 200
 
 
 def _reason(hit: Hit) -> str:
@@ -27,7 +27,6 @@ class Why(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self.setProperty("role", "top")
-        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self.reason = label(role="strong", wrap=True)
         self.passage = label(role="muted", wrap=True)
         self._places = label(role="small", wrap=True)

@@ -15,11 +15,11 @@ from desktop.widgets import (
     button,
     column,
     empty,
+    frame,
     label,
     menu_tool,
     picture,
     row,
-    say,
     table,
 )
 from retrieval import display
@@ -81,9 +81,13 @@ class Folders(Section):
         super().__init__(link, "Folders", "", self.pause, add)
         self.cards: dict[Path, FolderCard] = {}
         self._disk = ""
-        self.trouble = label(role="warning", wrap=True)
+        self.trouble = label(wrap=True)
         self._list = column(gap=14)
-        self.body.addWidget(self.trouble)
+        advice = label(
+            "The other stages carry on. To choose another model or run a check, see Models.", "muted", True
+        )
+        self._troubles = frame("notice", column(self.trouble, advice, gap=4, margins=(20, 14, 20, 14)))
+        self.add(self._troubles)
         self.body.addLayout(self._list)
         self.on_refresh(self._update)
         self.on_refresh(lambda: link.run(lambda library: library.disk_use(), self._measured, lane="disk"))
@@ -110,7 +114,8 @@ class Folders(Section):
         )
         self.pause.setText("Resume" if self.link.settings.index_paused else "Pause")
         reasons = [f"{wording.STAGE_NAMES[stage]}: {plain(why)}" for stage, why in status.unavailable.items()]
-        say(self.trouble, "\n".join(reasons))
+        self.trouble.setText("\n".join(reasons))
+        self._troubles.setVisible(bool(reasons))
         if [folder.path for folder in status.folders] != list(self.cards):
             empty(self._list)
             self.cards = {folder.path: FolderCard(self.link, folder.path) for folder in status.folders}

@@ -31,7 +31,9 @@ class General(Section):
                 gap=16,
             ),
         )
-        self.on_refresh(lambda: link.run(lambda _: autostart.enabled(), self.login.setChecked))
+        self.on_refresh(
+            lambda: link.run(lambda _: autostart.enabled(), self.login.setChecked, lane="at login")
+        )
         self.on_refresh(lambda: self.tray.setEnabled(QSystemTrayIcon.isSystemTrayAvailable()))
 
     def _start_at_login(self, on: bool) -> None:
@@ -39,6 +41,7 @@ class General(Section):
             self.link.failed.emit(reason)
             self.refresh()
 
+        self.link.jobs.cancel("at login")
         self.link.run(lambda _: autostart.set_enabled(on), failed=refused, lane="login")
 
     def _command(self, name: str, key: str, example: str) -> QLayout:

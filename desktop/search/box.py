@@ -4,9 +4,8 @@ from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QLineEdit, QMenu
+from PySide6.QtWidgets import QLineEdit, QMenu, QToolButton
 
-from desktop import theme
 from desktop.link import Link
 from desktop.widgets import action, caption
 
@@ -22,10 +21,14 @@ class SearchBox(QLineEdit):
         self._memory = link.memory
         self.setProperty("role", "query")
         self.setAccessibleName("Search")
-        self.addAction(theme.icon("search"), QLineEdit.ActionPosition.LeadingPosition)
+        self.addAction(
+            action(self, "Search", self.take_focus, icon="search"), QLineEdit.ActionPosition.LeadingPosition
+        )
         self.menu = QMenu(self)
         recent = action(self, "Recent searches", self._offer_history, "Ctrl+Shift+H", icon="history")
         self.addAction(recent, QLineEdit.ActionPosition.TrailingPosition)
+        for inset in self.findChildren(QToolButton):
+            inset.setAccessibleName(inset.defaultAction().text())
 
     @property
     def history(self) -> list[str]:

@@ -4,7 +4,7 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from desktop import dialogs, wording
 from desktop.choice import Choice, Options
@@ -57,6 +57,7 @@ class Filters(QWidget):
         for choice in self._all:
             choice.changed.connect(self.changed)
         self.setLayout(row(*self._all, gap=6))
+        self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
 
     @property
     def any_set(self) -> bool:

@@ -75,7 +75,7 @@ class HitPainter(QStyledItemDelegate):
 
     def _tile(self, painter: QPainter, space: QRect, row: Row) -> None:
         picture = QRectF(space.x(), space.y(), space.width(), _PICTURE)
-        self._thumbnails.paint(painter, picture, row.view, heated=not row.hit.offline)
+        self._thumbnails.paint(painter, picture, row.view, heated=True)
         line = self._view.fontMetrics().height()
         name = QRect(space.x(), space.y() + _PICTURE + 10, space.width(), line)
         _write(painter, name, _title(row), theme.font("small", strong=True), "text", centred=True)

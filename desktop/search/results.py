@@ -1,4 +1,4 @@
-"""The left of the window: filters, suggestions, and the hits or the reason that there are none."""
+"""The left of the window: the hits, or the reason that there are none."""
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction
@@ -12,21 +12,23 @@ from desktop.search.filters import Filters
 from desktop.search.hits import Hits
 from desktop.search.listing import Listing
 from desktop.search.searcher import Searcher
-from desktop.search.suggestions import Suggestions
 from desktop.thumbnails import Thumbnails
-from desktop.widgets import Keys, action, column, menu_tool, row, tool
+from desktop.widgets import Keys, Line, action, column, frame, label, menu_tool, row, say, tool
+from retrieval.display import plain
 
 
 class ResultsPane(QFrame):
     library_wanted = Signal()
 
-    def __init__(self, link: Link, searcher: Searcher, thumbnails: Thumbnails) -> None:
+    def __init__(self, link: Link, searcher: Searcher, filters: Filters, thumbnails: Thumbnails) -> None:
         super().__init__()
         self._link, self._searcher = link, searcher
         self.setProperty("role", "surface")
-        self.filters = Filters(link)
+        self._filters = filters
         self.hits = Hits(thumbnails)
-        self.suggestions = Suggestions(link)
+        self.summary = Line("muted")
+        self.remark = label(role="small", wrap=True)
+        self.remark.setContentsMargins(18, 4, 16, 6)
         self.blank = Blank()
         self._stack = QStackedWidget()
         self._stack.addWidget(self.blank)
@@ -37,8 +39,9 @@ class ResultsPane(QFrame):
         closer = action(self, "Look closer at these hits", self._look_closer)
         self.more = menu_tool("More about the hits", "more", closer, None, *self.exporting.actions)
         views = row(tool(self.grouped), tool(self.grid), self.more, gap=0)
-        top = row(self.filters, None, views, gap=4, margins=(16, 10, 10, 4))
-        self.setLayout(column(top, self.suggestions, self._stack, gap=0))
+        top = row(self.summary, views, margins=(18, 8, 10, 8))
+        self.setLayout(column(frame("top", top), self.remark, self._stack, gap=4))
+        self.setMinimumWidth(290)
         self.hits.addActions(self.exporting.actions)
 
         self.grid.toggled.connect(self.hits.set_grid)
@@ -54,6 +57,8 @@ class ResultsPane(QFrame):
         self.hits.current_changed.connect(lambda: self._stack.setCurrentIndex(bool(self.hits.rows)))
 
     def wait(self) -> None:
+        self.summary.setText("")
+        self.remark.hide()
         self.hits.clear()
         self.blank.tell("search", "Searching…", "")
 
@@ -72,26 +77,39 @@ class ResultsPane(QFrame):
     def _show(self, listing: Listing, keep: bool) -> None:
         if not listing.rows and not listing.results.final:
             return
-        self.suggestions.show_for(listing, self._searcher.has_more)
+        request, results = listing.request, listing.results
+        found = (
+            f"Best {len(results.hits):,} hits"
+            if self._searcher.has_more
+            else wording.count(len(results.hits), "hit")
+        )
+        if request.like:
+            found = f"Like {'a region of ' if request.region else ''}{wording.place(request.like)}"
+        self.summary.setText(found)
+        remarks = " ".join(plain(notice) for notice in results.notices)
+        if results.final:
+            say(self.remark, remarks if listing.rows else "")
         if not listing.rows:
-            self._explain_nothing()
+            self._explain_nothing(remarks)
         self.hits.replace(listing, keep)
 
-    def _explain_nothing(self) -> None:
+    def _explain_nothing(self, remarks: str) -> None:
         status = self._link.status
-        if self.filters.any_set:
+        if self._filters.any_set:
             self.blank.tell(
-                "search", "Nothing with these filters", "", "Clear the filters", self.filters.clear
+                "search", "Nothing with these filters", "", "Clear the filters", self._filters.clear
             )
         elif status.unread or status.working:
             detail = f"{wording.activity(status)}. Hits will appear here as pages are read."
             self.blank.tell("history", "Nothing yet", detail)
         else:
-            detail = "Try fewer or other words. If a file seems to be missing, the library says why."
-            self.blank.tell("search", "Nothing matches", detail, "Open the library", self.library_wanted.emit)
+            detail = (
+                f"{remarks} Try other words. If a file seems to be missing, the library says why.".strip()
+            )
+            self.blank.tell("search", "No hits", detail, "Open the library", self.library_wanted.emit)
 
     def _fail(self, reason: str) -> None:
-        self.hits.clear()
+        self.wait()
         searcher = self._searcher
         self.blank.tell(
             "warning", "The search did not run", reason, "Try again", lambda: searcher.start(searcher.request)

@@ -40,7 +40,8 @@ class Searcher(QObject):
 
     @property
     def has_more(self) -> bool:
-        return self.listing is not None and self._limit <= len(self.listing.results.hits) < _MOST
+        shown = 0 if self.request.exhaustive or not self.listing else len(self.listing.results.hits)
+        return self._limit <= shown < _MOST
 
     def start(self, request: Request) -> None:
         self.request, self.held, self._limit = request, None, _FIRST
@@ -69,7 +70,8 @@ class Searcher(QObject):
             self._rearrange()
 
     def _library_changed(self) -> None:
-        if not self.idle and self._limit <= _REFRESHED_UP_TO and not self._refresh.isActive():
+        shown = len(self.listing.results.hits) if self.listing else 0
+        if not self.idle and shown <= _REFRESHED_UP_TO and not self._refresh.isActive():
             self._refresh.start()
 
     def _again(self) -> None:

@@ -1,17 +1,17 @@
-"""The line above the hits that offers a better spelling, related words and the library's remarks."""
+"""Offers a better spelling of the query, or words related to it."""
 
 from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
-from desktop import wording
 from desktop.link import Link
 from desktop.search.listing import Listing, Request
-from desktop.widgets import button, column, empty, label, row, say
+from desktop.widgets import button, empty, label, row
 from retrieval.display import plain
 
-_RELATED = 5
+_RELATED = 6
 
 
 class Suggestions(QWidget):
@@ -20,53 +20,52 @@ class Suggestions(QWidget):
     def __init__(self, link: Link) -> None:
         super().__init__()
         self._link = link
-        self._offered: list[tuple[str, str]] = []
-        self.remark = label(role="small", wrap=True)
-        self.intro = label(role="small")
-        self._links = row(gap=0)
-        # The line keeps its height when empty, so that a late suggestion does not move the hits.
-        line = QWidget()
-        line.setLayout(row(self.intro, self._links, None, gap=2))
-        line.setFixedHeight(button("x", role="link").sizeHint().height())
-        line.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.setLayout(column(line, self.remark, gap=0, margins=(18, 0, 14, 4)))
-        self.remark.hide()
+        self._offered: dict[str, str] = {}
+        self.links: list[QPushButton] = []
+        self._intro = label(role="small")
+        self._row = row(gap=0)
+        self.setLayout(row(self._intro, self._row, None, gap=2))
+        # Neither its coming nor its length may move anything else.
+        self.setFixedHeight(button("x", role="link").sizeHint().height())
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
-    def show_for(self, listing: Listing, more: bool) -> None:
+    def clear(self) -> None:
+        self._link.jobs.cancel("related")
+        self._offer("", {})
+
+    def show_for(self, listing: Listing) -> None:
         request, results = listing.request, listing.results
-        found = wording.count(len(results.hits), "hit") if not more else f"Best {len(results.hits):,} hits"
-        if not results.final:
-            self._link.jobs.cancel("related")
-            self._offer(found if results.hits else "", [])
-            return
-        say(self.remark, " ".join(plain(notice) for notice in results.notices))
-        if request.like:
-            part = "a region of " if request.region else ""
-            self._offer(f"Like {part}{wording.place(request.like)}", [])
+        if request.like or not results.final:
+            self.clear()
         elif results.suggestion:
+            self._link.jobs.cancel("related")
             spelt = results.suggestion.removeprefix(request.filters).strip()
-            self._offer("Did you mean", [(spelt, spelt)])
+            self._offer("Did you mean", {spelt: spelt})
         else:
-            self._offer(self.intro.text() if self._offered else found, self._offered)
-            self._link.run(
-                lambda library: library.related_words(request.text),
-                partial(self._relate, found, request),
-                lane="related",
-            )
+            relate = partial(self._relate, request)
+            self._link.run(lambda library: library.related_words(request.text), relate, lane="related")
 
-    def _relate(self, found: str, request: Request, words: list[str]) -> None:
-        offers = [(word, f"{request.text.rstrip()} {word}") for word in words[:_RELATED]]
-        self._offer(f"{found} · related:" if offers else found, offers)
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
 
-    def _offer(self, intro: str, offers: list[tuple[str, str]]) -> None:
-        self.intro.setText(intro)
-        if offers == self._offered:
-            return
-        self._offered = offers
-        empty(self._links)
-        room = self.width() - self.intro.sizeHint().width() - 40
-        for text, query in offers:
-            link = button(plain(text), partial(self.chosen.emit, query), "link")
+    def _relate(self, request: Request, words: list[str]) -> None:
+        self._offer("Related", {word: f"{request.text.rstrip()} {word}" for word in words[:_RELATED]})
+
+    def _offer(self, intro: str, queries: dict[str, str]) -> None:
+        if queries != self._offered:
+            self._offered = queries
+            self._intro.setText(intro if queries else "")
+            empty(self._row)
+            self.links = [
+                button(plain(text), partial(self.chosen.emit, query), "link")
+                for text, query in queries.items()
+            ]
+            for link in self.links:
+                self._row.addWidget(link)
+            self._fit()
+
+    def _fit(self) -> None:
+        room = self.width() - self._intro.sizeHint().width()
+        for link in self.links:
             room -= link.sizeHint().width()
-            if room > 0 or not self._links.count():
-                self._links.addWidget(link)
+            link.setVisible(room > 0 or link is self.links[0])

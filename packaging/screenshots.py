@@ -1,0 +1,134 @@
+"""Makes the pictures in docs/images, from the real window and the sample documents.
+
+python packaging/screenshots.py [--out FOLDER] [--scale 2] [--size 1320x860] [--all]
+
+The answer in the picture of Ask is scripted, by the tests' stand-in for a server.
+"""
+
+import argparse
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from PySide6.QtCore import QEventLoop, QTimer
+from PySide6.QtWidgets import QApplication
+
+from desktop import application, samples, theme
+from desktop.link import Link
+from desktop.window import Window
+from retrieval.records import Status
+from retrieval.settings import Settings, SettingsFile
+
+ROOT = Path(__file__).resolve().parent.parent
+IN_DOCS = ("welcome", "results", "grid-dark", "ask", "library")
+LANES = (
+    "search",
+    "page",
+    "detail",
+    "heatmap",
+    "passage",
+    "thumbnail",
+    "thumbnail heat",
+    "models",
+    "downloads",
+)
+ANSWER = (
+    "On hot afternoons, a street under a full canopy of trees was 3.4 degrees cooler than a bare one [1]. "
+    "Broad, dense crowns did best, and the plane tree gave the deepest shade [2]."
+)
+
+
+def wait(condition: Callable[[], object] = lambda: True, then: float = 0.0) -> None:
+    deadline = time.monotonic() + 600
+    while not condition():
+        if time.monotonic() > deadline:
+            raise TimeoutError("The window did not reach the state to be pictured.")
+        wait(then=0.05)
+    loop = QEventLoop()
+    QTimer.singleShot(round(then * 1000), loop.quit)
+    loop.exec()
+
+
+def settle(link: Link) -> None:
+    """Each picture that arrives can ask for the next, so one quiet moment is not enough."""
+    quiet = 0
+    while quiet < 4:
+        wait(then=0.1)
+        quiet = 0 if any(map(link.jobs.busy, LANES)) else quiet + 1
+
+
+def finished(status: Status) -> bool:
+    stages = [progress for stage, progress in status.stages.items() if stage not in status.unavailable]
+    return status.pages > 0 and not status.unread and all(stage.done == stage.total for stage in stages)
+
+
+def screens(window: Window) -> Iterator[str]:
+    link, space = window.link, window.workspace
+    wait(lambda: link.is_open)
+    yield "welcome"
+    window.welcome.samples.click()
+    wait(lambda: finished(link.status))
+    yield "start"
+    window.box.setText(samples.QUERIES[0])
+    wait(lambda: space.searcher.listing and space.searcher.listing.results.final and space.page.heat.heatmap)
+    yield "results"
+    space.results.grid.trigger()
+    space.page.explain.trigger()
+    yield "grid"
+    space.results.grid.trigger()
+    space.page.explain.trigger()
+    window.ask.trigger()
+    yield "ask-empty"
+    paper = [row.view.place for row in space.results.hits.rows if row.hit.path.name.startswith("Street")]
+    space.ask.tray.add(sorted(paper, key=lambda place: place.page))
+    space.ask.question.setText("How much do street trees cool, and which are best?")
+    space.ask.go.click()
+    wait(lambda: space.ask.transcript.turns)
+    space.ask.transcript.anchorClicked.emit("#0")
+    yield "ask"
+    window.ask.trigger()
+    window.box.setText("type:book zeppelin")
+    yield "nothing"
+    (samples.folder(link.home) / "Half-copied report.pdf").touch()
+    wait(lambda: link.status.problems)
+    window.library.trigger()
+    for number, name in enumerate(("library", "problems", "indexing", "models", "answering", "general")):
+        window.panel.sections.setCurrentRow(number)
+        yield name
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--out", type=Path, default=ROOT / "docs" / "images")
+    parser.add_argument("--scale", default="1.5")
+    parser.add_argument("--size", default="1320x860")
+    parser.add_argument("--all", action="store_true", help="every screen, in light and dark")
+    options = parser.parse_args()
+    os.environ.update(QT_QPA_PLATFORM="offscreen", QT_SCALE_FACTOR=options.scale)
+    sys.path.append(str(ROOT))
+    from tests.support.answer_server import AnswerServer
+
+    qt = QApplication([])
+    application.prepare(qt)
+    options.out.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix="pinleaf-") as home, AnswerServer(ANSWER) as server:
+        SettingsFile(Path(home)).save(Settings(answer_url=server.url, answer_model="scripted-example"))
+        window = Window(link := Link(Path(home)))
+        window.resize(*map(int, options.size.split("x")))
+        window.show()
+        try:
+            for screen in screens(window):
+                for dark, name in ((False, screen), (True, f"{screen}-dark")):
+                    if options.all or name in IN_DOCS:
+                        theme.apply(qt, dark)
+                        settle(link)
+                        window.grab().save(str(options.out / f"{name}.png"))
+        finally:
+            link.close()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,67 @@
+import json
+
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication
+
+from desktop import samples
+
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+def test_samples_are_searched_by_word_scan_and_meaning(launch):
+    user = launch(semantic_model=MINILM)
+    welcome = user.window.welcome
+    user.until(
+        lambda: "about" in welcome.times["visual"].text() and welcome.downloads["visual"].text() != "…"
+    )
+    assert welcome.downloads["keyword"].text() == "None"
+    user.click(welcome.samples)
+    user.until(user.window.box.isVisible)
+
+    # Typed once: the hits come by themselves as the pages are read.
+    user.type(user.window.box, '"frost date"')
+    user.until(lambda: user.hits.rows and user.hits.rows[0].hit.path.name == "Sowing calendar (scan).pdf")
+    user.until(lambda: user.link.status.coverage["semantic"] == user.link.status.pages)
+    assert not user.link.status.problems
+
+    assert user.search("baking bread")[0][0] == "Sourdough.md"
+    assert user.search(samples.QUERIES[0])[0] == ("Street trees and summer heat.pdf", 1)
+    heatmap = user.heatmap()
+    assert heatmap.source == "semantic"
+    assert "Meaning" in user.page.heat.source.text()
+    assert "meaning 100%, appearance 0%" in user.window.footer.coverage.text()
+    assert user.window.footer.activity.text() == "Appearance unavailable"
+
+    user.press("Ctrl+R")
+    alike = user.settled(lambda request: request.like)
+    assert alike[0][0] in ("Street trees and summer heat.pdf", "Planting a tree.md")
+    assert ("Street trees and summer heat.pdf", 1) not in alike
+    user.press("Esc")
+    assert user.settled(lambda request: not request.like)[0] == ("Street trees and summer heat.pdf", 1)
+
+
+def test_a_folder_can_be_chosen_and_another_dropped(launch, folder, tmp_path):
+    (folder / "one.md").write_text("The heron stands still.")
+    (other := tmp_path / "More").mkdir()
+    (other / "two.md").write_text("The heron flies off.")
+    user = launch()
+    user.click(user.window.welcome.choose)
+    user.give_path(folder)
+    user.until_indexed("keyword", 1)
+
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(other)])
+    how = (Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier)
+    for kind in (QDragEnterEvent, QDropEvent):
+        QApplication.sendEvent(user.window, kind(QPointF(300, 300), *how))
+    user.until_indexed("keyword", 2)
+    assert sorted(user.search("heron")) == [("one.md", 1), ("two.md", 1)]
+
+
+def test_a_library_from_a_later_version_is_explained(launch, configure):
+    home = configure()
+    (home / "settings.json").write_text(json.dumps({"format": 99}))
+    user = launch(home=home)
+    assert user.window.broken.isVisible()
+    assert "newer Pinleaf" in user.window.broken.detail.text()

@@ -1,0 +1,88 @@
+import configparser
+import shlex
+import sys
+
+import pytest
+from PySide6.QtWidgets import QLabel, QPushButton
+
+from tests.support.documents import write_pdf
+
+
+def test_a_problem_file_is_explained_and_retried(launch, folder):
+    (folder / "broken.pdf").write_bytes(b"")
+    (folder / "good.md").write_text("The heron waits.")
+    user = launch(folder)
+    user.until(lambda: user.link.status.problems and user.link.status.pages)
+    assert user.search("heron") == [("good.md", 1)]
+    user.click(user.window.footer.problems)
+    problems = user.window.panel.problems
+    retry = next(button for button in problems.findChildren(QPushButton) if button.text() == "Retry")
+    user.until(retry.isVisible)
+    shown = [label.text() for label in problems.findChildren(QLabel)]
+    assert "broken.pdf" in shown
+    assert any("empty" in text for text in shown)
+
+    user.click(retry)
+    user.until(lambda: user.window.footer.coverage.text() == "Trying 1 file again")
+    write_pdf(folder / "broken.pdf", ["A heron, mended."])
+    user.until_indexed("keyword", 2)
+    user.until(lambda: not user.window.footer.problems.isVisible())
+    user.press("Esc")
+    user.until(lambda: len(user.hits.rows) == 2)
+
+
+def test_pause_rules_cores_cost_and_removal(launch, folder, tmp_path):
+    (folder / "keep.md").write_text("The heron waits.")
+    (folder / "draft.md").write_text("A draft.")
+    user = launch(folder)
+    user.until_indexed("keyword", 2)
+    user.press("Ctrl+,")
+    panel = user.window.panel
+    assert panel.folders.cards[folder].stages["keyword"][1].text() == "2 pages"
+    user.until(lambda: "on disk" in panel.folders.purpose.text())
+    user.click(panel.folders.pause)
+    user.until(lambda: user.link.status.paused and panel.folders.pause.text() == "Resume")
+    user.press("Ctrl+Shift+P")
+    user.until(lambda: not user.link.status.paused)
+
+    panel.show_section(panel.indexing)
+    panel.indexing.rules.appendPlainText("draft.*")
+    user.click(panel.indexing.apply)
+    user.until_indexed("keyword", 1)
+    user.press_in(panel.indexing.cores, "Down")
+    user.until(lambda: user.link.settings.index_cores == 1)
+
+    panel.show_section(panel.models)
+    other, before = panel.models.others["semantic"], user.link.settings.semantic_model
+    other.show()
+    user.type(other, str(tmp_path / "another-model"))
+    user.press("Return")
+    cost = user.dialog()
+    assert cost.title.text() == "Encode 1 page again?"
+    user.click(cost.no)
+    assert panel.models.pickers["semantic"].currentData() == before == user.link.settings.semantic_model
+
+    panel.show_section(panel.folders)
+    panel.folders.cards[folder].remove.trigger()
+    user.click(user.dialog().yes)
+    user.until(lambda: not user.link.status.folders)
+    user.press("Esc")
+    assert user.window.welcome.isVisible()
+    assert (folder / "keep.md").exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere this would change the real login items")
+def test_start_at_login(launch, folder, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    entry = tmp_path / "config" / "autostart" / "pinleaf.desktop"
+    user = launch(folder)
+    user.press("Ctrl+,")
+    general = user.window.panel.general
+    user.window.panel.show_section(general)
+    user.press_in(general.login, "Space")
+    user.until(lambda: entry.exists() and user.idle("login"))
+    parsed = configparser.ConfigParser(interpolation=None)
+    parsed.read(entry)
+    assert shlex.split(parsed["Desktop Entry"]["Exec"]) == [sys.executable, "-P", "-m", "desktop.launch"]
+    user.press_in(general.login, "Space")
+    user.until(lambda: not entry.exists())
