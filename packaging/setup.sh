@@ -117,4 +117,10 @@ prepare_checkout() {
     prepare_environment "$checkout/.venv"
     prefer_cpu_torch
     install_pinned --editable "$checkout" "$@"
+    requirements_digest >"$environment/prepared"
 }
+
+requirements_digest() { cksum "$checkout/pyproject.toml" "$packaging/constraints.txt"; }
+
+# uv would ask PyPI even when nothing is missing.
+checkout_is_prepared() { [ "$(cat "$checkout/.venv/prepared" 2>/dev/null)" = "$(requirements_digest)" ]; }
