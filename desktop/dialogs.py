@@ -11,7 +11,9 @@ from desktop.link import Link
 
 def _dialog(parent: QWidget, title: str, start: str, chosen: Callable[[Path], object]) -> QFileDialog:
     documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
-    dialog = QFileDialog(parent.window(), title, start or documents)
+    dialog = QFileDialog(
+        parent.window(), title, start or (documents if Path(documents).is_dir() else str(Path.home()))
+    )
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.accepted.connect(lambda: chosen(Path(dialog.selectedFiles()[0])))
     return dialog
@@ -35,4 +37,4 @@ def save_as(parent: QWidget, name: str, chosen: Callable[[Path], object]) -> Non
 
 
 def add_folder(parent: QWidget, link: Link) -> None:
-    pick_folder(parent, "Add a folder", lambda folder: link.add_folders([folder]))
+    pick_folder(parent, "Add a folder", link.add_folder)

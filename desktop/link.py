@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -9,6 +10,7 @@ from PySide6.QtCore import QObject, QSettings, Signal
 
 from desktop.jobs import Failed, Jobs
 from retrieval import Library
+from retrieval.errors import Refused
 from retrieval.records import Status
 from retrieval.settings import Settings
 
@@ -77,9 +79,8 @@ class Link(QObject):
             self.settings = settings
             self.settings_changed.emit()
 
-    def add_folders(self, folders: Sequence[Path]) -> None:
-        for folder in folders:
-            self.run(lambda library, folder=folder: library.add_folder(folder))  # type: ignore[misc]
+    def add_folder(self, folder: Path) -> None:
+        self.run(lambda library: library.add_folder(folder))
 
     def flag(self, name: str, default: bool = False) -> bool:
         return bool(self.memory.value(name, default, bool))
@@ -101,24 +102,19 @@ class Link(QObject):
         yield
 
     def _follow(self, folders: Sequence[Path]) -> None:
-        def changes(library: Library) -> Iterator[tuple[Status, Settings] | None]:
-            if library.summon():
-                for folder in folders:
+        def changes(library: Library) -> Iterator[Callable[[], None]]:
+            for folder in folders:
+                try:
                     library.add_folder(folder)
-                yield None
+                except Refused as error:
+                    yield partial(self.failed.emit, str(error))
+            if library.summon():
+                yield self.second_launch.emit
                 return
             for status in library.watch(window=True):
-                yield status, library.settings()
+                yield partial(self._update, status, library.settings())
 
-        def changed(state: tuple[Status, Settings] | None) -> None:
-            if state is None:
-                self.second_launch.emit()
-                return
-            if not self.is_open:
-                self.add_folders(folders)
-            self._update(*state)
-
-        self.stream(changes, changed, self._break)
+        self.stream(changes, lambda announce: announce(), self._break)
 
     def _update(self, status: Status, settings: Settings) -> None:
         first, before = not self.is_open, self.status

@@ -1,18 +1,22 @@
 """The main window: its header, its screens, and how it comes and goes."""
 
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QMimeData, QSize, Qt, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QHideEvent, QKeySequence
 from PySide6.QtWidgets import QFrame, QMenu, QStackedWidget, QSystemTrayIcon, QWidget
 
 from desktop import dialogs, theme
 from desktop.footer import Footer
 from desktop.link import Link
 from desktop.messages import Blank, Notice
+from desktop.panel.answering import Answering
+from desktop.panel.folders import Folders
 from desktop.panel.general import STAY_IN_TRAY
 from desktop.panel.pane import Panel
+from desktop.panel.problems import Problems
 from desktop.panel.section import Section
 from desktop.search.box import SearchBox
 from desktop.welcome import Welcome
@@ -68,10 +72,10 @@ class Window(QWidget):
         self.box.textEdited.connect(lambda: self._show_library(None))
         self.workspace.searched.connect(lambda: self.footer.show_coverage(None))
         self.workspace.searcher.listed.connect(lambda listing: self.footer.show_coverage(listing.results))
-        self.workspace.library_wanted.connect(lambda: self._show_library(self.panel.folders))
+        self.workspace.library_wanted.connect(lambda: self._show_library(Folders))
         self.workspace.ask_wanted.connect(lambda: self._show_ask(True))
-        self.workspace.ask.settings_wanted.connect(lambda: self._show_library(self.panel.answering))
-        self.footer.problems_wanted.connect(lambda: self._show_library(self.panel.problems))
+        self.workspace.ask.settings_wanted.connect(lambda: self._show_library(Answering))
+        self.footer.problems_wanted.connect(lambda: self._show_library(Problems))
         link.failed.connect(self._warn)
         link.summoned.connect(self.come_forward)
         link.status_changed.connect(self._status_changed)
@@ -96,11 +100,13 @@ class Window(QWidget):
         self._find()
 
     def quit(self) -> None:
-        self.link.memory.setValue("geometry", self.saveGeometry())
         self.workspace.ask.asker.stop()
         self.tray.hide()
         self.hide()
         self.finished.emit()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.link.memory.setValue("geometry", self.saveGeometry())
 
     def closeEvent(self, event: QCloseEvent) -> None:
         # At login the desktop's tray may have come later than Pinleaf.
@@ -117,7 +123,8 @@ class Window(QWidget):
 
     def dropEvent(self, event: QDropEvent) -> None:
         event.setDropAction(Qt.DropAction.CopyAction)
-        self.link.add_folders(_paths(event.mimeData()))
+        for folder in _paths(event.mimeData()):
+            self.link.add_folder(folder)
 
     def _header_bar(self) -> QFrame:
         switches = row(tool(self.ask, named=True), tool(self.library, named=True), gap=2)
@@ -163,11 +170,11 @@ class Window(QWidget):
 
     def _toggle_library(self) -> None:
         if self.library.isChecked():
-            self._show_library(self.panel.folders)
+            self._show_library(Folders)
         else:
             self._find()
 
-    def _show_library(self, section: Section | None) -> None:
+    def _show_library(self, section: Callable[[Link], Section] | None) -> None:
         self.library.setChecked(section is not None)
         if section:
             self.panel.show_section(section)

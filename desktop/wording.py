@@ -36,10 +36,13 @@ def place(where: Place) -> str:
     return f"{plain(where.path.name)}, {page(where.page)}"
 
 
-def progress(stage: Progress) -> str:
+def progress(stage: Progress, guess: float = 0) -> str:
+    """`guess` is the seconds a page to assume until the stage has been timed."""
     if stage.done >= stage.total:
         return count(stage.total, "page") if stage.total else "None needed"
-    left = f" · about {duration(stage.seconds_left)} left" if stage.seconds_left else ""
+    left = f" · perhaps {duration(guess * (stage.total - stage.done))}" if guess else ""
+    if stage.seconds_left:
+        left = f" · about {duration(stage.seconds_left)} left"
     return f"{stage.done:,} of {stage.total:,}{left}"
 
 

@@ -56,11 +56,11 @@ class Transcript(QTextBrowser):
 
     def abandon(self) -> None:
         """What had arrived stays readable until the next question, but is no part of the history."""
-        if self._draft and self._draft[1]:
-            self._paragraph(8).insertText("This answer is incomplete.", _style("warning", "small"))
-        elif self._draft:
-            self._draft = None
+        if self._draft:
+            self._draft = self._draft if self._draft[1] else None
             self._redraw()
+        if self._draft:
+            self._paragraph(8).insertText("This answer is incomplete.", _style("warning", "small"))
 
     def reset(self) -> None:
         self.turns, self._draft = [], None

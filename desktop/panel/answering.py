@@ -18,9 +18,11 @@ _ADDRESSES = {"ollama": "http://127.0.0.1:11434", "openai": ""}
 
 
 class Answering(Section):
+    title = "Answering"
+
     def __init__(self, link: Link) -> None:
         purpose = "Before pages leave this machine, you are shown which, and to where."
-        super().__init__(link, "Answering", purpose)
+        super().__init__(link, purpose)
         self.backend = Picker(_BACKENDS)
         self.address = QLineEdit(placeholderText="http://127.0.0.1:8000/v1")
         self.model = QLineEdit(placeholderText="A model that can see pictures")

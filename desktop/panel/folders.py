@@ -24,7 +24,7 @@ from desktop.widgets import (
 )
 from retrieval import display
 from retrieval.display import plain
-from retrieval.records import STAGES, Folder, Progress, Status
+from retrieval.records import STAGES, Folder, Progress, Stage, Status
 
 
 class FolderCard(QFrame):
@@ -50,7 +50,7 @@ class FolderCard(QFrame):
         heading = row(picture("folder", 24), column(name, self.where, gap=1), more, gap=12)
         self.setLayout(column(heading, grid, self.never_send, gap=16, margins=(20, 16, 14, 18)))
 
-    def show_folder(self, folder: Folder, status: Status) -> None:
+    def show_folder(self, folder: Folder, status: Status, pace: dict[Stage, float]) -> None:
         offline = "Offline: connect its drive to see its pages · " if folder.offline else ""
         self.where.setText(f"{offline}{wording.count(folder.files, 'file')} · {wording.folder(folder.path)}")
         self.never_send.setChecked(folder.never_send)
@@ -61,7 +61,7 @@ class FolderCard(QFrame):
             text.setText(
                 f"{progress.done:,} of {progress.total:,} · unavailable"
                 if stuck
-                else wording.progress(progress)
+                else wording.progress(progress, pace.get(stage, 0))
             )
 
     def _confirm_removal(self) -> None:
@@ -75,12 +75,15 @@ class FolderCard(QFrame):
 
 
 class Folders(Section):
+    title = "Folders"
+
     def __init__(self, link: Link) -> None:
         self.pause = button("Pause", lambda: link.configure("index.paused", not link.settings.index_paused))
         add = button("Add a folder…", lambda: dialogs.add_folder(self, link), "primary")
-        super().__init__(link, "Folders", "", self.pause, add)
+        super().__init__(link, "", self.pause, add)
         self.cards: dict[Path, FolderCard] = {}
         self._disk = ""
+        self._pace: dict[Stage, float] = {}
         self.trouble = label(wrap=True)
         self._list = column(gap=14)
         advice = label(
@@ -90,10 +93,14 @@ class Folders(Section):
         self.add(self._troubles)
         self.body.addLayout(self._list)
         self.on_refresh(self._update)
-        self.on_refresh(lambda: link.run(lambda library: library.disk_use(), self._measured, lane="disk"))
+        self.on_refresh(self._measure)
         link.status_changed.connect(lambda: self._update() if self.isVisible() else None)
 
-    def _measured(self, size: int) -> None:
+    def _measure(self) -> None:
+        self.link.run(lambda library: (library.disk_use(), library.pace()), self._measured, lane="disk")
+
+    def _measured(self, measures: tuple[int, dict[Stage, float]]) -> None:
+        size, self._pace = measures
         self._disk = f"{display.size(size)} on disk"
         self._update()
 
@@ -122,4 +129,4 @@ class Folders(Section):
             for card in self.cards.values():
                 self._list.addWidget(card)
         for folder in status.folders:
-            self.cards[folder.path].show_folder(folder, status)
+            self.cards[folder.path].show_folder(folder, status, self._pace)

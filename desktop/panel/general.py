@@ -11,8 +11,10 @@ STAY_IN_TRAY = "stay_in_tray"
 
 
 class General(Section):
+    title = "General"
+
     def __init__(self, link: Link) -> None:
-        super().__init__(link, "General", f"The index and the settings are in {wording.folder(link.home)}.")
+        super().__init__(link, f"The index and the settings are in {wording.folder(link.home)}.")
         self.login = QCheckBox("Start Pinleaf when I log in")
         self.login.clicked.connect(self._start_at_login)
         self.tray = QCheckBox("Keep indexing in the tray when the window is closed")

@@ -12,8 +12,10 @@ from retrieval.settings import IGNORED
 
 
 class Indexing(Section):
+    title = "Indexing"
+
     def __init__(self, link: Link) -> None:
-        super().__init__(link, "Indexing", "It runs at low priority, and a search never waits for it.")
+        super().__init__(link, "It runs at low priority, and a search never waits for it.")
         counts = {wording.count(number, "core"): number for number in range(1, os.cpu_count() or 1)}
         self.cores = self.picker("index.cores", {"All of them": 0, **counts})
         self.paused = self.switch("Pause indexing", "index.paused")

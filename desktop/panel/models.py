@@ -19,8 +19,10 @@ _DEVICES: dict[str, object] = {
 
 
 class Models(Section):
+    title = "Models"
+
     def __init__(self, link: Link) -> None:
-        super().__init__(link, "Models", "Each is downloaded once, and then works offline.")
+        super().__init__(link, "Each is downloaded once, and then works offline.")
         self.pickers: dict[str, Picker] = {}
         self.others: dict[str, QLineEdit] = {}
         self._states = {role: label(role="small", wrap=True) for role in ("semantic", "visual", "rerank")}

@@ -1,5 +1,8 @@
 """The library panel: a list of sections, and the chosen one."""
 
+from collections.abc import Callable
+from typing import TypeVar, cast
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QListWidget, QStackedWidget, QWidget
 
@@ -13,42 +16,42 @@ from desktop.panel.problems import Problems
 from desktop.panel.section import Section
 from desktop.widgets import row
 
+S = TypeVar("S", bound=Section)
+_SECTIONS = (Folders, Problems, Indexing, Models, Answering, General)
+
 
 class Panel(QWidget):
     def __init__(self, link: Link) -> None:
         super().__init__()
         self._link = link
-        self.folders, self.problems, self.indexing = Folders(link), Problems(link), Indexing(link)
-        self.models, self.answering, self.general = Models(link), Answering(link), General(link)
+        self._built: dict[object, Section] = {}
         self.sections = QListWidget()
         self.sections.setProperty("role", "sections")
         self.sections.setAccessibleName("Sections of the library")
         self.sections.setFixedWidth(170)
         self.sections.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        # Rows are measured as they are added, and need the style sheet's padding by then.
+        self.sections.ensurePolished()
+        self.sections.addItems([section.title for section in _SECTIONS])
+        self.sections.currentRowChanged.connect(lambda number: self.show_section(_SECTIONS[number]))
         self._stack = QStackedWidget()
-        for section in (
-            self.folders,
-            self.problems,
-            self.indexing,
-            self.models,
-            self.answering,
-            self.general,
-        ):
-            self.sections.addItem(section.title)
-            self._stack.addWidget(section)
-        self.sections.currentRowChanged.connect(self._stack.setCurrentIndex)
         self._stack.setMaximumWidth(800)
         layout = row(None, row(self.sections, margins=(14, 24, 0, 14)), self._stack, None, gap=0)
         layout.setStretch(2, 1000)
         self.setLayout(layout)
         link.status_changed.connect(self._count_problems)
         self._count_problems()
-        self.show_section(self.folders)
 
-    def show_section(self, section: Section) -> None:
-        self.sections.setCurrentRow(self._stack.indexOf(section))
+    def show_section(self, kind: Callable[[Link], S]) -> S:
+        """Builds it when first shown, since building them all at once would be a noticeable pause."""
+        if kind not in self._built:
+            self._built[kind] = kind(self._link)
+            self._stack.addWidget(self._built[kind])
+        self._stack.setCurrentWidget(self._built[kind])
+        self.sections.setCurrentRow(_SECTIONS.index(kind))
+        return cast(S, self._built[kind])
 
     def _count_problems(self) -> None:
         count = len(self._link.status.problems)
-        entry = self.sections.item(self._stack.indexOf(self.problems))
-        entry.setText(f"{self.problems.title} ({count:,})" if count else self.problems.title)
+        entry = self.sections.item(_SECTIONS.index(Problems))
+        entry.setText(f"{Problems.title} ({count:,})" if count else Problems.title)

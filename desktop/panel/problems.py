@@ -17,10 +17,12 @@ _AT_A_TIME = 15
 
 
 class Problems(Section):
+    title = "Problem files"
+
     def __init__(self, link: Link) -> None:
         self._retry_all = button("Retry all", lambda: self._retry(*link.status.problems))
         purpose = "These stop nothing else. Each is tried again when it changes."
-        super().__init__(link, "Problem files", purpose, self._retry_all)
+        super().__init__(link, purpose, self._retry_all)
         self._shown: tuple[Problem, ...] = ()
         self._first = 0
         self._blank = Blank("card")

@@ -36,12 +36,14 @@ def field(name: str, control: QWidget, *below: Part) -> QLayout:
 class Section(QWidget):
     """`refresh` runs whenever the section comes into sight or the settings change under it."""
 
-    def __init__(self, link: Link, title: str, purpose: str, *beside: Part) -> None:
+    title: str
+
+    def __init__(self, link: Link, purpose: str, *beside: Part) -> None:
         super().__init__()
-        self.link, self.title = link, title
+        self.link = link
         self._refreshers: list[Callable[[], object]] = []
         self.purpose = label(purpose, "muted", wrap=True)
-        heading = column(row(label(title, "title"), None, *beside), self.purpose, gap=4)
+        heading = column(row(label(self.title, "title"), None, *beside), self.purpose, gap=4)
         self.body = column(gap=14)
         self.setLayout(column(sheet(column(heading, self.body, None, gap=20, margins=(28, 26, 28, 28)), 780)))
         link.settings_changed.connect(self.refresh)

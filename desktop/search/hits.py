@@ -40,7 +40,11 @@ class Hits(QListView):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         thumbnails.arrived.connect(self.viewport().update)
         self.selectionModel().currentChanged.connect(self._moved)
-        self.verticalScrollBar().valueChanged.connect(self.check_for_end)
+        scroll = self.verticalScrollBar()
+        scroll.valueChanged.connect(self.check_for_end)
+        # The bar keeps its room, so that tiles keep their width, and is invisible while disabled.
+        scroll.rangeChanged.connect(lambda _, last: scroll.setEnabled(last > 0))
+        scroll.setEnabled(False)
 
     @property
     def current(self) -> Row | None:

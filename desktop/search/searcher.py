@@ -12,6 +12,7 @@ from retrieval import Library
 from retrieval.records import Hit, Results
 
 _FIRST, _GROWTH, _MOST = 40, 4, 10_000
+_SOON_MS, _LATER_MS = 700, 20_000
 _REFRESHED_UP_TO = 200
 """A longer list is costly to fetch, and is left alone while the user works through it."""
 
@@ -30,7 +31,7 @@ class Searcher(QObject):
         """The hit that the user chose, which no refinement may take away."""
         self._limit = _FIRST
         self._unfolded: frozenset[Path] | None = None
-        self._refresh = QTimer(self, singleShot=True, interval=1500)
+        self._refresh = QTimer(self, singleShot=True)
         self._refresh.timeout.connect(self._again)
         link.status_changed.connect(self._library_changed)
 
@@ -70,13 +71,19 @@ class Searcher(QObject):
             self._rearrange()
 
     def _library_changed(self) -> None:
-        shown = len(self.listing.results.hits) if self.listing else 0
-        if not self.idle and shown <= _REFRESHED_UP_TO and not self._refresh.isActive():
-            self._refresh.start()
+        status = self._link.status
+        shown = self.listing.results if self.listing else None
+        if self.idle or (shown and len(shown.hits) > _REFRESHED_UP_TO):
+            return
+        # A model stage reports each page for hours, and searching again that often would slow it.
+        pressing = not (shown and shown.hits and status.working and status.pages == shown.pages)
+        delay = _SOON_MS if pressing else _LATER_MS
+        if not self._refresh.isActive() or self._refresh.remainingTime() > delay:
+            self._refresh.start(delay)
 
     def _again(self) -> None:
         if self._link.jobs.busy("search"):
-            self._refresh.start()
+            self._refresh.start(_SOON_MS)
         else:
             self._run(fresh=False)
 

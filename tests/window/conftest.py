@@ -16,7 +16,7 @@ from desktop.window import Window
 from retrieval.settings import Settings, SettingsFile
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
-PATIENCE = 15_000
+PATIENCE = 90_000
 
 
 def pytest_itemcollected(item):

@@ -2,6 +2,8 @@ import json
 
 from PySide6.QtCore import Qt
 
+from desktop.panel.answering import Answering
+from desktop.panel.folders import Folders
 from tests.support.answer_server import AnswerServer, Failure, Reply
 from tests.support.documents import write_pdf
 
@@ -19,7 +21,10 @@ def test_an_answer_streams_cites_its_page_and_stays_text(launch, folder):
     write_pdf(folder / "birds.pdf", ["Crows are black.", "The marsh is wide.\nThe heron eats 42 fish a day."])
     reply = 'The heron eats 42 fish [1]. It sings [7]. <img src="x.png"> [more](file:///x)'
     with AnswerServer(
-        Reply(reply, hold_after=3), Failure(401), Reply("Slowly and then", hold_after=1)
+        Reply(reply, hold_after=3),
+        Failure(401),
+        Reply("It dives", finish=None),
+        Reply("Slowly and then", hold_after=1),
     ) as server:
         user = launch(folder, answer_url=server.url, answer_model="seer")
         user.until_indexed("keyword", 2)
@@ -57,6 +62,11 @@ def test_an_answer_streams_cites_its_page_and_stays_text(launch, folder):
         assert user.ask.question.text() == "And how?"
 
         user.press("Return")
+        until_done(user)
+        assert transcript.toPlainText().endswith("It dives\nThis answer is incomplete.")
+        assert user.ask.notice.isVisible()
+
+        user.press("Return")
         user.until(lambda: "Slowly" in transcript.toPlainText())
         assert "42 fish [1]" in json.dumps(server.chats[-1].body)
         user.click(user.ask.go)
@@ -75,15 +85,16 @@ def test_pages_leave_only_with_consent_and_never_from_a_private_folder(launch, f
         user.until_indexed("keyword", 2)
         user.press("Ctrl+,")
         panel = user.window.panel
-        user.press_in(panel.folders.cards[private].never_send, "Space")
+        folders = panel.show_section(Folders)
+        user.press_in(folders.cards[private].never_send, "Space")
         user.until(lambda: user.link.settings.folders_never_send)
 
-        panel.show_section(panel.answering)
-        user.press_in(panel.answering.backend, "Down")
-        user.type(panel.answering.address, server.origin)
-        user.type(panel.answering.model, "seer")
-        user.click(panel.answering.save)
-        user.until(lambda: "is ready" in panel.answering.outcome.text())
+        answering = panel.show_section(Answering)
+        user.press_in(answering.backend, "Down")
+        user.type(answering.address, server.origin)
+        user.type(answering.model, "seer")
+        user.click(answering.save)
+        user.until(lambda: "is ready" in answering.outcome.text())
         tested = len(server.chats)
 
         user.press("Ctrl+J")

@@ -3,8 +3,14 @@ import shlex
 import sys
 
 import pytest
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QPushButton
 
+from desktop.panel.folders import Folders
+from desktop.panel.general import General
+from desktop.panel.indexing import Indexing
+from desktop.panel.models import Models
+from desktop.panel.problems import Problems
 from tests.support.documents import write_pdf
 
 
@@ -15,7 +21,7 @@ def test_a_problem_file_is_explained_and_retried(launch, folder):
     user.until(lambda: user.link.status.problems and user.link.status.pages)
     assert user.search("heron") == [("good.md", 1)]
     user.click(user.window.footer.problems)
-    problems = user.window.panel.problems
+    problems = user.window.findChild(Problems)
     retry = next(button for button in problems.findChildren(QPushButton) if button.text() == "Retry")
     user.until(retry.isVisible)
     shown = [label.text() for label in problems.findChildren(QLabel)]
@@ -38,32 +44,33 @@ def test_pause_rules_cores_cost_and_removal(launch, folder, tmp_path):
     user.until_indexed("keyword", 2)
     user.press("Ctrl+,")
     panel = user.window.panel
-    assert panel.folders.cards[folder].stages["keyword"][1].text() == "2 pages"
-    user.until(lambda: "on disk" in panel.folders.purpose.text())
-    user.click(panel.folders.pause)
-    user.until(lambda: user.link.status.paused and panel.folders.pause.text() == "Resume")
+    folders = panel.show_section(Folders)
+    assert folders.cards[folder].stages["keyword"][1].text() == "2 pages"
+    user.until(lambda: "on disk" in folders.purpose.text())
+    user.click(folders.pause)
+    user.until(lambda: user.link.status.paused and folders.pause.text() == "Resume")
     user.press("Ctrl+Shift+P")
     user.until(lambda: not user.link.status.paused)
 
-    panel.show_section(panel.indexing)
-    panel.indexing.rules.appendPlainText("draft.*")
-    user.click(panel.indexing.apply)
+    indexing = panel.show_section(Indexing)
+    indexing.rules.appendPlainText("draft.*")
+    user.click(indexing.apply)
     user.until_indexed("keyword", 1)
-    user.press_in(panel.indexing.cores, "Down")
+    user.press_in(indexing.cores, "Down")
     user.until(lambda: user.link.settings.index_cores == 1)
 
-    panel.show_section(panel.models)
-    other, before = panel.models.others["semantic"], user.link.settings.semantic_model
+    models = panel.show_section(Models)
+    other, before = models.others["semantic"], user.link.settings.semantic_model
     other.show()
     user.type(other, str(tmp_path / "another-model"))
     user.press("Return")
     cost = user.dialog()
     assert cost.title.text() == "Encode 1 page again?"
     user.click(cost.no)
-    assert panel.models.pickers["semantic"].currentData() == before == user.link.settings.semantic_model
+    assert models.pickers["semantic"].currentData() == before == user.link.settings.semantic_model
 
-    panel.show_section(panel.folders)
-    panel.folders.cards[folder].remove.trigger()
+    folders = panel.show_section(Folders)
+    folders.cards[folder].remove.trigger()
     user.click(user.dialog().yes)
     user.until(lambda: not user.link.status.folders)
     user.press("Esc")
@@ -77,8 +84,7 @@ def test_start_at_login(launch, folder, tmp_path, monkeypatch):
     entry = tmp_path / "config" / "autostart" / "pinleaf.desktop"
     user = launch(folder)
     user.press("Ctrl+,")
-    general = user.window.panel.general
-    user.window.panel.show_section(general)
+    general = user.window.panel.show_section(General)
     user.press_in(general.login, "Space")
     user.until(lambda: entry.exists() and user.idle("login"))
     parsed = configparser.ConfigParser(interpolation=None)
@@ -86,3 +92,13 @@ def test_start_at_login(launch, folder, tmp_path, monkeypatch):
     assert shlex.split(parsed["Desktop Entry"]["Exec"]) == [sys.executable, "-P", "-m", "desktop.launch"]
     user.press_in(general.login, "Space")
     user.until(lambda: not entry.exists())
+
+
+def test_colours_follow_the_system(launch, folder, qapp):
+    user = launch(folder)
+    for scheme, dark in ((Qt.ColorScheme.Dark, True), (Qt.ColorScheme.Light, False)):
+        # The offscreen platform has no scheme of its own to change.
+        qapp.styleHints().colorSchemeChanged.emit(scheme)
+        qapp.processEvents()
+        shown = user.window.grab().toImage()
+        assert [shown.pixelColor(4, y).lightness() < 128 for y in (4, 400)] == [dark, dark]

@@ -102,7 +102,8 @@ def test_exports_keep_text_as_text(launch, folder, tmp_path):
 def test_every_control_has_a_name(launch, folder):
     user = launch(folder)
     user.press("Ctrl+,")
-    user.until(lambda: user.window.panel.folders.cards)
+    for _ in range(user.window.panel.sections.count()):
+        user.press("Down")
     nameless = [
         (control, control.parent())
         for kind in (QAbstractButton, QLineEdit, QComboBox, QSlider, QSpinBox, QAbstractItemView)
