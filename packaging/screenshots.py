@@ -92,6 +92,7 @@ def screens(window: Window) -> Iterator[str]:
     window.ask.trigger()
     window.box.setText("type:book zeppelin")
     yield "nothing"
+    window.box.clear()
     (samples.folder(link.home) / "Half-copied report.pdf").touch()
     wait(lambda: link.status.problems)
     window.library.trigger()

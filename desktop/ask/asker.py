@@ -69,7 +69,9 @@ class Asker(QObject):
         if outgoing.withheld:
             kept = wording.count(len(outgoing.withheld), "page")
             detail += f" Kept back, from folders marked “never send”: {kept}."
-        listing = "\n".join(f"{wording.folder(p.path)}, {wording.page(p.page)}" for p in outgoing.pages)
+        listing = "\n".join(
+            f"{wording.place(sent)}, in {wording.folder(sent.path.parent)}" for sent in outgoing.pages
+        )
         title = f"Send {wording.count(len(outgoing.pages), 'page')} off this machine?"
         consent = Question(self._owner, title, detail, "Send", listing)
         consent.accepted.connect(lambda: self._agreed.update(leaving))

@@ -111,10 +111,14 @@ class Canvas(QAbstractScrollArea):
                 painter.fillRect(
                     page.adjusted(-spread, 1 - spread, spread, spread + 1), QColor(0, 0, 0, alpha)
                 )
-            if not self.detail or self.detail[0] != self.in_sight:
-                painter.drawImage(page, self.picture)
+            painter.drawImage(page, self.picture)
             if self.detail:
-                painter.drawImage(on_page(self.detail[0], page), self.detail[1])
+                box, image = self.detail
+                area, native = on_page(box, page), QSizeF(image.size()) / self.devicePixelRatioF()
+                # Stretching by the renderer's rounding, a pixel or two, would blur every letter.
+                if abs(area.width() - native.width()) + abs(area.height() - native.height()) < 4:
+                    area.setSize(native)
+                painter.drawImage(area, image)
             if self.heat:
                 painter.setOpacity(self.opacity)
                 if self.heat_is_ink:

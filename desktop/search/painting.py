@@ -14,7 +14,7 @@ from retrieval.display import plain
 from retrieval.records import Hit
 
 Index = QModelIndex | QPersistentModelIndex
-_TILE = 184
+_TILE = 200
 _PICTURE = 196
 _LEAD = 36
 """Characters of a snippet kept before its first marked word."""
@@ -69,8 +69,15 @@ class HitPainter(QStyledItemDelegate):
         if row.others:
             name.setWidth(name.width() - self.fold_area(space, row).width() - 8)
         _write(painter, name, _title(row), theme.font(strong=True), "text")
+        title = "" if row.nested or row.hit.title == row.hit.path.stem else plain(row.hit.title)
         details = QRect(text.x(), text.y() + line + 1, text.width(), line)
-        _write(painter, details, _details(row, plain(row.hit.path.parent.name)), theme.font("small"), "muted")
+        _write(
+            painter,
+            details,
+            _details(row, title, plain(row.hit.path.parent.name)),
+            theme.font("small"),
+            "muted",
+        )
         _snippet(painter, text.adjusted(0, 2 * line + 6, 0, 0), row.hit)
 
     def _tile(self, painter: QPainter, space: QRect, row: Row) -> None:
