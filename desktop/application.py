@@ -25,7 +25,7 @@ def prepare(application: QApplication) -> None:
     application.setWindowIcon(theme.icon("pinleaf"))
     theme.follow_system(application)
     # Painting enters Python many times a frame, and waits this long for a busy thread each time.
-    sys.setswitchinterval(0.0005)
+    sys.setswitchinterval(0.00005)
 
 
 def run(folders: list[Path]) -> int:

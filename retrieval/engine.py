@@ -104,10 +104,10 @@ class Engine:
                 stage = key.removesuffix(".model")
                 self.models.reset("semantic" if stage == "semantic" else "visual")
                 self.catalog.use_model(stage, _fingerprint(after.by_key()[key]))
-            if key in ("device", "index.cores", "rerank.model"):
-                self.models.reset(
-                    *(["rerank"] if key == "rerank.model" else ["semantic", "visual", "rerank"])
-                )  # type: ignore[arg-type]
+            if key == "rerank.model":
+                self.models.reset("rerank")
+            if key in ("device", "index.cores"):
+                self.models.reset("semantic", "visual", "rerank")
             if key in ("device", "index.cores", "semantic.model", "visual.model"):
                 self.indexer.stages.pace.forget()
             if key in ("index.cores", "notes.encoding"):

@@ -207,17 +207,13 @@ class Library:
 
     def models(self) -> list[ModelInfo]:
         settings = self.settings()
-        names = (
-            settings.semantic_model,
-            settings.visual_model,
-            settings.rerank_model,
-            "" if settings.answer_url else settings.answer_model,
-        )
-        return [
-            hub.info(role, name)
-            for role, name in zip(("semantic", "visual", "rerank", "answer"), names, strict=True)
-            if name
+        used = [
+            hub.info("semantic", settings.semantic_model),
+            hub.info("visual", settings.visual_model),
+            hub.info("rerank", settings.rerank_model),
+            hub.info("answer", "" if settings.answer_url else settings.answer_model),
         ]
+        return [model for model in used if model.name]
 
     def disk_use(self) -> int:
         return self._route.call("reporter.disk_use", self.home)

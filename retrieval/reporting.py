@@ -46,7 +46,8 @@ class Reporter:
             unavailable=unavailable,
             notices=tuple(
                 filter(
-                    None, (*notices, *stored.notices, indexer.fault and f"Indexing stopped: {indexer.fault}")
+                    None,
+                    (*notices, *stored.notices, f"Indexing stopped: {indexer.fault}" * bool(indexer.fault)),
                 )
             ),
         )

@@ -8,7 +8,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -72,6 +72,7 @@ class Indexer:
         self._start()
         self._models.try_again()
         self.fault, self._retry_at = None, 0
+        self._expired_at = 0
         self.rescan()
         self._demands.append(demand)
         self._changes.signal()
@@ -79,13 +80,14 @@ class Indexer:
             yield
         finally:
             self._demands.remove(demand)
+            self.working = self.working if self._demands else None
 
     def rescan(self) -> None:
         self._scans_asked += 1
         self._changes.signal()
 
     def finished(self, until: Stage) -> bool:
-        return self._all_read() and not self._schedule.next(until) and self._all_read()
+        return self._all_read() and not self._schedule.jobs(until) and self._all_read()
 
     def paused(self) -> str:
         if any(not demand.watch for demand in self._demands):
@@ -97,8 +99,10 @@ class Indexer:
     def close(self) -> None:
         self._closed = True
         self._changes.signal()
-        for part in (*self.intake.readers, self.stages, self.related):
-            part.close()
+        for reader in self.intake.readers:
+            reader.close()
+        self.stages.close()
+        self.related.close()
 
     def join(self) -> None:
         deadline = time.monotonic() + 0.7
@@ -213,26 +217,23 @@ class Indexer:
         return 0
 
     def _work_step(self) -> float:
-        self.working = None
         paused = self.paused()
         if paused == "Paused" or not self._scans_done:
+            self.working = None
             return 3600
         if self.intake.unread > len(
             self.intake.readers
         ):  # The keyword stage is cheapest, and gets every core.
             time.sleep(0.1)
             return 3600
-        until = (
-            "keyword"
-            if paused
-            else max((one.until for one in self._demands), key=STAGES.index, default="keyword")
-        )
-        job = self._schedule.next(until, self._backlog_first)
-        if not (job and job.run):
-            self.working = job.stage if job else None
+        wanted = [STAGES.index(demand.until) for demand in self._demands if not paused]
+        jobs = self._schedule.jobs(STAGES[max(wanted, default=0)], self._backlog_first)
+        job = next((job for job in jobs if not job.needs or self._models.ready(job.needs)), None)
+        if not job or job.stage:  # A chore between two batches belongs to their stage.
+            self.working = job.stage if job else jobs[0].stage if jobs else None
+        if not job:
             return 5 * _TICK_SECONDS
-        if job.stage:
-            self.working, self._backlog_first = job.stage, not self._backlog_first
+        self._backlog_first ^= bool(job.stage)
         job.run()
         return 0
 
@@ -245,6 +246,8 @@ class Indexer:
         if time.monotonic() >= self._battery[0]:
             import psutil
 
-            battery = psutil.sensors_battery()
-            self._battery = (time.monotonic() + 20, bool(battery) and battery.power_plugged is False)
+            battery = None
+            with suppress(OSError):  # Some containers hide the power supplies.
+                battery = psutil.sensors_battery()
+            self._battery = (time.monotonic() + 20, battery is not None and battery.power_plugged is False)
         return self._battery[1]

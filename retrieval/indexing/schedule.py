@@ -1,77 +1,67 @@
 """Decides what the worker thread does next."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
 from retrieval.indexing.stages import Stages
-from retrieval.models import Models
+from retrieval.models import Models, Role
 from retrieval.records import STAGES, Stage
 from retrieval.related import Related
 from retrieval.store.backlog import Input
 from retrieval.store.catalog import Catalog
 from retrieval.store.documents import FRESH, LOOK_CLOSER
 
+_ASKED_FOR, _JUST_SAVED, _BACKLOG, _GIVING_WAY = range(4)
+
 
 @dataclass(frozen=True)
 class Job:
-    stage: Stage | None
-    run: Callable[[], object] | None
-    """None while the stage's model is being made ready."""
+    run: Callable[[], object]
+    stage: Stage | None = None
+    needs: Role | None = None
+    turn: int = _BACKLOG
 
 
 class Schedule:
-    """`next` changes nothing in the catalog, so any thread may ask whether work is left."""
+    """It changes nothing, so any thread may ask whether work is left."""
 
     def __init__(self, catalog: Catalog, models: Models, stages: Stages, related: Related) -> None:
         self._catalog, self._models, self._stages, self._related = catalog, models, stages, related
 
-    def next(self, until: Stage, backlog_first: bool = False) -> Job | None:
+    def jobs(self, until: Stage, backlog_first: bool = False) -> list[Job]:
+        """Most pressing first. `backlog_first` every other time keeps a busy note from holding up the rest."""
         if chore := self._chore():
-            return Job(None, chore)
-        stages = STAGES[1 : STAGES.index(until) + 1]
-        jobs: list[tuple[int, Job]] = []
-        for stage in stages:
-            if stage == "visual" and self._related.due():
-                jobs.append((0, Job(None, self._related.train)))
-            if stage != "ocr" and stage != "keyword" and self._models.failure(stage):
-                continue
-            urgent = self._waiting(stage, LOOK_CLOSER)
-            if urgent and urgent[0].priority >= FRESH:
-                # Turn about, so that a note saved without pause cannot hold up everything else.
-                rank = urgent[0].priority if urgent[0].priority == LOOK_CLOSER or not backlog_first else -1
-                jobs.append((rank, self._job(stage, [one for one in urgent if one.priority >= FRESH])))
-                urgent = self._waiting(stage, FRESH - 1)
-            if urgent:
-                jobs.append((0, self._job(stage, urgent)))
-            if (
-                stage == "semantic"
-                and self._reranker_wanted()
-                and not jobs
-                and not self._models.ready("rerank")
-            ):
-                jobs.append((0, Job(None, None)))
-        if until == "semantic" and self._related.due():
-            jobs.append((0, Job(None, self._related.train)))
-        waiting = None
-        for _, job in sorted(jobs, key=lambda ranked: -ranked[0]):
-            if job.run and (
-                job.stage is None or job.stage in ("keyword", "ocr") or self._models.ready(job.stage)
-            ):  # type: ignore[arg-type]
-                return job
-            waiting = waiting or Job(job.stage, None)
-        return waiting
+            return [Job(chore)]
+        jobs = [
+            job for stage in STAGES[1 : STAGES.index(until) + 1] for job in self._of(stage, backlog_first)
+        ]
+        usable = [job for job in jobs if not (job.needs and self._models.failure(job.needs))]
+        return sorted(usable, key=lambda job: job.turn)
 
-    def _job(self, stage: Stage, inputs: list[Input]) -> Job:
-        return Job(stage, partial(self._stages.run, stage, inputs))
+    def _of(self, stage: Stage, backlog_first: bool) -> Iterator[Job]:
+        needs = stage if stage == "semantic" or stage == "visual" else None
+        waiting = self._waiting(stage, LOOK_CLOSER)
+        if urgent := [one for one in waiting if one.priority >= FRESH]:
+            saved = _GIVING_WAY if backlog_first else _JUST_SAVED
+            turn = _ASKED_FOR if urgent[0].priority == LOOK_CLOSER else saved
+            yield Job(partial(self._stages.run, stage, urgent), stage, needs, turn)
+            waiting = self._waiting(stage, FRESH - 1)
+        if waiting:
+            yield Job(partial(self._stages.run, stage, waiting), stage, needs)
+        elif stage == "semantic" and not urgent and self._lacks_reranker():
+            yield Job(lambda: None, needs="rerank")
+        if stage == "semantic" and self._related.due():
+            yield Job(self._related.train)
+
+    def _lacks_reranker(self) -> bool:
+        """Searches never download or convert it, so indexing makes it ready once there are text vectors."""
+        wanted = self._models.name("rerank") and self._catalog.results.model("semantic")
+        return bool(wanted) and not self._models.prepared("rerank")
 
     def _waiting(self, stage: Stage, up_to: int) -> list[Input]:
         skip = () if stage == "semantic" else self._stages.out_of_reach
         return self._catalog.backlog.next(stage, self._stages.batch_size(stage), up_to, skip)
-
-    def _reranker_wanted(self) -> bool:
-        models = self._models
-        return bool(models.name("rerank") and not models.failure("rerank") and not models.prepared("rerank"))
 
     def _chore(self) -> Callable[[], object] | None:
         catalog = self._catalog

@@ -88,4 +88,5 @@ def _loaded(
                 if scope.files is None or file.id in scope.files
             ]
             if places and ranked.page in pages and document in about:
-                yield ranked, pages[ranked.page], places, *about[document]
+                title, page_count = about[document]
+                yield ranked, pages[ranked.page], places, title, page_count

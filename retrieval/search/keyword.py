@@ -38,7 +38,8 @@ class Keyword:
     def best(self, count: int) -> list[int]:
         """Candidates for `scores`, best first."""
         pages, scores = [np.zeros(0, np.int64)], [np.zeros(0)]
-        budget, scored = _POSTINGS_SCORED, []
+        budget = _POSTINGS_SCORED
+        scored: list[str] = []
         for term in sorted(self.terms, key=lambda term: len(self._allowed[term])):
             found = self._allowed[term]
             if len(found) and (len(found) <= budget or not scored):

@@ -45,7 +45,7 @@ class Searcher:
     ) -> Iterator[Results]:
         """With `in_steps`, each quicker ranking comes before the final one."""
         search = _Search(self, parse(text), limit, exhaustive, withheld)
-        stages = [ranker for ranker in using if ranker != "keyword" and search.coverage[ranker]]
+        stages: list[Ranker] = [ranker for ranker in using if ranker != "keyword" and search.coverage[ranker]]
         if exhaustive or not (stages and search.query.plain):
             search.notices += [
                 f"No page has reached the {one} stage yet." for one in using if "keyword" not in using

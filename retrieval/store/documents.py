@@ -64,7 +64,8 @@ class DocumentStore:
         )
 
     def add_pages(self, document: int, pages: Sequence[ReadPage]) -> None:
-        rows, terms, inputs = [], [], []
+        rows, terms = [], []
+        inputs: list[tuple[object, ...]] = []
         for read in pages:
             page, at = read.page, page_id(document, read.page.number)
             rows.append((at, page.pictorial, page.label, json.dumps(page.lines), page.text))

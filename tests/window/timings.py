@@ -103,7 +103,7 @@ def launch(home):
         while not (window := xdotool("search", "--onlyvisible", "--name", "Pinleaf")):
             time.sleep(0.03)
         print(f"Launch to a window: {time.monotonic() - started:.2f} s")
-        xdotool("windowfocus", "--sync", window, "type", "heron", "sleep", "20")
+        xdotool("windowfocus", "--sync", window, "type", "heron", "sleep", "25")
         print(f"CPU when idle: {app.cpu_percent(20):.1f}%")
         xdotool("key", "ctrl+q")
         started = time.monotonic()

@@ -1,0 +1,121 @@
+import numpy as np
+import pymupdf
+import pytest
+
+from retrieval import Place
+from retrieval.search.fusion import fuse
+from tests.support.documents import write_pdf
+from tests.support.library import found, names, open_library, prose, write_discs
+from tests.support.page_models import COLOURS, disc_checkpoint
+
+
+def test_filters_apply_before_any_cut(library, folder):
+    with pymupdf.open() as crowd:
+        for number in range(5000):
+            crowd.new_page().insert_text((72, 72), f"walrus tusk walrus {number}")
+        crowd.save(folder / "crowd.pdf")
+    (folder / "small").mkdir()
+    (folder / "small" / "true.md").write_text(f"{prose(1)} One walrus. {prose(2)}")
+    library.index(folder, until="keyword")
+    assert "true.md" not in names(library, "walrus tusk", limit=200)
+    assert names(library, f"walrus tusk in:{folder / 'small'}") == ["true.md"]
+    assert len(found(library, "walrus", exhaustive=True)) == 5001
+
+
+def test_vector_filters_apply_before_any_cut_too(library, folder, monkeypatch):
+    write_pdf(folder / "crowd.pdf", [f"Walrus number {number} has tusks." for number in range(400)])
+    write_pdf(
+        folder / "rest.pdf",
+        ["A seal on the ice.", *(f"Invoice {number} is overdue." for number in range(130))],
+    )
+    library.index(folder, until="semantic")
+    assert found(library, "walrus file:rest.pdf", using=["semantic"])[0] == ("rest.pdf", 1)
+    monkeypatch.setattr("retrieval.search.vectors._EXACT_UP_TO", 0)
+    assert found(library, "walrus file:rest.pdf", using=["semantic"])[0] == ("rest.pdf", 1)
+
+
+@pytest.mark.parametrize("missing", ["semantic", "visual"])
+def test_pages_that_a_stage_has_not_reached_rank_no_lower(missing):
+    dice, shares = np.random.default_rng(0), []
+    for _ in range(300):
+        relevance = dice.standard_normal(200)
+        scores = {
+            ranker: relevance + dice.standard_normal(200) for ranker in ("keyword", "semantic", "visual")
+        }
+        scores[missing][::2] = np.nan
+        shares.append(np.mean(np.argsort(-fuse(scores))[:10] % 2 == 0))
+    assert 0.47 < np.mean(shares) < 0.62
+
+
+@pytest.fixture(scope="module")
+def discs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("discs").resolve()
+    write_discs(folder / "first.pdf", [(colour, (0.25, 0.7)) for colour in COLOURS])
+    write_discs(folder / "second.pdf", [(colour, (0.7, 0.3)) for colour in COLOURS[:2]])
+    with open_library(tmp_path_factory.mktemp("home")) as library:
+        library.configure("visual.model", disc_checkpoint())
+        library.index(folder, until="visual")
+        yield library, folder
+
+
+@pytest.mark.parametrize("candidates", [100, 3])
+def test_the_page_model_ranks_and_points_exactly_and_through_chroma(discs, monkeypatch, candidates):
+    library, _ = discs
+    monkeypatch.setattr("retrieval.search.searcher.CANDIDATES", candidates)
+    for number, colour in enumerate(COLOURS[2:], 3):
+        hit = library.search(colour, limit=1).hits[0]
+        assert (hit.path.name, hit.page, hit.matched, hit.weak) == ("first.pdf", number, ("visual",), False)
+        heatmap = library.heatmap(hit.place, colour)
+        assert heatmap.source == "visual" and heatmap.peak == pytest.approx((0.25, 0.7), abs=0.11)
+
+
+def test_more_like_a_region_of_a_picture(discs):
+    library, folder = discs
+    hit = library.similar(Place(folder / "second.pdf", 2), (0.66, 0.27, 0.74, 0.33)).hits[0]
+    assert hit.place == Place(folder / "first.pdf", 2)
+
+
+def test_more_like_a_page_and_like_a_region_of_text(library, folder):
+    whales, taxes = "Whales and dolphins hunt fish in the ocean.", "File the income tax return before April."
+    path = write_pdf(folder / "both.pdf", [f"{whales} Orcas are whales too." + "\n" * 20 + taxes, whales])
+    (folder / "sea.md").write_text("Dolphins are ocean mammals that eat fish.")
+    (folder / "tax.md").write_text("The tax office wants the return by April.")
+    library.index(folder, until="semantic")
+    assert [hit.path.name for hit in library.similar(Place(path, 2)).hits][-1] == "tax.md"
+    assert library.similar(Place(path, 1), (0, 0.3, 1, 1)).hits[0].path.name == "tax.md"
+    heatmap = library.heatmap(Place(path, 1), "marine mammals")
+    assert (
+        heatmap.source == "semantic"
+        and heatmap.peak[1] < 0.15
+        and {*heatmap.by_word} == {"marine", "mammals"}
+    )
+    assert library.heatmap(Place(path, 1), "April", ["keyword"]).peak[1] > 0.3
+
+
+def test_the_librarys_jargon_suggests_its_neighbours(library, folder):
+    dice = np.random.default_rng(0)
+    topics = [
+        ("zorbit quaxel", "valve pressure pipe leak flange gasket pump seal"),
+        ("mimsy borogove", "poem verse rhyme stanza metre author read aloud"),
+        ("kestrel osprey", "wing nest prey hover feather talon beak cliff"),
+    ]
+    for number in range(30):
+        jargon, context = (words.split() for words in topics[number % 3])
+        words = [dice.choice(jargon) if at % 6 == 0 else dice.choice(context) for at in range(120)]
+        (folder / f"{number}.md").write_text(" ".join(words))
+    library.index(folder, until="semantic")
+    related = library.related_words("zorbit")
+    assert related and {*related} <= {"quaxel", *topics[0][1].split()}
+
+
+def test_the_multilingual_preset_finds_a_page_in_another_language(library, folder):
+    library.configure("semantic.model", "multilingual")
+    write_pdf(
+        folder / "a.pdf",
+        ["Die Miete ist am Monatsanfang fällig.", "Der Hund bellt nachts im Garten.", "明天的火车八点出发。"],
+    )
+    library.index(folder, until="semantic")
+    firsts = [
+        library.search(query).hits[0] for query in ("when is rent due", "a barking dog", "horaire du train")
+    ]
+    assert [(hit.page, hit.weak) for hit in firsts] == [(1, False), (2, False), (3, False)]
