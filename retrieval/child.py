@@ -102,7 +102,7 @@ class Child:
     def _started(self) -> subprocess.Popen[bytes]:
         if not self.running and not self._closed:
             self._reap()
-            self._process = process = _starter.submit(_spawn).result()
+            self._process = process = _starter.submit(_spawn, self._recipe[0]).result()
             assert process.stdin
             threading.Thread(target=_log_errors, args=(self._recipe[0], process.stderr), daemon=True).start()
             _send(process.stdin, self._recipe)
@@ -139,10 +139,11 @@ class Child:
             self._timer.cancel()
 
 
-def _spawn() -> subprocess.Popen[bytes]:
+def _spawn(target: str) -> subprocess.Popen[bytes]:
     # -P and the neutral working folder keep a user's folder from supplying modules or receiving files.
+    # The target is named so that a list of processes says which is which.
     return subprocess.Popen(
-        [sys.executable, "-P", "-c", "from retrieval.child import serve; serve()"],
+        [sys.executable, "-P", "-c", "from retrieval.child import serve; serve()", target],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,

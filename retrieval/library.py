@@ -252,15 +252,10 @@ def _place(place: Place) -> Place:
 
 
 def _setting(key: str, value: object) -> object:
-    is_model = key in ("semantic.model", "visual.model", "rerank.model", "answer.model")
-    if (
-        is_model
-        and isinstance(value, str | Path)
-        and value
-        and (_absolute(value) / "config.json").exists() | (_absolute(value) / "adapter_config.json").exists()
-    ):
-        return str(_absolute(value))
-    return str(value) if isinstance(value, Path) else value
+    """A model's folder is made absolute. Anything else under that key is a name."""
+    if key.endswith(".model") and isinstance(value, str | Path) and value:
+        return str(_absolute(value) if any(_absolute(value).glob("*config.json")) else value)
+    return value
 
 
 def _stage(until: Stage | None) -> Stage:

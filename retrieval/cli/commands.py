@@ -4,6 +4,7 @@ import json
 import signal
 import sys
 from argparse import Namespace
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -29,7 +30,7 @@ def run(options: Namespace) -> int:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")
     with Library() as library:
-        return globals()["_" + options.command.replace("-", "_")](library, options) or 0
+        return _COMMANDS[options.command](library, options) or 0
 
 
 def _index(library: Library, options: Namespace) -> None:
@@ -245,3 +246,22 @@ def _say(options: Namespace, record: object, text: str) -> None:
         emit(record)
     elif text:
         print(text)
+
+
+_COMMANDS: dict[str, Callable[[Library, Namespace], int | None]] = {
+    "index": _index,
+    "search": _search,
+    "show": _show,
+    "similar": _similar,
+    "related": _related,
+    "ask": _ask,
+    "status": _status,
+    "look-closer": _look_closer,
+    "config": _config,
+    "forget": _forget,
+    "doctor": _doctor,
+    "models": _models,
+    "export": _export,
+    "import": _import,
+    "mcp": _mcp,
+}

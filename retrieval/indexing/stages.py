@@ -41,7 +41,9 @@ class Stages:
 
     def run(self, stage: Stage, inputs: Sequence[Input]) -> None:
         started, before = time.monotonic(), self.computed[stage]
-        fingerprint = FINGERPRINT if stage == "ocr" else self._models.located(_role(stage)).fingerprint
+        fingerprint = (
+            self._models.located(stage).fingerprint if stage in ("semantic", "visual") else FINGERPRINT
+        )
         if fingerprint != self._catalog.results.model(stage):
             self._catalog.use_model(stage, fingerprint)
             return
@@ -157,9 +159,9 @@ class Stages:
         except OutOfReach:
             pass
         except ModelUnavailable as error:
-            if stage == "ocr":
+            if stage not in ("semantic", "visual"):
                 raise
-            self._models.fail(_role(stage), str(error))
+            self._models.fail(stage, str(error))
         except (ChildFailed, Unreadable) as error:
             for waiting in inputs:
                 if not last:
@@ -169,7 +171,3 @@ class Stages:
                     self._catalog.backlog.fail(waiting.page, stage, str(error))
                     if stage == "ocr":  # The text model can still have the page's own text.
                         self._catalog.documents.add_recognised(waiting.page, "")
-
-
-def _role(stage: Stage) -> Any:
-    return stage

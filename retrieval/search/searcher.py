@@ -47,10 +47,9 @@ class Searcher:
         search = _Search(self, parse(text), limit, exhaustive, withheld)
         stages: list[Ranker] = [ranker for ranker in using if ranker != "keyword" and search.coverage[ranker]]
         if exhaustive or not (stages and search.query.plain):
-            search.notices += [
-                f"No page has reached the {one} stage yet." for one in using if "keyword" not in using
-            ]
-            yield search.results(search.rank({}) if "keyword" in using or exhaustive else [])
+            needless = "keyword" in using or exhaustive or not search.query.plain
+            search.notices += [f"No page has reached the {one} stage yet." for one in using if not needless]
+            yield search.results(search.rank({}) if needless else [])
             return
         pool = ThreadPoolExecutor(3, thread_name_prefix="query")
         # Cold models and Chroma start side by side.

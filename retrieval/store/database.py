@@ -117,6 +117,9 @@ class Database:
         with self._turn:
             while self._readers:
                 self._readers.pop().close()
+            # The interrupt would also cancel the checkpoint that closing makes.
+            with suppress(sqlite3.Error):
+                self._writer.executescript("PRAGMA busy_timeout = 200; PRAGMA wal_checkpoint(TRUNCATE)")
             self._writer.close()
 
     def _connect(self) -> sqlite3.Connection:

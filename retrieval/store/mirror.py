@@ -28,32 +28,35 @@ class Mirror:
         self._db, self._folder, self._url = db, home / "chroma", url
         self._turn = threading.RLock()
         self._retry_at = self._searched_at = 0.0
-        self._checked = False
+        self._checked = self._catching_up = False
         self.trouble = ""
         """Why Chroma is out of use for the moment."""
         db.remember("library", db.recall("library") or uuid.uuid4().hex[:12])
         self._child = self._new_child()
 
     def behind(self) -> bool:
-        return self._in_use() and (
-            bool(self._db.value("SELECT 1 FROM unsynced LIMIT 1"))
-            or (not self._checked and bool(self._db.value("SELECT 1 FROM mirrored LIMIT 1")))
-        )
+        unchecked = not self._checked and self._db.value("SELECT 1 FROM mirrored LIMIT 1")
+        # A write in flight has left `unsynced`, and may end in a rebuild that fills it again.
+        return self._in_use() and bool(unchecked or self._queued() or self._catching_up or self._queued())
 
     def catch_up(self) -> None:
         """One small write."""
         with suppress(Unreachable), self._chroma():
             size = _WHILE_SEARCHING if time.monotonic() - self._searched_at < 10 else _RESULTS_A_WRITE
-            with self._db.transaction():
-                results = self._db.column(
-                    "DELETE FROM unsynced WHERE result IN (SELECT result FROM unsynced LIMIT ?) RETURNING result",
-                    size,
-                )
-                self._db.remember("chroma.writing", results)
-            self._write(results)
-            deleted = self._db.recall("chroma.deleted", {"records": 0})["records"]
-            if deleted > 64 and deleted > 64 + self._db.value("SELECT total(records) FROM mirrored") / 2:
-                self.rebuild()
+            self._catching_up = True
+            try:
+                with self._db.transaction():
+                    results = self._db.column(
+                        "DELETE FROM unsynced WHERE result IN (SELECT result FROM unsynced LIMIT ?) RETURNING result",
+                        size,
+                    )
+                    self._db.remember("chroma.writing", results)
+                self._write(results)
+                deleted = self._db.recall("chroma.deleted", {"records": 0})["records"]
+                if deleted > 64 and deleted > 64 + self._db.value("SELECT total(records) FROM mirrored") / 2:
+                    self.rebuild()
+            finally:
+                self._catching_up = False
 
     def nearest(self, stage: str, queries: Floats, count: int) -> list[tuple[list[int], list[float]]]:
         """Raises Unreachable if Chroma cannot answer now."""
@@ -124,6 +127,9 @@ class Mirror:
         return Child(
             "retrieval.store.chroma:Chroma", str(self._folder), self._url, self._db.recall("library")
         )
+
+    def _queued(self) -> bool:
+        return bool(self._db.value("SELECT 1 FROM unsynced LIMIT 1") or self._db.recall("chroma.writing"))
 
     def _in_use(self) -> bool:
         return time.monotonic() >= self._retry_at

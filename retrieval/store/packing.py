@@ -13,7 +13,8 @@ from retrieval.records import Box, Floats, PageVectors, Passages, Recognised, Wo
 POOLED = 32
 """Records in Chroma for each page."""
 _PASSAGES = struct.Struct("<II")
-_PAGE = struct.Struct("<IIII4f")
+_PAGE = struct.Struct("<IIIII4f")
+_LEAST_COSINE = 0.991
 # Steps to try for 16 levels, in standard deviations. The best for a normal distribution is 0.335.
 _STEPS = (0.28, 0.31, 0.34, 0.37, 0.41, 0.47, 0.56, 0.7, 0.9)
 
@@ -50,17 +51,25 @@ def unpack_passages(data: bytes) -> Passages:
 
 
 def pack_page(page: PageVectors) -> bytes:
-    """Four bits a dimension, each vector with the step that suits it best."""
+    """Four bits a dimension. The few vectors that this serves badly get four more, for what is left over."""
     vectors = unit(page.vectors)
-    count, dimensions = vectors.shape
-    tries = np.stack([np.clip(np.floor(vectors * (dimensions**0.5 / step)), -8, 7) + 0.5 for step in _STEPS])
-    lengths = np.linalg.norm(tries, axis=2)
-    best = ((tries * vectors).sum(axis=2) / lengths).argmax(axis=0), np.arange(count)
-    levels = (tries[best] + 7.5).astype(np.uint8)
-    half = dimensions // 2
-    codes = levels[:, :half] | levels[:, half:] << 4
-    head = _PAGE.pack(count, dimensions, page.rows, page.columns, *page.area)
-    return head + (1 / lengths[best]).astype("<f2").tobytes() + codes.tobytes()
+    levels = _levels(vectors)
+    rounded = unit(levels)
+    mended = np.flatnonzero((rounded * vectors).sum(axis=1) < _LEAST_COSINE)
+    rest = vectors[mended] - rounded[mended]
+    levels = np.concatenate([levels, _levels(unit(rest))])
+    lengths = np.concatenate([np.ones(len(vectors)), np.linalg.norm(rest, axis=1)])
+    low, high = np.hsplit((levels + 7.5).astype(np.uint8), 2)
+    parts = mended.astype("<u4"), (lengths / np.linalg.norm(levels, axis=1)).astype("<f2"), low | high << 4
+    head = _PAGE.pack(*vectors.shape, len(mended), page.rows, page.columns, *page.area)
+    return head + b"".join(part.tobytes() for part in parts)
+
+
+def _levels(vectors: Floats) -> Floats:
+    """From -7.5 to 7.5, each vector with the step that suits it best."""
+    deviations = vectors * vectors.shape[1] ** 0.5
+    tries = np.stack([np.clip(np.floor(deviations / step), -8, 7) + 0.5 for step in _STEPS])
+    return tries[(unit(tries) * vectors).sum(axis=2).argmax(axis=0), np.arange(len(vectors))]
 
 
 @dataclass(frozen=True)
@@ -70,19 +79,23 @@ class PackedPage:
     rows: int
     columns: int
     area: Box
+    mended: NDArray[np.uint32]
+    """The vectors that the last rows of `codes` are added to."""
     scales: Floats
     codes: NDArray[np.uint8]
 
     @classmethod
     def of(cls, data: bytes) -> "PackedPage":
-        count, dimensions, rows, columns, *area = _PAGE.unpack_from(data)
-        scales = np.frombuffer(data, "<f2", count, _PAGE.size).astype(np.float32)
-        codes = np.frombuffer(data, np.uint8, offset=_PAGE.size + 2 * count).reshape(count, dimensions // 2)
-        return cls(rows, columns, (area[0], area[1], area[2], area[3]), scales, codes)
+        count, dimensions, extra, rows, columns, *area = _PAGE.unpack_from(data)
+        count, at = count + extra, _PAGE.size + 4 * extra
+        mended = np.frombuffer(data, "<u4", extra, _PAGE.size)
+        scales = np.frombuffer(data, "<f2", count, at).astype(np.float32)
+        codes = np.frombuffer(data, np.uint8, offset=at + 2 * count).reshape(count, dimensions // 2)
+        return cls(rows, columns, (area[0], area[1], area[2], area[3]), mended, scales, codes)
 
     def vectors(self) -> Floats:
         levels = np.concatenate([self.codes & 15, self.codes >> 4], axis=1)
-        return (levels - np.float32(7.5)) * self.scales[:, None]
+        return self._mend((levels - np.float32(7.5)) * self.scales[:, None])
 
     def similarities(self, query: Floats) -> Floats:
         """Query tokens x dimensions -> query tokens x page tokens."""
@@ -91,7 +104,12 @@ class PackedPage:
         products += query[:, half:] @ (self.codes >> 4).astype(np.float32).T
         products -= np.float32(7.5) * query.sum(axis=1, keepdims=True)
         products *= self.scales
-        return products
+        return self._mend(products.T).T
+
+    def _mend(self, rows: Floats) -> Floats:
+        count = len(rows) - len(self.mended)
+        rows[self.mended] += rows[count:]
+        return rows[:count]
 
 
 def shortened(vectors: Floats) -> Floats:

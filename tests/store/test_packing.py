@@ -14,6 +14,7 @@ def vectors(seed, count, dimensions):
 @given(st.integers(0, 999), st.integers(1, 40), st.sampled_from([128, 320]))
 def test_a_page_keeps_every_patch_and_scores_as_its_vectors_do(seed, count, dimensions):
     original, query = vectors(seed, count, dimensions), vectors(seed + 1, 3, dimensions)
+    original[::3] = packing.unit(original[::3] ** 3)  # Real models have a few dominant dimensions.
     page = packing.PackedPage.of(packing.pack_page(PageVectors(original, 1, count, (0, 0.25, 1, 0.5))))
     assert (page.vectors() * original).sum(axis=1).min() >= 0.99
     assert (page.rows, page.columns, page.area) == (1, count, (0, 0.25, 1, 0.5))

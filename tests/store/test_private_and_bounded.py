@@ -3,8 +3,9 @@ import stat
 import time
 
 from retrieval import Place
+from retrieval.encode import hub
 from tests.support.documents import write_pdf, write_scan
-from tests.support.library import names, open_library, pinleaf, prose, stored_bytes
+from tests.support.library import SMALL_MODEL, names, open_library, pinleaf, prose, stored_bytes
 from tests.support.page_models import disc_checkpoint
 
 SPY = """
@@ -63,10 +64,7 @@ def test_with_models_cached_nothing_connects_and_the_folder_is_untouched(tmp_pat
     home = tmp_path / "home"
     with open_library(home) as library:
         library.configure("visual.model", disc_checkpoint())
-    from retrieval.encode import hub
-
-    list(hub.download(library_model := "sentence-transformers/all-MiniLM-L6-v2"))
-    assert hub.locate(library_model)
+    list(hub.download(SMALL_MODEL))
 
     def snapshot():
         return {
@@ -88,10 +86,9 @@ def test_a_note_replaced_many_times_does_not_grow_the_index(tmp_path, folder):
         return sum(path.stat().st_size for path in home.rglob("*") if path.is_file())
 
     with open_library(tmp_path / "worn") as worn:
-        for version in range(int(os.environ.get("REPLACEMENTS", 100))):
+        for version in range(500):
             (folder / "a.md").write_text(f"version{version} {prose(version, 12)}")
             worn.index(folder, until="semantic")
     with open_library(tmp_path / "fresh") as fresh:
         fresh.index(folder, until="semantic")
-    print(size(worn.home), size(fresh.home))
     assert size(worn.home) <= 2 * size(fresh.home)
