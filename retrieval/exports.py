@@ -39,7 +39,7 @@ def as_csv(hits: Sequence[Hit]) -> str:
 
 
 def _escaped(text: str) -> str:
-    return re.sub(r"([\\`*_{}\[\]<>#+!|~&$=:-])|(?<=^\d)([.)])", lambda mark: "\\" + mark[0], plain(text))
+    return re.sub(r"([\\`*_{}\[\]<>#+!|~&$=:-])|(?<=\d)[.)](?!\S)", r"\\\g<0>", plain(text).strip())
 
 
 def _cell(text: str) -> str:

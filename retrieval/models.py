@@ -94,7 +94,7 @@ class Models:
         model = self.located("visual")
         verdict = str(self.for_indexing("visual").call("check", timeout=3600))
         self._db.remember(f"checked.{model.fingerprint}", not verdict)
-        return verdict and f"{model.name} failed its self-check: {verdict}"
+        return verdict
 
     def reset(self, *roles: Role) -> None:
         """After a setting changed. Calls in flight raise Closed."""

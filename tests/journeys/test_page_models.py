@@ -1,0 +1,43 @@
+import shutil
+
+from benchmarks import stand_in
+from retrieval import Place, settings
+from tests.support.documents import write_pdf
+from tests.support.library import NOTHING_COMPUTED, prose, write_discs
+from tests.support.page_models import disc_checkpoint, tiny_model
+
+
+def test_the_doctor_repairs_chroma_and_checks_the_page_model(library, folder):
+    write_pdf(folder / "a.pdf", map(prose, range(3)))
+    library.configure("visual.model", disc_checkpoint())
+    library.index(folder, until="semantic")
+    shutil.rmtree(library.home / "chroma")
+    library._route._engine.catalog.mirror._child.stop()
+    findings = {finding.subject: finding for finding in library.doctor()}
+    assert all(finding.healthy for finding in findings.values())
+    assert "3 results were written" in findings["vectors"].detail
+    assert "passed its self-check" in findings["visual model"].detail
+
+
+def test_a_preset_that_fails_its_self_check_is_not_used(library, folder, tmp_path, monkeypatch):
+    for part in tiny_model("idefics3"):
+        part.save_pretrained(tmp_path / "untrained")
+    monkeypatch.setitem(settings.PRESETS["visual.model"], "small", str(tmp_path / "untrained"))
+    library.configure("visual.model", "small")
+    write_discs(folder / "discs.pdf", [("red",)])
+    status = library.index(folder)
+    assert status.unavailable["visual"].count("failed its self-check") == 1
+    assert status.coverage["visual"] == 0
+
+
+def test_a_full_size_model_goes_through_the_whole_path(library, folder, tmp_path):
+    """The stand-in has true shapes and a random head, so nothing is asserted about its ranking."""
+    library.configure("visual.model", stand_in.build(tmp_path / "stand-in"))
+    write_pdf(folder / "a.pdf", [prose(1, 30)])
+    assert library.index(folder, until="visual").computed == NOTHING_COMPUTED | {"semantic": 1, "visual": 1}
+    (hit,) = library.search("river engine", using=["visual"]).hits
+    heatmap = library.heatmap(Place(hit.path, 1), "river engine")
+    assert (heatmap.source, [*heatmap.by_word]) == (
+        "visual",
+        ["river", "engine"],
+    ) and heatmap.heat.max() > 0.5
