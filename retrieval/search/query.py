@@ -1,15 +1,26 @@
 """Parses what the user typed. Any text is a query; only one past the limit is refused."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from retrieval.errors import Refused
-from retrieval.terms import SOFT_HYPHEN, STOP_WORDS, Token, is_unspaced, tokens
+from retrieval.terms import SOFT_HYPHEN, STOP_WORDS, Token, is_unspaced, stem, tokens
 
 MAX_LENGTH = 4000
 FILTERS = ("file", "in", "type", "tag", "after", "before")
 _MOST_TERMS = 64
+# In a long question, these speak of the answer or its source and not of the subject.
+_ASIDES = frozenset(
+    map(
+        stem,
+        """according answer based decimal document following format give list mentioned name page paper places
+        presentation provide question report respond round show shown slide using write""".split(),  # noqa: SIM905
+    )
+)
+_QUANTITY = re.compile(
+    r"(?i)\b(how (many|much)|percent\w*|ratio|rate|total|sum|amount|number|average|margin|share|cost|price)\b|[\d%$€£]"
+)
 _PART = re.compile(
     rf"""(?P<minus>-(?=["“]|[^\W\d]))?(?:(?P<filter>(?i:{"|".join(FILTERS)})):)?
     (?:["“”](?P<quoted>(?:""|[^"“”])*)["“”]?|(?P<bare>[^\s]+))""",
@@ -25,6 +36,7 @@ class Term:
     words: tuple[str, ...]
     stems: tuple[str, ...]
     prefix: bool = False
+    weight: float = 1
 
 
 @dataclass(frozen=True)
@@ -43,6 +55,10 @@ class Query:
     phrases: tuple[Term, ...] = ()
     excluded: tuple[Term, ...] = ()
     filters: tuple[Filter, ...] = ()
+
+    @property
+    def wants_figures(self) -> bool:
+        return len(self.terms) > 2 and bool(_QUANTITY.search(self.plain))
 
 
 def quoted(text: str) -> str:
@@ -75,6 +91,8 @@ def parse(text: str) -> Query:
     ]
     distinct = {(term.stems, term.prefix): term for term in telling or terms}
     chosen = tuple(distinct.values())[:_MOST_TERMS]
+    if len(chosen) > 4:
+        chosen = tuple(replace(term, weight=0.3) if {*term.stems} <= _ASIDES else term for term in chosen)
     return Query(text, " ".join(plain).strip(), chosen, tuple(phrases), tuple(excluded), tuple(filters))
 
 

@@ -91,7 +91,11 @@ class _Search:
         if query.phrases:
             self.scope = self._with_phrases(self.scope)
         self._keyword = Keyword(
-            self._catalog, completed(query, self._catalog), self.scope, self.coverage["keyword"]
+            self._catalog,
+            completed(query, self._catalog),
+            self.scope,
+            self.coverage["keyword"],
+            query.wants_figures,
         )
         self._by_keyword = self._keyword.best(self._depth + CANDIDATES // 2)
         self._lifted: set[int] = set()
@@ -126,7 +130,7 @@ class _Search:
         own = keyword.scores(pages)
         if by_keyword and own.any():
             scores["keyword"] = own
-        total = fuse(scores) if len(scores) > 1 else np.nan_to_num(next(iter(scores.values()), own))
+        total = fuse(scores, keyword.confidence(pages)) if len(scores) > 1 else np.nan_to_num(next(iter(scores.values()), own))
         self._lifted = self._rare_and_exact(exact)
         total = total + np.isin(pages, list(self._lifted)) * (np.ptp(total) + 1e-3) * (
             len(scores) > 1 or len(exact) > 1
@@ -139,7 +143,7 @@ class _Search:
             page = pages[at]
             matched: list[Ranker] = ["keyword"] if by_keyword and keyword.found(page) else []
             matched += [name for name, found in found_by.items() if page in found]
-            meant = passages[page][0] if page in passages else None
+            meant = passages[page].span if page in passages else None
             ranking.append(Ranked(page, float(total[at]), tuple(matched), keyword.weights(page), meant))
         return self._flag_weak(ranking, scores, pages, rankers)
 
@@ -216,9 +220,9 @@ class _Search:
         """A hit is weak if no ranker has a reason of its own to believe in it."""
         strong = {page for page in pages if self._keyword.share_of_query(page) >= 0.4}
         if isinstance(semantic := rankers.get("semantic"), Semantic) and semantic.passages:
-            vectors = np.array([vector for _, vector in semantic.passages.values()])
+            vectors = np.array([best.vector for best in semantic.passages.values()])
             chance = (vectors @ self._searcher.encoders.gibberish().T).max()
-            strong |= set(np.array(pages)[scores["semantic"] > chance + 0.08].tolist())
+            strong |= {page for page, best in semantic.passages.items() if best.similarity > chance + 0.08}
         if "visual" in scores and len(seen := scores["visual"][~np.isnan(scores["visual"])]):
             middle = np.median(seen)
             strong |= set(np.array(pages)[scores["visual"] > middle + 0.25 * (1 - middle)].tolist())

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from retrieval.store.packing import PackedPage, shortened, unpack_passages
 _EXACT_UP_TO = 1000
 """Filtered pages. Beyond this many, Chroma is asked for more neighbours instead."""
 _MOST_NEIGHBOURS = 20_000
+_TOPIC = 0.33
+"""The weight of a stretch's first passage, which tends to say what the rest is about."""
 
 
 def max_sim(similarities: Floats) -> float:
@@ -88,13 +90,19 @@ class VectorRanker(ABC):
         return distinct[self._scope.admits(distinct)].tolist()
 
 
+class Passage(NamedTuple):
+    span: Span
+    vector: Floats
+    similarity: float
+
+
 class Semantic(VectorRanker):
     name = "semantic"
     neighbours_a_page = 4
 
     def __init__(self, catalog: Catalog, query: Floats, scope: Scope) -> None:
         super().__init__(catalog, query, scope)
-        self.passages: dict[int, tuple[Span, Floats]] = {}
+        self.passages: dict[int, Passage] = {}
         """Each scored page's best passage."""
 
     def _score(self, page: int, start: int, data: bytes) -> None:
@@ -102,10 +110,12 @@ class Semantic(VectorRanker):
         if passages.spans:
             similarities = passages.vectors @ self._query[0]
             best = int(similarities.argmax())
-            if similarities[best] > self._scores.get(page, -np.inf):
-                self._scores[page] = float(similarities[best])
+            score = float((1 - _TOPIC) * similarities[best] + _TOPIC * similarities[0])
+            if score > self._scores.get(page, -np.inf):
+                self._scores[page] = score
                 first, last = passages.spans[best]
-                self.passages[page] = (start + first, start + last), passages.vectors[best].copy()
+                span = start + first, start + last
+                self.passages[page] = Passage(span, passages.vectors[best].copy(), float(similarities[best]))
 
     def _probes(self) -> Floats:
         return shortened(self._query)
