@@ -1,5 +1,7 @@
 """Labelled sets: a folder with docs/ and questions.jsonl, each question naming its file and evidence pages."""
 
+import csv
+import gzip
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -7,6 +9,7 @@ from pathlib import Path
 
 import ir_measures
 import numpy as np
+import pymupdf
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,29 @@ def questions_of(folder: Path) -> list[Question]:
         Question(row["query"], row["file"], tuple(page_name(row["file"], page) for page in row["pages"]))
         for row in rows
     ]
+
+
+def page_texts(documents: Path) -> dict[tuple[Path, int], str]:
+    texts = {}
+    for path in sorted(documents.glob("*.pdf")):
+        with pymupdf.open(path) as document:
+            texts |= {(path, number): page.get_text() for number, page in enumerate(document, 1)}
+    return texts
+
+
+def abstracts(folder: Path) -> dict[str, str]:
+    """The corpus of a set in BEIR's layout."""
+    with gzip.open(folder / "corpus.jsonl.gz") as file:
+        return {row["_id"]: f"{row['title']}\n\n{row['text']}" for row in map(json.loads, file)}
+
+
+def claims(folder: Path) -> list[Question]:
+    """The judged queries of a set in BEIR's layout."""
+    judged: dict[str, list[str]] = {}
+    for row in csv.DictReader((folder / "qrels.tsv").read_text().splitlines(), delimiter="\t"):
+        judged.setdefault(row["query-id"], []).append(row["corpus-id"])
+    rows = map(json.loads, (folder / "queries.jsonl").read_text(encoding="utf-8").splitlines())
+    return [Question(row["text"], "", tuple(judged[row["_id"]])) for row in rows if row["_id"] in judged]
 
 
 def scores(measure: str, questions: Sequence[Question], rankings: Iterable[Sequence[str]]) -> list[float]:

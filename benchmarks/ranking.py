@@ -10,10 +10,9 @@ from pathlib import Path
 
 import bm25s
 import numpy as np
-import pymupdf
 import Stemmer
 
-from benchmarks.labelled import Question, mean_and_error, page_name, questions_of, scores
+from benchmarks.labelled import Question, mean_and_error, page_name, page_texts, questions_of, scores
 from retrieval import Library
 from retrieval.records import Ranker
 from retrieval.search.query import quoted
@@ -23,11 +22,8 @@ Search = Callable[[str, str], list[str]]
 
 
 def with_bm25s(documents: Path) -> Search:
-    names, texts = [], []
-    for path in sorted(documents.glob("*.pdf")):
-        with pymupdf.open(path) as document:
-            names += [page_name(path, number + 1) for number in range(len(document))]
-            texts += [page.get_text() for page in document]
+    pages = page_texts(documents)
+    names, texts = [page_name(*page) for page in pages], [*pages.values()]
     options = {"stopwords": "en", "stemmer": Stemmer.Stemmer("english"), "show_progress": False}
     index = bm25s.BM25()
     index.index(bm25s.tokenize(texts, **options), show_progress=False)

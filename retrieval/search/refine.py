@@ -13,7 +13,7 @@ from retrieval.search.query import Query, Term
 from retrieval.store.catalog import Catalog
 from retrieval.terms import SOFT_HYPHEN
 
-_PAGES, _CHARACTERS, _WEIGHT = 12, 800, 0.35
+_PAGES, _CHARACTERS, _WEIGHT = 10, 600, 0.3
 
 
 def refined(
@@ -29,9 +29,7 @@ def refined(
     slots, passages = [], []
     for slot, ranked in enumerate(ranking[:_PAGES]):
         if ranked.page in pages and ranked.page not in fixed and (text := pages[ranked.page].text).strip():
-            focus = (
-                densest(occurrences(text, terms), ranked.weights, _CHARACTERS - 100) or ranked.meant or (0, 0)
-            )
+            focus = ranked.meant or densest(occurrences(text, terms), ranked.weights, _CHARACTERS) or (0, 0)
             slots.append(slot)
             passages.append(text[slice(*widened(text, focus, _CHARACTERS))].replace(SOFT_HYPHEN, ""))
     if len(slots) < 2:

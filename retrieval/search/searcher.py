@@ -130,7 +130,11 @@ class _Search:
         own = keyword.scores(pages)
         if by_keyword and own.any():
             scores["keyword"] = own
-        total = fuse(scores, keyword.confidence(pages)) if len(scores) > 1 else np.nan_to_num(next(iter(scores.values()), own))
+        total = (
+            fuse(scores, keyword.confidence(pages))
+            if len(scores) > 1
+            else np.nan_to_num(next(iter(scores.values()), own))
+        )
         self._lifted = self._rare_and_exact(exact)
         total = total + np.isin(pages, list(self._lifted)) * (np.ptp(total) + 1e-3) * (
             len(scores) > 1 or len(exact) > 1

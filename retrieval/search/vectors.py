@@ -25,6 +25,11 @@ def max_sim(similarities: Floats) -> float:
     return float(similarities.max(axis=1).mean())
 
 
+def stretch_scores(similarities: Floats) -> Floats:
+    """... x passages -> ..."""
+    return (1 - _TOPIC) * similarities.max(axis=-1) + _TOPIC * similarities[..., 0]
+
+
 class VectorRanker(ABC):
     """For one query, given as tokens x dimensions."""
 
@@ -110,7 +115,7 @@ class Semantic(VectorRanker):
         if passages.spans:
             similarities = passages.vectors @ self._query[0]
             best = int(similarities.argmax())
-            score = float((1 - _TOPIC) * similarities[best] + _TOPIC * similarities[0])
+            score = float(stretch_scores(similarities))
             if score > self._scores.get(page, -np.inf):
                 self._scores[page] = score
                 first, last = passages.spans[best]

@@ -1,0 +1,121 @@
+"""What a user waits for in a large library, through `Library` and the command line."""
+
+import random
+import shutil
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import numpy as np
+import psutil
+
+from benchmarks import large_library
+from benchmarks.keyword_indexing import PINLEAF, timed
+from benchmarks.labelled import claims, questions_of
+from retrieval import Library, Place
+from retrieval.terms import STOP_WORDS
+
+_QUERIES = 60
+
+
+def queries(data: Path, seed: int) -> list[str]:
+    """A third each: analysts' questions, scientific claims, and one to three words of a claim."""
+    dice = random.Random(seed)
+    stated = [claim.query for claim in dice.sample(claims(data / "scifact"), 2 * _QUERIES // 3)]
+    words = [[word for word in claim.split() if word.lower() not in STOP_WORDS] for claim in stated[::2]]
+    asked = [question.query for question in dice.sample(questions_of(data / "filings"), _QUERIES // 3)]
+    mixed = [*asked, *stated[1::2], *(" ".join(some[: dice.randint(1, 3)]) for some in words)]
+    # The marks make a question new under each seed, so that its vectors are not remembered.
+    return [query + "." * seed for query in dice.sample(mixed, len(mixed))]
+
+
+def milliseconds(action: Callable[[Any], object], inputs: Iterable[Any], percentile: int = 95) -> float:
+    times = []
+    for one in inputs:
+        started = time.perf_counter()
+        action(one)
+        times.append(time.perf_counter() - started)
+    return 1000 * float(np.percentile(times, percentile))
+
+
+def megabytes() -> float:
+    """Proportional set size, which counts shared libraries once."""
+    total = 0
+    for process in (psutil.Process(), *psutil.Process().children(recursive=True)):
+        with suppress(psutil.Error):
+            total += process.memory_full_info().pss
+    return total / 1e6
+
+
+@contextmanager
+def watching(library: Library, until: Any) -> Iterator[None]:
+    stop = threading.Event()
+    thread = threading.Thread(target=lambda: any(stop.is_set() for _ in library.watch(until)))
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()
+
+
+def searches(library: Library, data: Path, seed: int) -> dict[str, float]:
+    def fused(query: str) -> None:
+        steps = library.search_steps(query)
+        next(steps), next(steps)
+
+    return {
+        "keyword p95 ms": milliseconds(partial(library.search, using=["keyword"]), queries(data, seed)),
+        "fused p95 ms": milliseconds(fused, queries(data, seed + 1)),
+        "fused and refined p95 ms": milliseconds(library.search, queries(data, seed + 2)),
+    }
+
+
+def run(data: Path, work: Path, pages: int) -> dict[str, float]:
+    home = large_library.build(data, work, pages)
+    documents = home.with_name("documents")
+
+    def command(*arguments: str) -> float:
+        return median(timed(PINLEAF, *arguments, home=home) for _ in range(3))
+
+    figures = {
+        "pinleaf search, keyword, s": command("search", "net cash flow", "--using", "keyword"),
+        "pinleaf search, cold, semantic, s": command(
+            "search", "net cash flow", "--using", "keyword,semantic"
+        ),
+    }
+    with Library(home) as library:
+        started = time.perf_counter()
+        library.index(until="keyword")
+        figures["checking unchanged files, s"] = time.perf_counter() - started
+        library.search("warming up")
+        figures |= searches(library, data, 0)
+        figures["pinleaf search, app running, s"] = command("search", "operating lease liabilities")
+        places = [Place(path, 1) for path in sorted(documents.glob("0/*.pdf"))[:20]]
+        for ranker in ("visual", "semantic"):
+            heat = partial(library.heatmap, query="revenue of the year", using=[ranker])
+            figures[f"{ranker} heatmap p95 ms"] = milliseconds(heat, places)
+        with watching(library, "visual"):
+            time.sleep(40)  # The page model loads.
+            figures |= {f"indexing: {name}": value for name, value in searches(library, data, 3).items()}
+            figures["memory at work, MB"] = megabytes()
+            figures["a saved note is searchable, s"] = _note_seconds(library, documents / "notes")
+    return figures
+
+
+def _note_seconds(library: Library, folder: Path) -> float:
+    def save(word: str) -> None:
+        (folder / f"{word}.md").write_text(f"The {word} is new.")
+        while not library.search(word, using=["keyword"]).hits:
+            time.sleep(0.02)
+
+    folder.mkdir(exist_ok=True)
+    try:
+        return milliseconds(save, ["zyzzyva", "quokka", "xylarium"], 100) / 1000
+    finally:
+        shutil.rmtree(folder)

@@ -1,0 +1,49 @@
+"""Runs each peer beside Pinleaf and prints ratios, then times large libraries. Use a quiet machine.
+
+python -m benchmarks.speed DATA --work FOLDER [PART...]
+"""
+
+import argparse
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from importlib import import_module
+from multiprocessing import get_context
+from pathlib import Path
+
+
+def measure(module: str, *arguments: object) -> dict[str, float]:
+    run: Callable[..., dict[str, float]] = import_module(f"benchmarks.{module}").run
+    return run(*arguments)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("data", type=Path, help="holds reports/, filings/ and scifact/")
+    parser.add_argument("parts", nargs="*", help="such as keyword or latency-1000; by default all")
+    parser.add_argument("--work", type=Path, required=True, help="keeps the libraries between runs")
+    parser.add_argument("--plaid-python", type=Path, help="a Python that has fast-plaid")
+    options = parser.parse_intermixed_args()
+    data, work = options.data.resolve(), options.work.resolve()
+    reports, filings = data / "reports" / "docs", data / "filings" / "docs"
+    parts: dict[str, tuple] = {
+        "keyword": ("keyword_indexing", reports, filings),
+        "text": ("text_encoding", filings),
+        "text-quality": ("text_quality", data / "scifact"),
+        "page": ("page_encoding", reports, 6),
+        **{f"visual-{n}": ("visual_search", data, work, n, options.plaid_python) for n in (2000, 20_000)},
+        **{f"latency-{n}": ("latency", data, work, n) for n in (1000, 10_000, 100_000)},
+        "window": ("window", data, work, 100_000),
+    }
+    if unknown := {*options.parts} - parts.keys():
+        parser.error(f"no part {', '.join(unknown)}; the parts are {', '.join(parts)}")
+    for name in options.parts or parts:
+        # A process each, so that no part's imports count towards another's memory.
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            for figure, value in pool.submit(measure, *parts[name]).result().items():
+                print(f"{name:16}{figure:44}{value:12,.3f}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
