@@ -15,6 +15,7 @@ import pymupdf
 from benchmarks import token_pages
 from benchmarks.labelled import abstracts, page_texts
 from retrieval import Library
+from retrieval.arrays import unit
 from retrieval.encode import hub
 from retrieval.records import Floats, PageVectors, Passages
 from retrieval.store import packing
@@ -97,7 +98,7 @@ def _add_text_vectors(catalog: Catalog, real: Floats) -> None:
                 vectors = real[first : first + _PASSAGES] + 0.6 * real[second : second + _PASSAGES]
                 size = (one.end - one.start) // _PASSAGES
                 spans = tuple((n * size, (n + 1) * size) for n in range(_PASSAGES))
-                packed = packing.pack_passages(Passages(spans, packing.unit(vectors)))
+                packed = packing.pack_passages(Passages(spans, unit(vectors)))
                 catalog.documents.save_result("semantic", model, one.key, packed)
 
 

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.labelled import Question, abstracts, page_name, page_texts, questions_of
+from retrieval.arrays import unit
 from retrieval.encode import hub
 from retrieval.encode.network import Network
 from retrieval.records import Floats
-from retrieval.store.packing import unit
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 BLOCK, _BLOCKS_A_PAGE, _OTHER_BLOCKS, _QUERY_TOKENS = 128, 8, 8000, 32

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from retrieval.arrays import unit
 from retrieval.child import Child
 from retrieval.errors import ChildFailed
 from retrieval.records import Floats
 from retrieval.store.catalog import Catalog
-from retrieval.store.packing import unit
 from retrieval.terms import SOFT_HYPHEN, STOP_WORDS, stem, tokens
 
 _DIMENSIONS = 64

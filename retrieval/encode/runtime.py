@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from filelock import FileLock
 
 from retrieval import settings
+from retrieval.arrays import unit
 from retrieval.records import Floats
 
 log = logging.getLogger(__name__)
@@ -93,11 +93,6 @@ def open_session(path: Path, threads: int) -> Session:
     options.enable_mem_pattern = False  # It would keep a plan for every length of input.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-
-
-def unit(vectors: Floats) -> Floats:
-    """Scales along the last axis. A zero vector stays zero."""
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), np.float32(1e-12))
 
 
 def cosines(first: Floats, second: Floats) -> Floats:

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from retrieval.arrays import unit
 from retrieval.encode import chunks
 from retrieval.encode.files import read_config
 from retrieval.encode.network import Network
 from retrieval.encode.prompts import prefixes
-from retrieval.encode.runtime import unit
 from retrieval.encode.tokens import Tokens
 from retrieval.errors import ModelUnavailable
 from retrieval.records import Floats, Model, Passages, Stretch

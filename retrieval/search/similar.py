@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import numpy as np
 
+from retrieval.arrays import unit
 from retrieval.errors import ModelUnavailable, Refused
 from retrieval.records import Box, Floats, Place, Ranker, Results, Word
 from retrieval.search.fusion import fuse
@@ -18,7 +19,7 @@ from retrieval.search.vectors import Semantic, VectorRanker, Visual
 from retrieval.search.viewer import Viewer
 from retrieval.store.catalog import Catalog
 from retrieval.store.fulltext import expression
-from retrieval.store.packing import PackedPage, pooled, unit, unpack_passages
+from retrieval.store.packing import PackedPage, pooled, unpack_passages
 from retrieval.terms import SOFT_HYPHEN, STOP_WORDS, tokens
 
 _TERMS, _PATCHES = 16, 24

@@ -103,7 +103,7 @@ class Passage(NamedTuple):
 
 class Semantic(VectorRanker):
     name = "semantic"
-    neighbours_a_page = 4
+    neighbours_a_page = 2
 
     def __init__(self, catalog: Catalog, query: Floats, scope: Scope) -> None:
         super().__init__(catalog, query, scope)

@@ -1,5 +1,6 @@
 """The only module that touches Chroma. It runs in a child process."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -25,8 +26,15 @@ class Chroma:
         self._names = {
             stage: f"pinleaf-{library}-{name}" if url else name for stage, name in COLLECTIONS.items()
         }
+        # Variables meant for another program could send the vectors to its server, or through a proxy in the clear.
+        for name in [name for name in os.environ if name.upper().startswith("CHROMA_")]:
+            del os.environ[name]
+        if url.startswith("http:"):
+            os.environ["no_proxy"] = os.environ["NO_PROXY"] = "*"
         settings = Settings(_env_file=None, anonymized_telemetry=False)
         with self._server():
+            if url:  # Chroma's client would wait for ever.
+                httpx.head(url, timeout=5)
             self._client = (
                 chromadb.HttpClient(url, settings=settings)
                 if url

@@ -8,19 +8,18 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from retrieval.arrays import unit
 from retrieval.records import Box, Floats, PageVectors, Passages, Recognised, Word
 
 POOLED = 32
 """Records in Chroma for each page."""
+# Late-chunked neighbours are alike, so for the same memory more dimensions find more than more records do.
+_PASSAGES_A_RECORD, _DIMENSIONS_IN_CHROMA = 4, 384
 _PASSAGES = struct.Struct("<II")
 _PAGE = struct.Struct("<IIIII4f")
 _LEAST_COSINE = 0.991
 # Steps to try for 16 levels, in standard deviations. The best for a normal distribution is 0.335.
 _STEPS = (0.28, 0.31, 0.34, 0.37, 0.41, 0.47, 0.56, 0.7, 0.9)
-
-
-def unit(vectors: Floats) -> Floats:
-    return (vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)).astype(np.float32)
 
 
 def pack_recognised(found: Recognised) -> bytes:
@@ -114,7 +113,7 @@ class PackedPage:
 
 def shortened(vectors: Floats) -> Floats:
     """Chroma holds every record in memory, so long text vectors lose their tail there. Rescoring restores it."""
-    return unit(vectors[..., :256]) if vectors.shape[-1] > 384 else vectors
+    return unit(vectors[..., :_DIMENSIONS_IN_CHROMA])
 
 
 def pooled(vectors: Floats, count: int = POOLED) -> Floats:
@@ -133,4 +132,8 @@ def pooled(vectors: Floats, count: int = POOLED) -> Floats:
 def records(stage: str, data: bytes) -> Floats:
     if stage == "visual":
         return pooled(PackedPage.of(data).vectors())
-    return shortened(unpack_passages(data).vectors)
+    vectors = unpack_passages(data).vectors
+    if not len(vectors):
+        return vectors
+    runs = np.array_split(vectors, -(-len(vectors) // _PASSAGES_A_RECORD))
+    return shortened(np.array([run.mean(axis=0) for run in runs]))

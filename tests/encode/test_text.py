@@ -10,7 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from transformers import AutoModel, AutoTokenizer
 
-from retrieval.encode.runtime import cosines, unit
+from retrieval.arrays import unit
+from retrieval.encode.runtime import cosines
 from retrieval.encode.text import TextEncoder
 from retrieval.encode.tokens import WORD, Vocabulary
 from retrieval.records import Stretch

@@ -1,4 +1,5 @@
 import json
+import select
 import shutil
 import socket
 import subprocess
@@ -82,6 +83,16 @@ def chroma_server(folder, port):
 def records_on(port):
     base = f"http://127.0.0.1:{port}/api/v2/tenants/default_tenant/databases/default_database/collections"
     return sum(httpx.get(f"{base}/{one['id']}/count").json() for one in httpx.get(base).json())
+
+
+def test_another_programs_chroma_variables_are_ignored(library, folder, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as bystander:
+        monkeypatch.setenv("CHROMA_API_IMPL", "chromadb.api.fastapi.FastAPI")
+        monkeypatch.setenv("CHROMA_SERVER_HOST", f"http://127.0.0.1:{bystander.getsockname()[1]}")
+        monkeypatch.setenv("CHROMA_SERVER_HTTP_PORT", str(bystander.getsockname()[1]))
+        (folder / "a.md").write_text("walrus")
+        assert not library.index(folder, until="semantic").notices
+        assert (library.home / "chroma").exists() and not select.select([bystander], [], [], 0)[0]
 
 
 def test_a_chroma_server_goes_away_and_comes_back(library, folder, tmp_path):

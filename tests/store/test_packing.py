@@ -2,19 +2,20 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from retrieval.arrays import unit
 from retrieval.records import PageVectors, Passages, Recognised, Word
 from retrieval.search.vectors import max_sim
 from retrieval.store import packing
 
 
 def vectors(seed, count, dimensions):
-    return packing.unit(np.random.default_rng(seed).standard_normal((count, dimensions)))
+    return unit(np.random.default_rng(seed).standard_normal((count, dimensions)))
 
 
 @given(st.integers(0, 999), st.integers(1, 40), st.sampled_from([128, 320]))
 def test_a_page_keeps_every_patch_and_scores_as_its_vectors_do(seed, count, dimensions):
     original, query = vectors(seed, count, dimensions), vectors(seed + 1, 3, dimensions)
-    original[::3] = packing.unit(original[::3] ** 3)  # Real models have a few dominant dimensions.
+    original[::3] = unit(original[::3] ** 3)  # Real models have a few dominant dimensions.
     page = packing.PackedPage.of(packing.pack_page(PageVectors(original, 1, count, (0, 0.25, 1, 0.5))))
     assert (page.vectors() * original).sum(axis=1).min() >= 0.99
     assert (page.rows, page.columns, page.area) == (1, count, (0, 0.25, 1, 0.5))
@@ -35,7 +36,7 @@ def test_recognised_words_survive():
 
 
 def test_pooling_keeps_a_lone_patch():
-    crowd = packing.unit(vectors(1, 20, 128).repeat(50, axis=0) + 0.2 * vectors(2, 1000, 128))
+    crowd = unit(vectors(1, 20, 128).repeat(50, axis=0) + 0.2 * vectors(2, 1000, 128))
     lone = vectors(3, 1, 128)
     pooled = packing.pooled(np.concatenate([crowd, lone]))
     assert len(pooled) == packing.POOLED and (pooled @ lone[0]).max() > 0.99
