@@ -43,10 +43,10 @@ def milliseconds(action: Callable[[Any], object], inputs: Iterable[Any], percent
     return 1000 * float(np.percentile(times, percentile))
 
 
-def megabytes() -> float:
+def megabytes(parent: psutil.Process) -> float:
     """Proportional set size, which counts shared libraries once."""
     total = 0
-    for process in (psutil.Process(), *psutil.Process().children(recursive=True)):
+    for process in (parent, *parent.children(recursive=True)):
         with suppress(psutil.Error):
             total += process.memory_full_info().pss
     return total / 1e6
@@ -103,7 +103,7 @@ def run(data: Path, work: Path, pages: int) -> dict[str, float]:
         with watching(library, "visual"):
             time.sleep(40)  # The page model loads.
             figures |= {f"indexing: {name}": value for name, value in searches(library, data, 3).items()}
-            figures["memory at work, MB"] = megabytes()
+            figures["memory at work, MB"] = megabytes(psutil.Process())
             figures["a saved note is searchable, s"] = _note_seconds(library, documents / "notes")
     return figures
 

@@ -1,36 +1,25 @@
-"""Times the window on 10,000 pages. It needs an X display and xdotool: xvfb-run python tests/window/timings.py"""
+"""Times the window in a large library. It needs an X display and xdotool, as under xvfb-run."""
 
 import gc
 import os
-import random
 import subprocess
-import sys
-import tempfile
 import time
 from contextlib import contextmanager
 from itertools import pairwise
-from pathlib import Path
 
 import psutil
-import pymupdf
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
+from benchmarks import large_library
+from benchmarks.keyword_indexing import PINLEAF
+from benchmarks.latency import megabytes
 from desktop import application
 from desktop.link import Link
 from desktop.window import Window
-from retrieval.settings import Settings, SettingsFile
+from retrieval import Library
 
-
-def write_pages(folder):
-    dice, words = random.Random(0), (Path(__file__).parents[2] / "LICENSE").read_text().split()
-    folder.mkdir()
-    for number in range(100):
-        with pymupdf.open() as document:
-            for _ in range(100):
-                lines = [" ".join(dice.choices(words, k=10)) for _ in range(12)]
-                document.new_page().insert_text((60, 70), "\n".join([*lines, "heron"]))
-            document.save(folder / f"{number}.pdf")
+_IDLE_SECONDS = 330
 
 
 def wait(seconds, until=lambda: True):
@@ -43,25 +32,20 @@ def wait(seconds, until=lambda: True):
 
 
 @contextmanager
-def stalls(name):
-    """The longest gap between the ticks of a 2 ms timer, by the clock and in the GUI thread's CPU time."""
-    ticks, timer = [], QTimer(timerType=Qt.TimerType.PreciseTimer)
-
-    def tick():
-        ticks.append((time.perf_counter(), time.thread_time()))
-
-    timer.timeout.connect(tick)
+def stalls(figures, name):
+    """The longest gap between the ticks of a 2 ms timer."""
+    ticks, timer = [time.perf_counter()], QTimer(timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
     timer.start(2)
-    tick()
     yield
     wait(0.5)
     timer.stop()
-    wall, cpu = (1000 * max(b - a for a, b in pairwise(clock)) for clock in zip(*ticks, strict=True))
-    print(f"{name}: longest stall {wall:.0f} ms ({cpu:.0f} ms of CPU), load {psutil.getloadavg()[0]:.1f}")
+    figures[f"longest stall, {name}, ms"] = 1000 * max(after - before for before, after in pairwise(ticks))
 
 
 def use(home):
-    qt = QApplication([])
+    """The page model works through its backlog for the first two parts."""
+    qt, figures = QApplication([]), {}
     application.prepare(qt)
     window = Window(link := Link(home))
     window.show()
@@ -69,57 +53,54 @@ def use(home):
     wait(0.3, lambda: link.is_open)
     hits = window.workspace.results.hits
     scroll = hits.verticalScrollBar()
-    with stalls("Typing while 10,000 pages are read"):
-        for letter in "the source code of a heron":
+    with stalls(figures, "typing"):
+        for letter in "how did net sales change":
             window.box.insert(letter)
-            wait(0.1)
-        wait(0.1, lambda: link.status.pages == 10_000)
-    with stalls("Stepping through hits while indexing"):
-        for _ in range(25):
+            wait(0.15)
+        wait(0.1, lambda: hits.rows)
+    with stalls(figures, "reading hits"):
+        for _ in range(15):
             hits.step(1)
-            wait(0.1)
+            wait(0.3)
     link.configure("index.paused", True)
-    window.box.setText("heron")
-    with stalls("Fetching and scrolling 10,000 hits"):
+    window.box.setText("year")
+    with stalls(figures, "10,000 hits"):
         wait(0.1, lambda: scroll.setValue(scroll.maximum()) or len(hits.rows) == 10_000)
-        for grid in (False, True):
+        for grid in (True, False):
             window.workspace.results.grid.setChecked(grid)
             for position in range(0, 40_000, 400):
                 scroll.setValue(position)
                 wait(0.016)
-    with stalls("Opening the library panel"):
+    with stalls(figures, "library panel"):
         window.library.trigger()
     window.quit()
     link.close()
+    return figures
 
 
 def launch(home):
     def xdotool(*arguments):
         return subprocess.run(["xdotool", *arguments], capture_output=True, text=True).stdout.strip()
 
-    started = time.monotonic()
-    command = Path(sys.executable).with_name("pinleaf")
-    with psutil.Popen([command], env=os.environ | {"PINLEAF_HOME": str(home)}) as app:
+    started, figures = time.monotonic(), {}
+    with psutil.Popen([PINLEAF], env=os.environ | {"PINLEAF_HOME": str(home)}) as app:
         while not (window := xdotool("search", "--onlyvisible", "--name", "Pinleaf")):
             time.sleep(0.03)
-        print(f"Launch to a window: {time.monotonic() - started:.2f} s")
-        xdotool("windowfocus", "--sync", window, "type", "heron", "sleep", "25")
-        print(f"CPU when idle: {app.cpu_percent(20):.1f}%")
+        figures["launch to a window, s"] = time.monotonic() - started
+        xdotool("windowfocus", "--sync", window, "type", "net sales")
+        time.sleep(_IDLE_SECONDS)
+        figures["CPU when idle, %"] = app.cpu_percent(60)
+        figures["memory when idle, MB"] = megabytes(app)
         xdotool("key", "ctrl+q")
         started = time.monotonic()
         app.wait()
-        print(f"Quitting: {time.monotonic() - started:.2f} s")
+    return figures | {"quitting, s": time.monotonic() - started}
 
 
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        home, pages = Path(scratch, "home"), Path(scratch, "pages")
-        home.mkdir()
-        write_pages(pages)
-        models = {
-            "semantic_model": "sentence-transformers/all-MiniLM-L6-v2",
-            "visual_model": f"{scratch}/none",
-        }
-        SettingsFile(home).save(Settings(folders=(str(pages),), **models))
-        use(home)
-        launch(home)
+def run(data, work, pages):
+    home = large_library.build(data, work, pages)
+    try:
+        return use(home) | launch(home)
+    finally:
+        with Library(home) as library:
+            library.configure("index.paused", False)

@@ -96,8 +96,10 @@ prepare_environment() {
 }
 
 # uv splits the paths of constraint files at spaces, so the file is named from its own folder.
+# Compiling now spares the first start, and every start where Python may not write bytecode.
 install_pinned() {
-    uv pip install --directory "$packaging" --python "$environment/bin/python" --constraints constraints.txt "$@"
+    uv pip install --directory "$packaging" --python "$environment/bin/python" --constraints constraints.txt \
+        --compile-bytecode "$@"
 }
 
 # On Linux, PyPI's torch brings about 3 GB of CUDA libraries, which only an NVIDIA card can use.
@@ -117,6 +119,7 @@ prepare_checkout() {
     prepare_environment "$checkout/.venv"
     prefer_cpu_torch
     install_pinned --editable "$checkout" "$@"
+    "$environment/bin/python" -m compileall -q "$checkout/retrieval" "$checkout/desktop"
     requirements_digest >"$environment/prepared"
 }
 

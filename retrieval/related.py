@@ -66,7 +66,7 @@ class Related:
         self._trainer.close()
 
     def _pages(self) -> int:
-        return self._catalog.counts.stages()["keyword"].total
+        return self._catalog.counts.coverage()["keyword"]
 
 
 class Trainer:

@@ -1,6 +1,7 @@
 """Turns text into the terms that BM25 counts. Pages, file names and queries all pass through here."""
 
 import re
+import sys
 import threading
 import unicodedata
 from collections.abc import Iterator
@@ -70,8 +71,8 @@ def is_unspaced(word: str) -> bool:
     return bool(_IS_UNSPACED.match(word))
 
 
-def tokens(text: str) -> Iterator[Token]:
-    for run in _RUN.finditer(text):
+def tokens(text: str, first: int = 0, last: int = sys.maxsize) -> Iterator[Token]:
+    for run in _RUN.finditer(text, first, last):
         at = run.start()
         for word, stemmed, start, end, broken in _pieces(run[0]):
             yield Token(word, stemmed, at + start, at + end, broken)

@@ -10,7 +10,7 @@ import numpy as np
 from retrieval.errors import ModelUnavailable
 from retrieval.records import Box, Floats, Heatmap, Place, QueryVectors, Ranker, Word
 from retrieval.search.encoders import QueryEncoders
-from retrieval.search.matching import occurrences
+from retrieval.search.matching import Matcher
 from retrieval.search.query import Term, parse
 from retrieval.search.searcher import completed
 from retrieval.search.viewer import Viewer
@@ -121,7 +121,7 @@ def _matched(words: Sequence[Word], terms: Sequence[Term], exact: bool = False) 
     """For each term, the indices of the words that it matches."""
     starts = [0, *accumulate(len(word.text) + 1 for word in words)]
     found: dict[str, list[int]] = {}
-    for (start, end), term in occurrences(" ".join(word.text for word in words), terms, exact):
+    for (start, end), term in Matcher(terms, exact).occurrences(" ".join(word.text for word in words)):
         found.setdefault(term.label, []).extend(
             range(bisect_right(starts, start) - 1, bisect_left(starts, end))
         )

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from retrieval.records import Hit, Place, Ranker, Span
-from retrieval.search.matching import excerpt, occurrences
+from retrieval.search.matching import Matcher, excerpt
 from retrieval.search.query import Term
 from retrieval.search.scope import Scope
 from retrieval.store.catalog import Catalog
@@ -34,6 +34,7 @@ def hits_of(
     closest: bool = False,
 ) -> tuple[Hit, ...]:
     hits: dict[object, Hit] = {}
+    matcher = Matcher(terms)
     for ranked, page, places, title, page_count in _loaded(catalog, ranking[: 2 * limit + 50], scope):
         # Pages of pictures are alike only if they look alike.
         identity = page.text if page.text.strip() and not page.pictorial else page.look or page.id
@@ -41,7 +42,7 @@ def hits_of(
             hits[identity] = replace(first, other_places=(*first.other_places, *places))
         elif len(hits) < limit:
             offset, snippet, marks, passage = excerpt(
-                page.text, occurrences(page.text, terms), ranked.weights, ranked.meant
+                page.text, matcher.occurrences(page.text), ranked.weights, ranked.meant
             )
             place = next((place for place in places if os.path.exists(place.path)), None)
             shown = place or places[0]

@@ -4,10 +4,10 @@ A word in a document's name settles the first question and says little about the
 Acme's report. So a page scores what its document does, less what it lacks of that document's best page.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import cache
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,25 +17,22 @@ from retrieval.search.scope import Scope, match_of
 from retrieval.store.catalog import Catalog
 from retrieval.store.fulltext import Ids, expression
 from retrieval.store.ids import PAGE_BITS, number_of, page_id
-from retrieval.terms import STOP_WORDS, stem
 
 Scores = NDArray[np.float64]
 _K1, _B = 1.5, 0.8
 # In units of a word's rarity: beside the next word of the query; among a page's first words; in the
 # document's name or title; among the document's first words.
 _PAIR, _HEADING, _NAME, _OPENING = 0.3, 0.7, 2.0, 1.0
-_HEADING_WORDS = 30
+_HEADING_CHARACTERS = 180
 _ONCE_NAMED = 0.2
 """What a word in the document's name still counts between that document's pages."""
 _NEIGHBOUR = 0.1
-_FIGURES = 1.5
-"""A page of nothing but numbers would gain this share, for a query that asks for a quantity."""
+_FIGURES = 2.5
+"""Times a page's share of digits, for a query that asks for a quantity."""
 _CONVINCING = 20
 """Summed rarity of words that do not meet on a page by chance."""
-_POSTINGS_SCORED = 10_000
-"""FTS5 scores the rarest terms up to this many pages. Commoner terms count by presence until pages are rescored."""
-_STOP_STEMS = frozenset(map(stem, STOP_WORDS))
-_NUMBER = re.compile(r" \d")
+_SCORED, _COUNTED = 5000, 40_000
+"""To propose pages, FTS5 scores the rarest terms up to so many matches, and the next count by presence."""
 
 
 def rarity(found: int | Ids, total: int | Ids) -> Scores:
@@ -58,11 +55,12 @@ class Keyword:
     ) -> None:
         self._catalog, self._scope, self.terms = catalog, scope, tuple(terms)
         self._figures = _FIGURES * wants_figures
-        self.postings = {term: catalog.fulltext.pages(match_of(term)) for term in terms}
-        self._allowed = {term: found[scope.admits(found)] for term, found in self.postings.items()}
-        self._rarity = {
-            term: term.weight * float(rarity(len(found), pages)) for term, found in self.postings.items()
-        }
+        self._counts = [catalog.fulltext.count(match_of(term), pages) for term in terms]
+        self._rarity = [
+            term.weight * float(rarity(count, pages)) for term, count in zip(terms, self._counts, strict=True)
+        ]
+        self._sought = [f" {' '.join(term.stems)}{'' if term.prefix else ' '}" for term in terms]
+        self._postings = cache(self._fetch_postings)
         self._named: dict[int, set[str]] = {}
         self._documents = self._score_documents()
         self._pages: dict[int, _Page] = {}
@@ -70,26 +68,24 @@ class Keyword:
 
     def best(self, count: int) -> list[int]:
         """Candidates for `scores`, best first."""
-        pages, scores = [np.zeros(0, np.int64)], [np.zeros(0)]
-        budget = _POSTINGS_SCORED
-        scored: list[str] = []
-        for term in sorted(self.terms, key=lambda term: len(self._allowed[term])):
-            found = self._allowed[term]
-            exactly = len(found) and term.weight == 1 and (len(found) <= budget or not scored)
-            if exactly:
-                scored.append(f"({match_of(term)})")
-                budget -= len(found)
-            pages.append(found)
+        sizes = (
+            self._counts if self._scope.whole else [len(self._postings(n)) for n in range(len(self.terms))]
+        )
+        scored = self._rarest(sizes, _SCORED)
+        titled = np.array([page_id(document, 1) for document in self._named], np.int64)
+        pages = [titled[self._scope.admits(titled)]]
+        scores = [np.zeros(len(pages[0]))]
+        for n in self._rarest(sizes, _COUNTED):
+            pages.append(self._postings(n))
             # FTS5 gives nothing for a term on half of all pages.
-            scores.append(np.full(len(found), 1e-3 if exactly else self._rarity[term]))
+            scores.append(np.full(len(pages[-1]), 1e-3 if n in scored else self._rarity[n]))
         if scored:
-            among = None if self._scope.whole else np.unique(np.concatenate(pages)).tolist()
-            rows = self._catalog.fulltext.bm25(" OR ".join(scored), among)
+            among = None if self._scope.whole else np.concatenate([*map(self._postings, scored)]).tolist()
+            rows = self._catalog.fulltext.bm25(
+                " OR ".join(f"({match_of(self.terms[n])})" for n in scored), among
+            )
             pages.append(np.array([page for page, _ in rows], np.int64))
             scores.append(np.array([score for _, score in rows]))
-        titled = np.array([page_id(document, 1) for document in self._named], np.int64)
-        pages.append(titled[self._scope.admits(titled)])
-        scores.append(np.zeros(len(pages[-1])))
         distinct, slots = np.unique(np.concatenate(pages), return_inverse=True)
         total = np.bincount(slots, np.concatenate(scores), len(distinct)) + self._document_scores(distinct)
         return distinct[np.argsort(-total, kind="stable")[:count]].tolist()
@@ -119,66 +115,90 @@ class Keyword:
     def share_of_query(self, page: int) -> float:
         """How much of the query, weighted by rarity, is on the page or in its document's name."""
         present = {*self._shares(page), *self._named.get(page >> PAGE_BITS, ())}
-        held = sum(weight for term, weight in self._rarity.items() if term.label in present)
-        return held and held / sum(self._rarity.values())
+        held = sum(
+            weight for term, weight in zip(self.terms, self._rarity, strict=True) if term.label in present
+        )
+        return held and held / sum(self._rarity)
 
     def confidence(self, pages: Sequence[int]) -> float:
         """High if some page holds all of the query, or many rare words of it. Else it may be a paraphrase."""
         held = max(map(self.share_of_query, pages))
-        return min(1, max(held**3, (held * sum(self._rarity.values()) / _CONVINCING) ** 2))
+        return min(1, max(held**3, (held * sum(self._rarity) / _CONVINCING) ** 2))
+
+    def absent(self) -> list[Term]:
+        return [term for term, count in zip(self.terms, self._counts, strict=True) if not count]
 
     def with_every_term(self) -> Ids:
-        found = np.zeros(0, np.int64)
-        for at, pages in enumerate(sorted(self._allowed.values(), key=len)):
-            found = np.intersect1d(found, pages, assume_unique=True) if at else pages
-        return found
+        if not self.terms or self.absent():
+            return np.zeros(0, np.int64)
+        found = self._catalog.fulltext.pages(" AND ".join(map(match_of, self.terms)))
+        return found[self._scope.admits(found)]
+
+    def _fetch_postings(self, n: int) -> Ids:
+        found = self._catalog.fulltext.pages(match_of(self.terms[n]))
+        return found[self._scope.admits(found)]
+
+    def _rarest(self, sizes: Sequence[int], budget: int) -> list[int]:
+        """The terms whose matches fit the budget together, and at least one."""
+        order = sorted(
+            (n for n, size in enumerate(sizes) if size), key=lambda n: sizes[n] / self.terms[n].weight ** 3
+        )
+        spent = accumulate(sizes[n] for n in order)
+        return [n for n, total in zip(order, spent, strict=True) if total <= budget] or order[:1]
 
     def _shares(self, page: int) -> dict[str, float]:
         return self._pages[page].shares if page in self._pages else {}
 
-    def _score_page(self, page: int, text: str) -> _Page:
-        stems, text = text.split(), f" {text} "
-        heading = f" {' '.join(stems[:_HEADING_WORDS])} "
-        damping = _K1 * (1 - _B + _B * len(stems) / self._length)
+    def _score_page(self, page: int, stems: str) -> _Page:
+        stems = f" {stems} "
+        damping = _K1 * (1 - _B + _B * stems.count(" ") / self._length)
 
         def saturated(count: int) -> float:
             return count * (_K1 + 1) / (count + damping)
 
-        shares: dict[Term, float] = {}
-        for term in self.terms:
-            sought = f" {' '.join(term.stems)}{'' if term.prefix else ' '}"
-            if count := text.count(sought) or (term.prefix and page in self._allowed[term]):
-                shares[term] = saturated(count) + _HEADING * (sought in heading)
-        if pairs := [pair for pair in pairwise(self.terms) if pair[0] in shares and pair[1] in shares]:
-            telling = f" {' '.join([word for word in stems if word not in _STOP_STEMS])} "
-            for left, right in pairs:
-                together = _PAIR * saturated(telling.count(f" {left.stems[-1]} {right.stems[0]} "))
-                shares[left] += together
-                shares[right] += together
-        by_label = {term.label: share * self._rarity[term] for term, share in shares.items()}
+        shares: dict[int, float] = {}
+        for n, sought in enumerate(self._sought):
+            if (first := stems.find(sought)) < 0:
+                if self.terms[n].prefix and page in self._postings(n):  # It goes on past the stem.
+                    shares[n] = saturated(1)
+                continue
+            shares[n] = saturated(stems.count(sought, first)) + _HEADING * (first < _HEADING_CHARACTERS)
+            if n - 1 in shares and (together := _side_by_side(stems, self._sought[n - 1], sought)):
+                shares[n - 1] += _PAIR * saturated(together)
+                shares[n] += _PAIR * saturated(together)
+        by_label = {self.terms[n].label: share * self._rarity[n] for n, share in shares.items()}
         named = self._named.get(page >> PAGE_BITS, ())
         within = sum(share * (_ONCE_NAMED if label in named else 1) for label, share in by_label.items())
         if self._figures and within:
-            within *= 1 + self._figures * len(_NUMBER.findall(text)) / (len(stems) + 20)
+            written = stems.encode()
+            digits = len(written) - len(written.translate(None, b"0123456789"))
+            within *= 1 + self._figures * digits / (len(written) + 100)
         return _Page(by_label, within)
 
-    def _score_documents(self) -> dict[int, float]:
-        scores: dict[int, float] = {}
-        total = self._catalog.counts.documents()
-        for term in self.terms:
-            weights: dict[int, float] = {}
-            for document, in_name in set(self._catalog.fulltext.named(expression(term.stems, term.prefix))):
-                weights[document] = weights.get(document, 0) + (_NAME if in_name else _OPENING)
-                if in_name:
-                    self._named.setdefault(document, set()).add(term.label)
-            rare = term.weight * float(rarity(len(weights), total))
-            for document, weight in weights.items():
-                scores[document] = scores.get(document, 0) + weight * rare
-        return scores
+    def _score_documents(self) -> Scores:
+        """Indexed by document, with a last entry of 0 that stands for all later ones."""
+        fulltext, total = self._catalog.fulltext, self._catalog.counts.documents()
+        telling = self._rarest(self._counts, _COUNTED)
+        documents, scores = [np.zeros(0, np.int64)], [np.zeros(0)]
+        for n, term in enumerate(self.terms):
+            match = expression(term.stems, term.prefix)
+            named = np.unique(fulltext.documents("names", match))
+            opened = np.unique(fulltext.documents("opening", match)) if n in telling else named[:0]
+            for document in named.tolist():
+                self._named.setdefault(document, set()).add(term.label)
+            rare = term.weight * float(rarity(len(np.union1d(named, opened)), total))
+            documents += [named, opened]
+            scores += [np.full(len(named), _NAME * rare), np.full(len(opened), _OPENING * rare)]
+        return np.append(np.bincount(np.concatenate(documents), np.concatenate(scores)), 0.0)
 
     def _document_scores(self, pages: Ids) -> Scores:
-        documents, slots = np.unique(pages >> PAGE_BITS, return_inverse=True)
-        return np.array([self._documents.get(document, 0.0) for document in documents.tolist()])[slots]
+        return self._documents.take(pages >> PAGE_BITS, mode="clip")
+
+
+def _side_by_side(stems: str, left: str, right: str) -> int:
+    """How often `right` follows `left`, with at most a short word or two between."""
+    reach = len(right) + 7
+    return sum([right in " " + after[:reach] + " " * (len(after) < reach) for after in stems.split(left)[1:]])
 
 
 def _best_in_document(pages: Ids, scores: Scores) -> Scores:

@@ -1,34 +1,88 @@
 """Finds a query's terms in a text, and the part of the text worth showing."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from itertools import islice
+from string import ascii_lowercase, ascii_uppercase
 
 from retrieval.records import Span
 from retrieval.search.query import Term
 from retrieval.terms import SOFT_HYPHEN, Token, stem, tokens
 
 _SNIPPET, _PASSAGE = 220, 420
+_LOWERED = bytes.maketrans(ascii_uppercase.encode() + b"\t\n\r\f\v", ascii_lowercase.encode() + b" " * 5)
 # The same length as what it replaces, so that offsets hold.
 _CONTROLS = re.compile("[\x00-\x20\x7f-\xa0\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
-def occurrences(text: str, terms: Iterable[Term], exact: bool = False) -> list[tuple[Span, Term]]:
-    """In the text's order. With `exact`, other forms of a word do not count."""
-    found = list(tokens(text))
-    starts: dict[str, list[int]] = {}
-    for at, token in enumerate(found):
-        starts.setdefault(token.word[:1], []).append(at)
-    matches = []
-    for term in terms:
-        for at in starts.get(term.words[0][:1], ()):
-            if end := _match(found, at, term, exact):
-                matches.append(((found[at].start, end), term))
-    return sorted(matches, key=lambda match: match[0])
+class Matcher:
+    """Finds terms in texts. With `exact`, other forms of a word do not count."""
+
+    def __init__(self, terms: Sequence[Term], exact: bool = False) -> None:
+        self._exact = exact
+        self._by_letter: dict[str, list[Term]] = {}
+        for term in terms:
+            self._by_letter.setdefault(term.words[0][:1], []).append(term)
+        self._starts = {b"?"} | {start for term in terms for start in _starts(term.stems[0])}
+        self._reach = 2 * max((len(term.words) for term in terms), default=0)
+        self._beginning_in = cache(self._terms_beginning_in)
+
+    def occurrences(self, text: str) -> list[tuple[Span, Term]]:
+        """In the text's order."""
+        matches = []
+        for start, end in self._suspects(text):
+            onward: list[Token] = []
+            for at, (first, last), term in self._beginning_in(text[start:end]):
+                if len(term.words) == 1:
+                    matches.append(((start + first, start + last), term))
+                    continue
+                onward = onward or [*tokens(text, start, end), *islice(tokens(text, end), self._reach)]
+                if last := _match(onward, at, term, self._exact):
+                    matches.append(((start + first, last), term))
+        return sorted(matches, key=lambda match: match[0])
+
+    def _terms_beginning_in(self, run: str) -> list[tuple[int, Span, Term]]:
+        found = list(tokens(run))
+        return [
+            (at, (token.start, last), term)
+            for at, token in enumerate(found)
+            for term in self._by_letter.get(token.word[:1], ())
+            if (last := _match(found, at, term, self._exact, 1))
+        ]
+
+    def _suspects(self, text: str) -> Iterator[Span]:
+        """The runs between spaces in which a term could start. Splitting all of a page into tokens is slow."""
+        # Each character beyond ASCII becomes "?", and might fold to anything.
+        plain, places, end = text.encode("ascii", "replace").translate(_LOWERED) + b" ", [], 0
+        for start in self._starts:
+            at = plain.find(start)
+            while at >= 0:
+                if not (start[:1].isalpha() and plain[at - 1 : at].isalpha()):
+                    places.append(at)
+                    at = plain.find(b" ", at)
+                at = plain.find(start, at + 1)
+        for at in sorted(places):
+            if at >= end:
+                end = plain.find(b" ", at)
+                yield plain.rfind(b" ", 0, at) + 1, end
 
 
-def _match(found: Sequence[Token], at: int, term: Term, exact: bool) -> int:
-    """Where the term ends, if it starts at this token. A line-end hyphen may or may not be part of a word."""
-    for index, (word, stemmed) in enumerate(zip(term.words, term.stems, strict=True), 1):
+def _starts(stem: str) -> set[bytes]:
+    """How any word with this stem begins. Stemming rewrites only these last letters, and numbers lose commas."""
+    whole = stem.partition(".")[0]
+    forms = (
+        {whole, re.sub(r"(?<=\d)(?=(\d{3})+$)", ",", whole)} if stem[0].isdigit() else {stem.rstrip("eily")}
+    )
+    return {(form or stem[0]).encode("ascii", "replace") for form in forms}
+
+
+def _match(found: Sequence[Token], at: int, term: Term, exact: bool, words: int | None = None) -> int:
+    """Where the term, or its first `words`, ends if it starts at this token.
+
+    A line-end hyphen may or may not be part of a word.
+    """
+    for index, (word, stemmed) in enumerate(zip(term.words[:words], term.stems, strict=False), 1):
         if at >= len(found):
             return 0
         readings = [(found[at].word, found[at].stem, 1)]
@@ -47,16 +101,20 @@ def _match(found: Sequence[Token], at: int, term: Term, exact: bool) -> int:
 
 def densest(matches: Sequence[tuple[Span, Term]], weights: Mapping[str, float], length: int) -> Span | None:
     """The run of at most `length` characters whose distinct terms weigh most."""
-    best, best_weight, last = None, 0.0, 0
-    for first, ((start, _), _) in enumerate(matches):
-        last = max(last, first)
-        while last + 1 < len(matches) and matches[last + 1][0][1] - start <= length:
-            last += 1
-        weight = sum(
-            weights.get(label, 0) + 1e-3 for label in {term.label for _, term in matches[first : last + 1]}
-        )
+    best, best_weight, weight, first = None, 0.0, 0.0, 0
+    inside: dict[str, int] = {}
+    for last, ((_, end), term) in enumerate(matches):
+        inside[term.label] = count = inside.get(term.label, 0) + 1
+        weight += (weights.get(term.label, 0) + 1e-3) * (count == 1)
+        # The run starts as late as it can without losing a term.
+        while first < last and (
+            inside[label := matches[first][1].label] > 1 or end - matches[first][0][0] > length
+        ):
+            inside[label] = count = inside[label] - 1
+            weight -= (weights.get(label, 0) + 1e-3) * (count == 0)
+            first += 1
         if weight > best_weight + 1e-9:
-            best, best_weight = (start, matches[last][0][1]), weight
+            best, best_weight = (matches[first][0][0], end), weight
     return best
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from retrieval.search.encoders import QueryEncoders
 from retrieval.search.fusion import standardised
 from retrieval.search.hits import Ranked
-from retrieval.search.matching import densest, occurrences, widened
+from retrieval.search.matching import Matcher, densest, widened
 from retrieval.search.query import Query, Term
 from retrieval.store.catalog import Catalog
 from retrieval.terms import SOFT_HYPHEN
@@ -29,7 +29,11 @@ def refined(
     slots, passages = [], []
     for slot, ranked in enumerate(ranking[:_PAGES]):
         if ranked.page in pages and ranked.page not in fixed and (text := pages[ranked.page].text).strip():
-            focus = ranked.meant or densest(occurrences(text, terms), ranked.weights, _CHARACTERS) or (0, 0)
+            focus = (
+                ranked.meant
+                or densest(Matcher(terms).occurrences(text), ranked.weights, _CHARACTERS)
+                or (0, 0)
+            )
             slots.append(slot)
             passages.append(text[slice(*widened(text, focus, _CHARACTERS))].replace(SOFT_HYPHEN, ""))
     if len(slots) < 2:

@@ -8,12 +8,12 @@ import numpy as np
 
 from retrieval.errors import ModelUnavailable
 from retrieval.models import Models
-from retrieval.records import Floats, Ranker, Results, Stage
+from retrieval.records import Floats, Ranker, Results
 from retrieval.search.encoders import QueryEncoders
 from retrieval.search.fusion import fuse
 from retrieval.search.hits import Ranked, hits_of
 from retrieval.search.keyword import Keyword, Scores
-from retrieval.search.matching import occurrences
+from retrieval.search.matching import Matcher
 from retrieval.search.query import Query, Term, parse
 from retrieval.search.refine import refined
 from retrieval.search.scope import Scope, resolve
@@ -82,9 +82,7 @@ class _Search:
         self._searcher, self._catalog, self.query = searcher, searcher.catalog, query
         self._limit, self._exhaustive = limit, exhaustive
         self._depth = max(CANDIDATES, limit + limit // 4)
-        self.coverage: dict[Stage, int] = {
-            stage: one.done for stage, one in self._catalog.counts.stages().items()
-        }
+        self.coverage = self._catalog.counts.coverage()
         self.scope = resolve(query, self._catalog, withheld)
         self.notices = list(self.scope.notices)
         self._closest = False
@@ -97,7 +95,8 @@ class _Search:
             self.coverage["keyword"],
             query.wants_figures,
         )
-        self._by_keyword = self._keyword.best(self._depth + CANDIDATES // 2)
+        self._by_keyword = self._keyword.best(self._depth)
+        self._complete = self._keyword.with_every_term()
         self._lifted: set[int] = set()
 
     def vector_rankers(self, encoded: dict[Ranker, Future[Floats]]) -> dict[Ranker, VectorRanker]:
@@ -117,7 +116,7 @@ class _Search:
             return self._browse()
         proposed: dict[Ranker, list[int]] = {"keyword": self._by_keyword} if by_keyword else {}
         proposed |= {name: ranker.best(self._depth, self.coverage[name]) for name, ranker in rankers.items()}
-        complete = keyword.with_every_term() if by_keyword else np.zeros(0, np.int64)
+        complete = self._complete if by_keyword else np.zeros(0, np.int64)
         exact = complete.tolist() if self._exhaustive or len(complete) <= CANDIDATES else []
         pages = (
             exact
@@ -168,9 +167,7 @@ class _Search:
             notices += [_NOTHING_MATCHES] * (
                 bool(self.query.plain) and all(hit.weak for hit in hits) and not self._closest
             )
-            unknown = [
-                term for term, pages in self._keyword.postings.items() if not len(pages) and not term.prefix
-            ]
+            unknown = [term for term in self._keyword.absent() if not term.prefix]
             suggestion = suggest(self.query.text, unknown, self._catalog.fulltext)
         results = Results(
             self.query.text, hits, self.coverage["keyword"], self.coverage, tuple(notices), suggestion, final
@@ -183,11 +180,10 @@ class _Search:
         """FTS5 matched stems. This keeps the pages that hold the very words, best first until there are enough."""
         keyword = Keyword(self._catalog, self.query.phrases, scope, self.coverage["keyword"])
         candidates, kept = keyword.best(self.coverage["keyword"]), []
+        matcher = Matcher(self.query.phrases, exact=True)
         for at in range(0, len(candidates), 50):
             for page in self._catalog.documents.pages(candidates[at : at + 50]).values():
-                if {term for _, term in occurrences(page.text, self.query.phrases, exact=True)} >= {
-                    *self.query.phrases
-                }:
+                if {term for _, term in matcher.occurrences(page.text)} >= {*self.query.phrases}:
                     kept.append(page.id)
             if len(kept) >= self._depth and not self._exhaustive and self._only_phrases():
                 break

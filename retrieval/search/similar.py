@@ -29,7 +29,7 @@ def similar(searcher: Searcher, viewer: Viewer, place: Place, region: Box | None
     if region and not (0 <= region[0] < region[2] <= 1 and 0 <= region[1] < region[3] <= 1):
         raise Refused("A region is left, top, right and bottom, as fractions of the page from 0 to 1.")
     catalog, page = searcher.catalog, viewer.page(place)
-    coverage = {stage: one.done for stage, one in catalog.counts.stages().items()}
+    coverage = catalog.counts.coverage()
     text = (
         " ".join(word.text for word in viewer.words(place) if _inside(word, region)) if region else page.text
     )
@@ -104,7 +104,7 @@ def _telling_terms(text: str, catalog: Catalog, pages: int) -> Sequence[Term]:
     spelling = {token.stem: token.word for token in found}
     weights = {}
     for stem, count in Counter(token.stem for token in found).most_common(120):
-        if (spread := len(catalog.fulltext.pages(expression([stem])))) > 1:
+        if (spread := catalog.fulltext.count(expression([stem]), pages)) > 1:
             weights[stem] = count**0.5 * float(rarity(spread, pages))
     best = sorted(weights, key=lambda stem: -weights[stem])[:_TERMS]
     return [Term(spelling[stem], (spelling[stem],), (stem,)) for stem in best]

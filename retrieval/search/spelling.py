@@ -29,15 +29,11 @@ def _nearest(word: str, fulltext: FullText) -> str:
     from rapidfuzz.distance import OSA
 
     # Reading the whole vocabulary is slow. Take the words that start alike, and try each slip in that start.
-    pages = dict(fulltext.vocabulary(word[:2]))
-    slips = {
-        word[1:],
-        word[0] + word[2:],
-        word[1] + word[0] + word[2:],
-        word[0] + word[2] + word[1] + word[3:],
-    }
-    for at in (0, 1):
-        slips |= {word[:at] + letter + word[at + skip :] for letter in ascii_lowercase for skip in (0, 1)}
+    pages, slips = dict(fulltext.vocabulary(word[:3])), set()
+    for at in range(3):
+        head, tail = word[:at], word[at:]
+        slips |= {head + tail[1:], head + tail[1] + tail[0] + tail[2:]}
+        slips |= {head + letter + tail[skip:] for letter in ascii_lowercase for skip in (0, 1)}
     pages |= {slip: len(fulltext.pages(expression([slip]))) for slip in slips if slip.isalpha()}
     near = process.extract(
         word,

@@ -1,9 +1,10 @@
 """How much the catalog holds, and what is wrong with it."""
 
 import os
+from functools import lru_cache
 from pathlib import Path
 
-from retrieval.records import Problem, Progress, Stage
+from retrieval.records import STAGES, Problem, Progress, Stage
 from retrieval.store.database import Database
 from retrieval.store.files import beneath
 from retrieval.store.ids import PAGE_BITS, number_of
@@ -14,6 +15,14 @@ _IN_FOLDER = "gone_at IS NULL AND path >= ? AND path < ?"
 class Counts:
     def __init__(self, db: Database) -> None:
         self._db = db
+        self._totals = lru_cache(maxsize=1)(self._count_all)
+
+    def coverage(self) -> dict[Stage, int]:
+        """The pages that each stage has reached."""
+        return dict(self._totals(self._db.version)[1])
+
+    def documents(self) -> int:
+        return self._totals(self._db.version)[0]
 
     def stages(self, where: str = "live", *args: object) -> dict[Stage, Progress]:
         select = (
@@ -35,9 +44,6 @@ class Counts:
     def files(self) -> int:
         return int(self._db.value("SELECT count(document) FROM files WHERE gone_at IS NULL"))
 
-    def documents(self) -> int:
-        return int(self._db.value("SELECT count(*) FROM documents WHERE live"))
-
     def problems(self) -> list[Problem]:
         rows = self._db.rows(
             """SELECT path, problem FROM files WHERE problem IS NOT NULL UNION ALL
@@ -52,3 +58,8 @@ class Counts:
             more = f" and {count - 1} more" if count > 1 else ""
             rows.append((path, f"The {stage} stage failed on page {number_of(first)}{more}: {error}"))
         return [Problem(Path(os.fsdecode(path)), reason) for path, reason in sorted(rows)]
+
+    def _count_all(self, version: int) -> tuple[int, dict[Stage, int]]:
+        select = "SELECT count(*), total(pages), total(ocr), total(semantic), total(visual) FROM documents WHERE live"
+        documents, *pages = map(int, self._db.rows(select)[0])
+        return documents, dict(zip(STAGES, pages, strict=True))

@@ -1,6 +1,7 @@
 """BM25 and exact matching, in SQLite's FTS5."""
 
 from collections.abc import Iterable, Sequence
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,7 @@ from retrieval.store.database import IN, Database, listed
 from retrieval.store.ids import PAGE_BITS
 
 Ids = NDArray[np.int64]
+_COMMON = 2000
 
 
 def expression(stems: Sequence[str], prefix: bool = False) -> str:
@@ -19,13 +21,20 @@ def expression(stems: Sequence[str], prefix: bool = False) -> str:
 class FullText:
     def __init__(self, db: Database) -> None:
         self._db = db
+        self._common: dict[str, tuple[int, int]] = {}
 
     def pages(self, match: str) -> Ids:
         """In ascending order."""
-        found = self._db.value(
-            "SELECT group_concat(rowid, ' ') FROM page_terms WHERE page_terms MATCH ?", match
-        )
-        return np.fromstring(found or "", np.int64, sep=" ")
+        return self._ids("SELECT group_concat(rowid, ' ') FROM page_terms WHERE page_terms MATCH ?", match)
+
+    def count(self, match: str, total: int) -> int:
+        """Counting a common word is slow, so that is remembered until the `total` of pages moves by 1%."""
+        count, among = self._common.get(match, (0, 0))
+        if not count or abs(total - among) > total / 100:
+            count = self._db.value("SELECT count(*) FROM page_terms WHERE page_terms MATCH ?", match)
+            if count > _COMMON:
+                self._common[match] = count, total
+        return count
 
     def has(self, stem: str) -> bool:
         return bool(
@@ -59,12 +68,12 @@ class FullText:
     def stems(self, pages: Iterable[int]) -> dict[int, str]:
         return dict(self._db.rows(f"SELECT id, c0 FROM page_terms_content WHERE id {IN}", listed(pages)))
 
-    def named(self, match: str) -> list[tuple[int, bool]]:
-        """The documents whose name, title, tags or opening words match, and whether it is one of the first three."""
-        select = """SELECT document, {} FROM file_terms CROSS JOIN files ON files.id = file_terms.rowid
-            WHERE file_terms MATCH ?"""
-        return self._db.rows(
-            f"{select.format(0)} UNION ALL {select.format(1)}", f"opening: ({match})", f"names: ({match})"
+    def documents(self, column: Literal["names", "opening"], match: str) -> Ids:
+        """Those whose name, title or tags match, or whose opening words do."""
+        return self._ids(
+            """SELECT group_concat(document, ' ') FROM file_terms CROSS JOIN files ON files.id = file_terms.rowid
+            WHERE file_terms MATCH ?""",
+            f"{column}: ({match})",
         )
 
     def vocabulary(self, prefix: str) -> list[tuple[str, int]]:
@@ -80,3 +89,7 @@ class FullText:
         )
         chosen = ids[:: -(-len(ids) // count) or 1]
         return self._db.column(f"SELECT substr(text, 1, 6000) FROM pages WHERE id {IN}", listed(chosen))
+
+    def _ids(self, sql: str, match: str) -> Ids:
+        """One string is far quicker to fetch than a row for each."""
+        return np.fromstring(self._db.value(sql, match) or "", np.int64, sep=" ")

@@ -19,7 +19,7 @@ _PASSAGES = struct.Struct("<II")
 _PAGE = struct.Struct("<IIIII4f")
 _LEAST_COSINE = 0.991
 # Steps to try for 16 levels, in standard deviations. The best for a normal distribution is 0.335.
-_STEPS = (0.28, 0.31, 0.34, 0.37, 0.41, 0.47, 0.56, 0.7, 0.9)
+_STEPS = (0.29, 0.33, 0.37)
 
 
 def pack_recognised(found: Recognised) -> bytes:
@@ -50,16 +50,20 @@ def unpack_passages(data: bytes) -> Passages:
 
 
 def pack_page(page: PageVectors) -> bytes:
-    """Four bits a dimension. The few vectors that this serves badly get four more, for what is left over."""
-    vectors = unit(page.vectors)
-    levels = _levels(vectors)
-    rounded = unit(levels)
-    mended = np.flatnonzero((rounded * vectors).sum(axis=1) < _LEAST_COSINE)
-    rest = vectors[mended] - rounded[mended]
-    levels = np.concatenate([levels, _levels(unit(rest))])
-    lengths = np.concatenate([np.ones(len(vectors)), np.linalg.norm(rest, axis=1)])
-    low, high = np.hsplit((levels + 7.5).astype(np.uint8), 2)
-    parts = mended.astype("<u4"), (lengths / np.linalg.norm(levels, axis=1)).astype("<f2"), low | high << 4
+    """Four bits a dimension. The few vectors that this serves badly get more rows, for what is left over."""
+    rest = (vectors := unit(page.vectors)).copy()
+    wanting, rounds = np.arange(len(vectors)), []
+    while len(wanting):
+        levels = _levels(unit(rest[wanting]))
+        lengths = np.linalg.norm(levels, axis=1)
+        # A first row has unit length. A later one is a projection, so that what is left always shrinks.
+        scales = (rest[wanting] * levels).sum(axis=1) / lengths**2 if rounds else 1 / lengths
+        rounds.append((wanting, levels, scales))
+        rest[wanting] -= levels * scales[:, None]
+        wanting = np.flatnonzero((rest**2).sum(axis=1) > 2 * (1 - _LEAST_COSINE))
+    rows, levels, scales = map(np.concatenate, zip(*rounds, strict=True))
+    mended, (low, high) = rows[len(vectors) :], np.hsplit((levels + 7.5).astype(np.uint8), 2)
+    parts = mended.astype("<u4"), scales.astype("<f2"), low | high << 4
     head = _PAGE.pack(*vectors.shape, len(mended), page.rows, page.columns, *page.area)
     return head + b"".join(part.tobytes() for part in parts)
 
@@ -67,7 +71,8 @@ def pack_page(page: PageVectors) -> bytes:
 def _levels(vectors: Floats) -> Floats:
     """From -7.5 to 7.5, each vector with the step that suits it best."""
     deviations = vectors * vectors.shape[1] ** 0.5
-    tries = np.stack([np.clip(np.floor(deviations / step), -8, 7) + 0.5 for step in _STEPS])
+    widest = np.abs(deviations).max(axis=1, keepdims=True) / 7.9 + 1e-6
+    tries = np.stack([np.clip(np.floor(deviations / step), -8, 7) + 0.5 for step in (*_STEPS, widest)])
     return tries[(unit(tries) * vectors).sum(axis=2).argmax(axis=0), np.arange(len(vectors))]
 
 
@@ -107,7 +112,7 @@ class PackedPage:
 
     def _mend(self, rows: Floats) -> Floats:
         count = len(rows) - len(self.mended)
-        rows[self.mended] += rows[count:]
+        np.add.at(rows, self.mended, rows[count:])
         return rows[:count]
 
 

@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from retrieval.errors import Refused
-from retrieval.search.query import parse, quoted
+from retrieval.search.matching import Matcher
+from retrieval.search.query import Term, parse, quoted
 from retrieval.terms import terms_of, tokens
 from tests.support.documents import write_pdf
 from tests.support.library import found, names, open_library, prose
@@ -89,6 +90,17 @@ def test_the_index_and_the_highlighter_agree(text):
     stems = [token.stem for token in tokens(text)]
     assert terms_of(text).stems.split()[: len(stems)] == stems
     assert not any('"' in stem for stem in stems)
+
+
+@given(
+    st.lists(st.text() | st.sampled_from(["Dying", "skies", "1,234.5", "x2", "(ABILITY)", " ", "\n"])).map(
+        "".join
+    )
+)
+def test_the_highlighter_finds_every_word_by_its_stem(text):
+    for token in tokens(text):
+        found = Matcher([Term("", (token.word,), (token.stem,))]).occurrences(text)
+        assert token.start in [start for (start, _), _ in found]
 
 
 @given(st.text(st.characters(exclude_characters="“”"), min_size=1))

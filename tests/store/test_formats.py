@@ -12,7 +12,7 @@ from tests.support.library import NOTHING_COMPUTED, names, open_library, prose
 
 @pytest.fixture
 def home(tmp_path, folder):
-    write_pdf(folder / "a.pdf", ["walrus", *map(prose, range(20))])
+    write_pdf(folder / "a.pdf", ["walrus", *map(prose, range(10))])
     with open_library(tmp_path / "home") as library:
         library.never_send(folder)
         library.index(folder, until="semantic")
@@ -61,8 +61,8 @@ def test_damage_found_in_use_saves_the_vectors(home, notice):
     with Library(home) as library:
         notice(library)
         status = library.index(until="semantic")
-        assert "21 model results were recovered" in status.notices[0]
-        assert (status.computed, status.coverage["semantic"]) == (NOTHING_COMPUTED, 21)
+        assert "11 model results were recovered" in status.notices[0]
+        assert (status.computed, status.coverage["semantic"]) == (NOTHING_COMPUTED, 11)
 
 
 @pytest.mark.parametrize(

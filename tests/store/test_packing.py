@@ -16,8 +16,9 @@ def vectors(seed, count, dimensions):
 def test_a_page_keeps_every_patch_and_scores_as_its_vectors_do(seed, count, dimensions):
     original, query = vectors(seed, count, dimensions), vectors(seed + 1, 3, dimensions)
     original[::3] = unit(original[::3] ** 3)  # Real models have a few dominant dimensions.
+    original[-1] = np.eye(dimensions)[0] if seed % 2 else original[-1]
     page = packing.PackedPage.of(packing.pack_page(PageVectors(original, 1, count, (0, 0.25, 1, 0.5))))
-    assert (page.vectors() * original).sum(axis=1).min() >= 0.99
+    assert (unit(page.vectors()) * original).sum(axis=1).min() >= 0.99
     assert (page.rows, page.columns, page.area) == (1, count, (0, 0.25, 1, 0.5))
     assert np.allclose(page.similarities(query), query @ page.vectors().T, atol=1e-5)
 
