@@ -30,7 +30,7 @@ if (-not (Test-Path -LiteralPath $python)) {
 Copy-Item -LiteralPath (Join-Path $PSScriptRoot 'uninstall.ps1') -Destination $program
 
 # On Windows, PyPI's torch is the CPU build, and it is the CUDA build that comes from elsewhere.
-$install = 'pip', 'install', '--directory', $PSScriptRoot, '--python', $python, '--constraints', 'constraints.txt'
+$install = 'pip', 'install', '--directory', $PSScriptRoot, '--python', $python, '--compile-bytecode', '--constraints', 'constraints.txt'
 if (Get-Command nvidia-smi -ErrorAction SilentlyContinue) {
     & uv @install --no-deps --torch-backend auto torch torchvision
     if ($LASTEXITCODE -ne 0) { Write-Warning 'The CUDA build of torch is out of reach. Taking the CPU build.' }

@@ -58,6 +58,11 @@ class Models:
     def for_indexing(self, role: Role) -> Child:
         return self._child(role, "indexing", self._settings.current.index_cores)
 
+    def is_running(self, role: Role) -> bool:
+        """Its process for queries."""
+        child = self._children.get((role, "queries"))
+        return child is not None and child.running
+
     def ready(self, role: Role) -> bool:
         """Never waits: a model that is not ready is downloaded, converted and checked in the background."""
         with self._lock:

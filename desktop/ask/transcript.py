@@ -73,7 +73,7 @@ class Transcript(QTextBrowser):
 
     def _redraw(self) -> None:
         self.clear()
-        self._cited = []
+        self._cited, last_words = [], 0
         for answer in self.turns:
             cursor, done = self._question(answer.question), 0
             for citation in answer.citations:
@@ -82,10 +82,13 @@ class Transcript(QTextBrowser):
                 self._citation(cursor, readable(answer.text[start:end]), citation)
                 done = end
             cursor.insertText(readable(answer.text[done:]), _style())
+            last_words = self.cursorRect(cursor).bottom() + self.verticalScrollBar().value()
             self._footnotes(answer)
         if self._draft:
             self._question(self._draft[0]).insertText(readable(self._draft[1]), _style())
-        self.verticalScrollBar().setValue(self.verticalScrollBar().maximum())
+        # In a short pane, the list of pages must not push the answer out of sight.
+        scroll = self.verticalScrollBar()
+        scroll.setValue(scroll.maximum() if self._draft else last_words - scroll.pageStep() * 4 // 5)
 
     def _question(self, text: str) -> QTextCursor:
         self._paragraph(22).insertText(readable(text), _style(strong=True))

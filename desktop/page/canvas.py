@@ -185,7 +185,7 @@ class Canvas(QAbstractScrollArea):
             (self.horizontalScrollBar(), size.width(), view.width()),
             (self.verticalScrollBar(), size.height(), view.height()),
         ):
-            scroll.setRange(0, max(0, int(length) + 2 * _MARGIN - room))
+            scroll.setRange(0, 0 if self.picture.isNull() else max(0, int(length) + 2 * _MARGIN - room))
             scroll.setPageStep(room)
         self.viewport().update()
         self._settled.start()

@@ -1,5 +1,6 @@
 """Runs the current request: in steps as it is typed, further on scrolling, again as the library changes."""
 
+import time
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +14,8 @@ from retrieval.records import Hit, Results
 
 _FIRST, _GROWTH, _MOST = 40, 4, 10_000
 _SOON_MS, _LATER_MS = 700, 20_000
+_TYPING_SECONDS = 0.12
+"""The models are asked only once no key has come for this long."""
 _REFRESHED_UP_TO = 200
 """A longer list is costly to fetch, and is left alone while the user works through it."""
 
@@ -91,10 +94,16 @@ class Searcher(QObject):
         request, limit = self.request, self._limit
 
         def steps(library: Library) -> Iterator[Listing | None]:
+            paused = False
             # Going back to keyword hits would flicker, so a repeated search shows only its last step.
             for results in request.steps(library, limit):
                 shown = fresh or results.final
                 yield arrange(request, results, self._unfolded) if shown else None
+                if fresh and not (results.final or paused):
+                    paused = True
+                    time.sleep(_TYPING_SECONDS)
+                    if self.request is not request:
+                        return
 
         self._link.stream(
             steps,

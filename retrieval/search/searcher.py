@@ -51,25 +51,34 @@ class Searcher:
             search.notices += [f"No page has reached the {one} stage yet." for one in using if not needless]
             yield search.results(search.rank({}) if needless else [])
             return
-        pool = ThreadPoolExecutor(3, thread_name_prefix="query")
-        # Cold models and Chroma start side by side.
-        encoded = {ranker: pool.submit(self._encode, ranker, search.query.plain) for ranker in stages}
-        if search.scope.whole and max(search.coverage[ranker] for ranker in stages) > CANDIDATES:
-            pool.submit(self.catalog.mirror.warm)
-        refining = (
-            {"keyword", "semantic"} <= {*using} and "semantic" in stages and self.models.prepared("rerank")
-        )
-        if refining and not self.models.for_queries("rerank").running:
-            pool.submit(self.encoders.call, "rerank", "prepare")
-        pool.shutdown(wait=False)
-        if in_steps and "keyword" in using:
+        stepping = in_steps and "keyword" in using
+        if stepping:  # No model is asked before this, so a caller that moves on has cost little.
             yield search.results(search.rank({}), final=False)
+        refining = "keyword" in using and "semantic" in stages and self.models.prepared("rerank")
+        page_model_is_cold = len(stages) > 1 and not self.models.is_running("visual")
+        encoded = self._start(search, stages, refining)
+        if stepping and page_model_is_cold:
+            quick = search.vector_rankers({"semantic": encoded["semantic"]})
+            yield search.results(search.rank(quick), final=False)
         ranking = search.rank(search.vector_rankers(encoded), "keyword" in using)
         if refining:
             if in_steps:
                 yield search.results(ranking, final=False)
             ranking = search.refine(ranking)
         yield search.results(ranking)
+
+    def _start(
+        self, search: "_Search", stages: Sequence[Ranker], refining: bool
+    ) -> dict[Ranker, Future[Floats]]:
+        """Encodes the query for each ranker. Cold models and Chroma start side by side."""
+        pool = ThreadPoolExecutor(4, thread_name_prefix="query")
+        encoded = {ranker: pool.submit(self._encode, ranker, search.query.plain) for ranker in stages}
+        if search.scope.whole and max(search.coverage[ranker] for ranker in stages) > CANDIDATES:
+            pool.submit(self.catalog.mirror.warm)
+        if refining and not self.models.is_running("rerank"):
+            pool.submit(self.encoders.call, "rerank", "prepare")
+        pool.shutdown(wait=False)
+        return encoded
 
     def _encode(self, ranker: Ranker, text: str) -> Floats:
         return self.encoders.text(text)[None] if ranker == "semantic" else self.encoders.visual(text).vectors
@@ -162,10 +171,12 @@ class _Search:
     def results(self, ranking: list[Ranked], final: bool = True) -> Results:
         limit = len(ranking) if self._exhaustive else self._limit
         hits = hits_of(self._catalog, ranking, self._keyword.terms, self.scope, limit, self._closest)
-        notices, suggestion = [*self.notices], ""
+        notices, suggestion = [*dict.fromkeys(self.notices)], ""
         if final:
             notices += [_NOTHING_MATCHES] * (
-                bool(self.query.plain) and all(hit.weak for hit in hits) and not self._closest
+                bool(self.query.plain)
+                and all(hit.weak for hit in hits)
+                and not (self._closest or self.scope.notices)
             )
             unknown = [term for term in self._keyword.absent() if not term.prefix]
             suggestion = suggest(self.query.text, unknown, self._catalog.fulltext)
