@@ -34,7 +34,9 @@ def build(data: Path, work: Path, pages: int) -> Path:
         _write_documents(data, root / "documents", pages // PAGES_A_FILE)
     if not (work / "stand-in").exists():
         # It imports torch, which would count towards this process's memory.
-        subprocess.run([sys.executable, "-m", "benchmarks.stand_in", work / "stand-in"], check=True)
+        subprocess.run(
+            [sys.executable, "-m", "benchmarks.stand_in", "modernvbert", work / "stand-in"], check=True
+        )
     with Library(home) as library:
         library.configure("visual.model", work / "stand-in")
         library.index(root / "documents", until="keyword")

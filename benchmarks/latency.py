@@ -34,13 +34,13 @@ def queries(data: Path, seed: int) -> list[str]:
     return [query + "." * seed for query in dice.sample(mixed, len(mixed))]
 
 
-def milliseconds(action: Callable[[Any], object], inputs: Iterable[Any], percentile: int = 95) -> float:
+def milliseconds(name: str, action: Callable[[Any], object], inputs: Iterable[Any]) -> dict[str, float]:
     times = []
     for one in inputs:
         started = time.perf_counter()
         action(one)
-        times.append(time.perf_counter() - started)
-    return 1000 * float(np.percentile(times, percentile))
+        times.append(1000 * (time.perf_counter() - started))
+    return {f"{name}, median ms": median(times), f"{name}, p95 ms": float(np.percentile(times, 95))}
 
 
 def megabytes(parent: psutil.Process) -> float:
@@ -69,11 +69,11 @@ def searches(library: Library, data: Path, seed: int) -> dict[str, float]:
         steps = library.search_steps(query)
         next(steps), next(steps)
 
-    return {
-        "keyword p95 ms": milliseconds(partial(library.search, using=["keyword"]), queries(data, seed)),
-        "fused p95 ms": milliseconds(fused, queries(data, seed + 1)),
-        "fused and refined p95 ms": milliseconds(library.search, queries(data, seed + 2)),
-    }
+    return (
+        milliseconds("keyword", partial(library.search, using=["keyword"]), queries(data, seed))
+        | milliseconds("fused", fused, queries(data, seed + 1))
+        | milliseconds("fused and refined", library.search, queries(data, seed + 2))
+    )
 
 
 def run(data: Path, work: Path, pages: int) -> dict[str, float]:
@@ -83,12 +83,17 @@ def run(data: Path, work: Path, pages: int) -> dict[str, float]:
     def command(*arguments: str) -> float:
         return median(timed(PINLEAF, *arguments, home=home) for _ in range(3))
 
+    for path in filter(Path.is_file, home.rglob("*")):  # Into the system's file cache.
+        with path.open("rb") as file:
+            while file.read(2**24):
+                pass
     figures = {
         "pinleaf search, keyword, s": command("search", "net cash flow", "--using", "keyword"),
         "pinleaf search, cold, semantic, s": command(
             "search", "net cash flow", "--using", "keyword,semantic"
         ),
     }
+    figures["pinleaf search, cold, all rankers, s"] = command("search", "net cash flow")
     with Library(home) as library:
         started = time.perf_counter()
         library.index(until="keyword")
@@ -99,16 +104,18 @@ def run(data: Path, work: Path, pages: int) -> dict[str, float]:
         places = [Place(path, 1) for path in sorted(documents.glob("0/*.pdf"))[:20]]
         for ranker in ("visual", "semantic"):
             heat = partial(library.heatmap, query="revenue of the year", using=[ranker])
-            figures[f"{ranker} heatmap p95 ms"] = milliseconds(heat, places)
+            heat(places[-1])
+            figures |= milliseconds(f"{ranker} heatmap", heat, places[:-1])
         with watching(library, "visual"):
-            time.sleep(40)  # The page model loads.
+            while not library._route._engine.models.ready("visual"):
+                time.sleep(0.5)
             figures |= {f"indexing: {name}": value for name, value in searches(library, data, 3).items()}
             figures["memory at work, MB"] = megabytes(psutil.Process())
-            figures["a saved note is searchable, s"] = _note_seconds(library, documents / "notes")
+            figures |= _saved_notes(library, documents / "notes")
     return figures
 
 
-def _note_seconds(library: Library, folder: Path) -> float:
+def _saved_notes(library: Library, folder: Path) -> dict[str, float]:
     def save(word: str) -> None:
         (folder / f"{word}.md").write_text(f"The {word} is new.")
         while not library.search(word, using=["keyword"]).hits:
@@ -116,6 +123,6 @@ def _note_seconds(library: Library, folder: Path) -> float:
 
     folder.mkdir(exist_ok=True)
     try:
-        return milliseconds(save, ["zyzzyva", "quokka", "xylarium"], 100) / 1000
+        return milliseconds("a saved note is found", save, ["zyzzyva", "quokka", "xylarium"])
     finally:
         shutil.rmtree(folder)

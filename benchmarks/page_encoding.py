@@ -1,6 +1,5 @@
 """Times page encoding beside colpali-engine's defaults on the CPU, on pages drawn from a folder of PDFs."""
 
-import argparse
 import random
 import tempfile
 import time
@@ -11,22 +10,26 @@ from statistics import fmean
 import numpy as np
 import pymupdf
 import torch
-from colpali_engine.models import ColIdefics3, ColIdefics3Processor
+from colpali_engine.models import ColIdefics3, ColIdefics3Processor, ColModernVBert, ColModernVBertProcessor
 from PIL import Image
 
 from benchmarks import stand_in
 from retrieval.encode import hub
-from retrieval.encode.page import PageEncoder
+from retrieval.encode.page.encoder import PageEncoder
 from retrieval.encode.page.engine import Engine
 
+_PEERS = {
+    "colsmol": (ColIdefics3, ColIdefics3Processor),
+    "modernvbert": (ColModernVBert, ColModernVBertProcessor),
+}
 
-def run(folder: Path, pages: int) -> dict[str, float]:
+
+def run(folder: Path, pages: int, shape: str) -> dict[str, float]:
     """The cosine is to fp32 on the same tiles. The print scale is the least along any axis of any page."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        model = hub.locate(str(stand_in.build(Path(scratch))))
+        model = hub.locate(str(stand_in.BUILDERS[shape](Path(scratch))))
         assert model
-        network = ColIdefics3.from_pretrained(scratch).eval()
-        processor = ColIdefics3Processor.from_pretrained(scratch)
+        network, processor = (kind.from_pretrained(scratch) for kind in _PEERS[shape])
         encoder, engine = PageEncoder(model, "cpu", 0), Engine(model)
         encoder.prepare()
         ours, theirs, cosines, scales = [], [], [], []
@@ -65,16 +68,3 @@ def _sample(folder: Path, pages: int) -> Iterator[Image.Image]:
             page = document[dice.randrange(len(document))]
             zoom = 2048 / max(page.rect.width, page.rect.height)
             yield page.get_pixmap(matrix=pymupdf.Matrix(zoom, zoom)).pil_image()
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--pages", type=int, default=6)
-    arguments = parser.parse_args()
-    for name, value in run(arguments.folder, arguments.pages).items():
-        print(f"{name:32}{value:.4f}")
-
-
-if __name__ == "__main__":
-    main()

@@ -31,7 +31,7 @@ def main() -> None:
         "keyword": ("keyword_indexing", reports, filings),
         "text": ("text_encoding", filings),
         "text-quality": ("text_quality", data / "scifact"),
-        "page": ("page_encoding", reports, 6),
+        **{f"page-{shape}": ("page_encoding", reports, 4, shape) for shape in ("colsmol", "modernvbert")},
         **{f"visual-{n}": ("visual_search", data, work, n, options.plaid_python) for n in (2000, 20_000)},
         **{f"latency-{n}": ("latency", data, work, n) for n in (1000, 10_000, 100_000)},
         "window": ("window", data, work, 100_000),
@@ -42,7 +42,7 @@ def main() -> None:
         # A process each, so that no part's imports count towards another's memory.
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:
             for figure, value in pool.submit(measure, *parts[name]).result().items():
-                print(f"{name:16}{figure:44}{value:12,.3f}", flush=True)
+                print(f"{name:18}{figure:44}{value:12,.3f}", flush=True)
 
 
 if __name__ == "__main__":

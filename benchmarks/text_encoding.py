@@ -1,10 +1,8 @@
 """Text encoding beside transformers (fp32, batched), on pages drawn from a folder of PDFs.
 
-Both sides get the same tokens and the same cores. Run: python -m benchmarks.text_encoding FOLDER
+Both sides get the same tokens and the same cores.
 """
 
-import argparse
-import json
 import os
 import random
 import subprocess
@@ -97,13 +95,3 @@ def _reference(model: Model, texts: list[str], found: list[Passages]) -> tuple[F
                 for start, end in found[first + row].spans:
                     vectors.append(states[(ends[row] > start) & (ends[row] <= end)].mean(0).numpy())
     return np.stack(vectors), tokens, time.perf_counter() - started
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    print(json.dumps(run(parser.parse_args().folder), indent=2))
-
-
-if __name__ == "__main__":
-    main()

@@ -18,9 +18,11 @@ log = logging.getLogger(__name__)
 Role = Literal["semantic", "visual", "rerank"]
 _CLASSES = {
     "semantic": "retrieval.encode.text:TextEncoder",
-    "visual": "retrieval.encode.page:PageEncoder",
+    "visual": "retrieval.encode.page.encoder:PageEncoder",
     "rerank": "retrieval.encode.rerank:Reranker",
 }
+_PAGE_QUERIES = "retrieval.encode.page.queries:QueryEncoder"
+_IDLE_SECONDS = {"queries": 300, "indexing": 45, "conversion": 0}
 _RETRY_SECONDS = 600
 
 
@@ -123,10 +125,9 @@ class Models:
                 if job == "download":
                     child = Child("retrieval.encode.hub:Downloader", idle=1)
                 else:
-                    recipe = _CLASSES[role], self.located(role), self._settings.current.device, cores
-                    child = Child(
-                        *recipe, background=job == "indexing", idle=45 if job == "indexing" else 300
-                    )
+                    target = _PAGE_QUERIES if role == "visual" and job != "indexing" else _CLASSES[role]
+                    recipe = target, self.located(role), self._settings.current.device, cores
+                    child = Child(*recipe, background=job != "queries", idle=_IDLE_SECONDS[job])
                 self._children[role, job] = child
             return self._children[role, job]
 
@@ -170,6 +171,8 @@ class Models:
             )
             if unchecked and (verdict := self.self_check()):
                 raise ModelUnavailable(verdict)
+            if role == "visual":  # In a process that ends at once, since converting imports torch.
+                self._child(role, "conversion", 0).call("prepare", timeout=3600)
         self._db.remember(f"prepared.{model.fingerprint}", True)
         if role == "rerank":  # It has nothing to index.
             child.stop()

@@ -51,6 +51,8 @@ class Schedule:
             yield Job(partial(self._stages.run, stage, waiting), stage, needs)
         elif stage == "semantic" and not urgent and self._lacks_reranker():
             yield Job(lambda: None, needs="rerank")
+        if stage == "semantic" and self._catalog.mirror.unchecked():
+            yield Job(self._catalog.mirror.warm)
         if stage == "semantic" and self._related.due():
             yield Job(self._related.train)
 

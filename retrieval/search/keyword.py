@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from retrieval.search.query import Term
 from retrieval.search.scope import Scope, match_of
 from retrieval.store.catalog import Catalog
-from retrieval.store.fulltext import Ids, expression
+from retrieval.store.fulltext import Ids
 from retrieval.store.ids import PAGE_BITS, number_of, page_id
 
 Scores = NDArray[np.float64]
@@ -31,7 +31,7 @@ _FIGURES = 2.5
 """Times a page's share of digits, for a query that asks for a quantity."""
 _CONVINCING = 20
 """Summed rarity of words that do not meet on a page by chance."""
-_SCORED, _COUNTED = 5000, 40_000
+_SCORED, _COUNTED = 3000, 20_000
 """To propose pages, FTS5 scores the rarest terms up to so many matches, and the next count by presence."""
 
 
@@ -181,12 +181,11 @@ class Keyword:
         telling = self._rarest(self._counts, _COUNTED)
         documents, scores = [np.zeros(0, np.int64)], [np.zeros(0)]
         for n, term in enumerate(self.terms):
-            match = expression(term.stems, term.prefix)
-            named = np.unique(fulltext.documents("names", match))
-            opened = np.unique(fulltext.documents("opening", match)) if n in telling else named[:0]
+            named = fulltext.named(term.stems, term.prefix)
+            opened = fulltext.opening_with(term.stems, term.prefix) if n in telling else named[:0]
             for document in named.tolist():
                 self._named.setdefault(document, set()).add(term.label)
-            rare = term.weight * float(rarity(len(np.union1d(named, opened)), total))
+            rare = term.weight * float(rarity(max(len(named), len(opened)), total))
             documents += [named, opened]
             scores += [np.full(len(named), _NAME * rare), np.full(len(opened), _OPENING * rare)]
         return np.append(np.bincount(np.concatenate(documents), np.concatenate(scores)), 0.0)

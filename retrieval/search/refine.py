@@ -13,7 +13,7 @@ from retrieval.search.query import Query, Term
 from retrieval.store.catalog import Catalog
 from retrieval.terms import SOFT_HYPHEN
 
-_PAGES, _CHARACTERS, _WEIGHT = 10, 600, 0.3
+_PAGES, _CHARACTERS, _WEIGHT = 8, 500, 0.3
 
 
 def refined(

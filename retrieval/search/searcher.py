@@ -71,10 +71,12 @@ class Searcher:
         self, search: "_Search", stages: Sequence[Ranker], refining: bool
     ) -> dict[Ranker, Future[Floats]]:
         """Encodes the query for each ranker. Cold models and Chroma start side by side."""
-        pool = ThreadPoolExecutor(4, thread_name_prefix="query")
+        pool = ThreadPoolExecutor(5, thread_name_prefix="query")
         encoded = {ranker: pool.submit(self._encode, ranker, search.query.plain) for ranker in stages}
-        if search.scope.whole and max(search.coverage[ranker] for ranker in stages) > CANDIDATES:
-            pool.submit(self.catalog.mirror.warm)
+        if search.scope.whole and (large := [one for one in stages if search.coverage[one] > CANDIDATES]):
+            pool.submit(self.catalog.mirror.warm, large)
+        if "semantic" in stages:
+            pool.submit(lambda: (encoded["semantic"].result(), self.encoders.gibberish()))
         if refining and not self.models.is_running("rerank"):
             pool.submit(self.encoders.call, "rerank", "prepare")
         pool.shutdown(wait=False)

@@ -138,7 +138,7 @@ class FileStore:
                     time.time(),
                     os.fsencode(path),
                 ):
-                    self._db.run("DELETE FROM file_terms WHERE rowid = ?", file)
+                    self._db.run("DELETE FROM file_terms WHERE rowid = ? << 32 | ?", document or 0, file)
                     if not document:
                         self._db.run("DELETE FROM files WHERE id = ?", file)
                     elif not self._db.value(
@@ -214,9 +214,11 @@ class FileStore:
                 page_id(document, 1),
                 page_id(document, 3),
             )
+            names = " ".join(terms_of(" ".join([*dict.fromkeys((name, spaced)), *about]))).split()
+            stems = [*(f"#{stem}" for stem in names), terms_of(" ".join(opening)[:_OPENING_CHARACTERS]).stems]
             self._db.run(
-                "REPLACE INTO file_terms (rowid, names, opening) VALUES (?, ?, ?)",
+                "REPLACE INTO file_terms (rowid, stems) VALUES (? << 32 | ?, ?)",
+                document,
                 file,
-                " ".join(terms_of(" ".join([*dict.fromkeys((name, spaced)), *about]))),
-                terms_of(" ".join(opening)[:_OPENING_CHARACTERS]).stems,
+                " ".join(stems),
             )

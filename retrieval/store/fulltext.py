@@ -1,7 +1,6 @@
 """BM25 and exact matching, in SQLite's FTS5."""
 
 from collections.abc import Iterable, Sequence
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -68,13 +67,13 @@ class FullText:
     def stems(self, pages: Iterable[int]) -> dict[int, str]:
         return dict(self._db.rows(f"SELECT id, c0 FROM page_terms_content WHERE id {IN}", listed(pages)))
 
-    def documents(self, column: Literal["names", "opening"], match: str) -> Ids:
-        """Those whose name, title or tags match, or whose opening words do."""
-        return self._ids(
-            """SELECT group_concat(document, ' ') FROM file_terms CROSS JOIN files ON files.id = file_terms.rowid
-            WHERE file_terms MATCH ?""",
-            f"{column}: ({match})",
-        )
+    def named(self, stems: Sequence[str], prefix: bool) -> Ids:
+        """The documents whose name, title or tags match."""
+        return self.opening_with([f"#{stem}" for stem in stems], prefix)
+
+    def opening_with(self, stems: Sequence[str], prefix: bool) -> Ids:
+        select = "SELECT group_concat(rowid >> 32, ' ') FROM file_terms WHERE file_terms MATCH ?"
+        return np.unique(self._ids(select, expression(stems, prefix)))
 
     def vocabulary(self, prefix: str) -> list[tuple[str, int]]:
         """Stems and words, each with the number of its pages."""

@@ -5,7 +5,7 @@ import shutil
 import threading
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from retrieval.store.database import IN, Database, listed
 from retrieval.store.results import KEEP_SECONDS
 
 log = logging.getLogger(__name__)
+_STAGES = ("semantic", "visual")
 _RETRY_SECONDS = 5
 # Chroma serves one call at a time, so writes are small while someone is searching.
 _RESULTS_A_WRITE, _WHILE_SEARCHING = 64, 3
@@ -28,16 +29,21 @@ class Mirror:
         self._db, self._folder, self._url = db, home / "chroma", url
         self._turn = threading.RLock()
         self._retry_at = self._searched_at = 0.0
-        self._checked = self._catching_up = False
+        self._catching_up = False
+        self._checked: set[str] = set()
+        """The stages found whole since Chroma started. A check loads all their vectors, so it waits for a need."""
         self.trouble = ""
         """Why Chroma is out of use for the moment."""
         db.remember("library", db.recall("library") or uuid.uuid4().hex[:12])
         self._child = self._new_child()
 
     def behind(self) -> bool:
-        unchecked = not self._checked and self._db.value("SELECT 1 FROM mirrored LIMIT 1")
         # A write in flight has left `unsynced`, and may end in a rebuild that fills it again.
-        return self._in_use() and bool(unchecked or self._queued() or self._catching_up or self._queued())
+        return self._in_use() and (self._queued() or self._catching_up or self._queued())
+
+    def unchecked(self) -> bool:
+        due = self._in_use() and len(self._checked) < len(_STAGES)
+        return due and bool(self._db.value("SELECT 1 FROM mirrored LIMIT 1"))
 
     def catch_up(self) -> None:
         """One small write."""
@@ -61,7 +67,7 @@ class Mirror:
     def nearest(self, stage: str, queries: Floats, count: int) -> list[tuple[list[int], list[float]]]:
         """Raises Unreachable if Chroma cannot answer now."""
         self._searched_at = time.monotonic()
-        with self._chroma():
+        with self._chroma([stage]):
             return self._child.call("nearest", stage, queries, count, timeout=60)
 
     def unmirrored(self, stage: str) -> list[int]:
@@ -73,12 +79,12 @@ class Mirror:
             listed(self._db.recall("chroma.writing", [])),
         )
 
-    def warm(self) -> None:
-        with suppress(Unreachable), self._chroma():
+    def warm(self, stages: Collection[str] = _STAGES) -> None:
+        with suppress(Unreachable), self._chroma(stages):
             pass
 
     def check(self) -> None:
-        self._checked, self._retry_at = False, 0
+        self._checked, self._retry_at = set(), 0
         self.warm()
 
     def expire(self) -> None:
@@ -101,7 +107,7 @@ class Mirror:
                 for key in ("writing", "deleted", "place"):
                     self._db.run("DELETE FROM meta WHERE key = ?", f"chroma.{key}")
             shutil.rmtree(self._folder, ignore_errors=True)
-            self._checked = False
+            self._checked = set()
 
     def purge(self) -> None:
         """As `rebuild`, and empties a server's collections now if it can be reached."""
@@ -113,7 +119,7 @@ class Mirror:
         with self._turn:
             self.purge()
             self._child.close()
-            self._url, self._checked, self._retry_at = url, False, 0
+            self._url, self._checked, self._retry_at = url, set(), 0
             self._child = self._new_child()
 
     def close(self) -> None:
@@ -144,7 +150,7 @@ class Mirror:
         missing = listed(wanted - {result for result, _, _ in held})
         stale = [row for row in held if row[0] not in wanted]
         added = []
-        for stage in ("semantic", "visual"):
+        for stage in _STAGES:
             if gone := [(result, records) for result, kind, records in stale if kind == stage]:
                 self._child.call("delete", stage, gone)
             select = f"SELECT id, data FROM results JOIN payloads USING (id) WHERE stage = ? AND id {IN}"
@@ -162,13 +168,15 @@ class Mirror:
             self._db.remember("chroma.writing", [])
 
     @contextmanager
-    def _chroma(self) -> Iterator[None]:
+    def _chroma(self, stages: Collection[str] = _STAGES) -> Iterator[None]:
         with self._turn:
             if not self._in_use():
                 raise Unreachable(self.trouble)
             try:
-                if not (self._checked and self._child.running):
-                    self._open()
+                checked = self._checked if self._child.running else set()
+                if due := {*stages} - checked:
+                    self._open(due)
+                    self._checked = checked | due
                 yield
                 self.trouble = ""
             except (ChildFailed, Unreachable) as error:
@@ -178,33 +186,24 @@ class Mirror:
                 self.trouble = str(error) if isinstance(error, Unreachable) else f"Chroma failed: {error}."
                 if isinstance(error, ChildFailed) and not self._url:
                     self.rebuild()
-                self._checked = False
+                self._checked = set()
                 raise Unreachable(self.trouble) from None
             except BaseException:
-                self._checked = False
+                self._checked = set()
                 raise
 
-    def _open(self) -> None:
-        if (
-            self._db.recall("chroma.place") != self._url
-            or self._db.recall("chroma.writing")
-            or not self._whole()
-        ):
+    def _open(self, stages: Collection[str]) -> None:
+        moved, cut_off = self._db.recall("chroma.place") != self._url, self._db.recall("chroma.writing")
+        if moved or cut_off or not all(map(self._whole, stages)):
             self.rebuild()
             if self._url:
                 self._child.call("clear", timeout=60)
             self._db.remember("chroma.place", self._url)
-        self._checked = True
 
-    def _whole(self) -> bool:
-        for stage in ("semantic", "visual"):
-            count, *ends = self._db.rows(
-                "SELECT sum(records), min(result), max(result) FROM mirrored WHERE stage = ? AND records",
-                stage,
-            )[0]
-            try:
-                if not self._child.call("holds", stage, count or 0, sorted({*ends} - {None}), timeout=120):
-                    return False
-            except ChildFailed:
-                return False
-        return True
+    def _whole(self, stage: str) -> bool:
+        select = "SELECT sum(records), min(result), max(result) FROM mirrored WHERE stage = ? AND records"
+        count, *ends = self._db.rows(select, stage)[0]
+        try:
+            return self._child.call("holds", stage, count or 0, sorted({*ends} - {None}), timeout=120)
+        except ChildFailed:
+            return False

@@ -97,7 +97,8 @@ BEGIN
     INSERT OR IGNORE INTO unsynced VALUES (old.result);
 END;
 
--- Text arrives already split and stemmed. rowid is the page's or the file's id.
+-- Text arrives already split and stemmed. rowid is the page's id, or document << 32 | file.
+-- The stems of a file's name, title and tags start with "#", which keeps their short lists apart.
 CREATE VIRTUAL TABLE page_terms USING fts5(stems, words, tokenize = "ascii tokenchars '+#.'");
-CREATE VIRTUAL TABLE file_terms USING fts5(names, opening, tokenize = "ascii tokenchars '+#.'");
+CREATE VIRTUAL TABLE file_terms USING fts5(stems, tokenize = "ascii tokenchars '+#.'");
 CREATE VIRTUAL TABLE vocabulary USING fts5vocab(page_terms, 'row');

@@ -12,7 +12,8 @@ from PIL import Image, ImageDraw
 
 from benchmarks import stand_in
 from retrieval.encode import hub
-from retrieval.encode.page import PageEncoder, kernels, margins, runner, selfcheck, tuning
+from retrieval.encode.page import kernels, margins, queries, runner, selfcheck, tuning
+from retrieval.encode.page.encoder import PageEncoder
 from retrieval.encode.page.engine import Engine
 from retrieval.errors import ModelUnavailable
 from retrieval.settings import Settings
@@ -176,6 +177,22 @@ def test_conversion_that_disagrees_is_not_used_or_tried_again(tmp_path, monkeypa
     np.testing.assert_array_equal(encoder.pages([page])[0].vectors, exact)
     monkeypatch.delattr(tuning, "_try")
     assert PageEncoder(model, "cpu", 1).prepare() == "cpu, torch fp32"
+
+
+@pytest.mark.parametrize(
+    ("family", "least", "converted"),
+    [("modernvbert", 0.99, True), ("modernvbert", 2, False), ("idefics3", 0.99, False)],
+)
+def test_queries_are_converted_only_where_they_agree(family, least, converted, tmp_path, monkeypatch):
+    monkeypatch.setattr("retrieval.settings.cache_folder", lambda: tmp_path / "cache")
+    monkeypatch.setattr(queries, "_LEAST_COSINE", least)
+    model = saved(tmp_path / "model", family)
+    assert queries.QueryEncoder(model, "cpu", 1).prepare() == converted
+    encoder, original = queries.QueryEncoder(model, "cpu", 1), PageEncoder(model, "cpu", 1)
+    for text in ("Where is the red disc?", "<image> x\udcff  北京", ""):
+        found, expected = encoder.query(text), original.query(text)
+        assert found.words == expected.words and (found.vectors * expected.vectors).sum(axis=1).min() > 0.99
+    assert ("_original" in vars(encoder)) != converted
 
 
 def test_full_size_stand_in_agrees_with_colpali_engine(tmp_path):

@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw
 from safetensors.torch import load_file, save_file
 
 from retrieval.encode import hub
-from retrieval.encode.page import PageEncoder
+from retrieval.encode.page.encoder import PageEncoder
 from retrieval.encode.page.engine import Engine
 from retrieval.errors import ModelUnavailable
 from tests.support.page_models import FAMILIES, tiny_model

@@ -1,5 +1,1 @@
 """ColPali vectors of page images, and of the queries that search them."""
-
-from retrieval.encode.page.encoder import PageEncoder
-
-__all__ = ["PageEncoder"]

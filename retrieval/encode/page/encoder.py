@@ -1,6 +1,5 @@
 """Pages and queries in, vectors out."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,10 +10,10 @@ from retrieval.encode import devices
 from retrieval.encode.page import selfcheck, tuning
 from retrieval.encode.page.engine import Engine, Inputs
 from retrieval.encode.page.runner import Runner
+from retrieval.encode.page.words import cleaned, owners
 from retrieval.records import Floats, Model, PageVectors, Pixels, QueryVectors
 
 _CUDA_BATCH = 8
-_WORD = re.compile(r"\w(?:\S*[^\s!-/:-@\[-`{-~])?")  # Without the punctuation around it.
 
 
 class PageEncoder:
@@ -44,15 +43,9 @@ class PageEncoder:
         ]
 
     def query(self, text: str) -> QueryVectors:
-        text = " ".join(text.encode(errors="replace").decode().split())
-        inputs, spans = self._engine.query(text)
+        inputs, spans = self._engine.query(text := cleaned(text))
         (vectors,) = self._fallback.run([inputs], lambda batch, device: self._loaded(device).encode(batch))
-        words = list(_WORD.finditer(text))
-        owners = (
-            next((word[0] for word in words if start < word.end() and word.start() < end), "")
-            for start, end in spans
-        )
-        return QueryVectors(vectors, tuple(owners))
+        return QueryVectors(vectors, owners(text, spans))
 
     def check(self) -> str:
         """Gives "" if the model finds a few easy pages, else what went wrong."""

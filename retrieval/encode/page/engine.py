@@ -96,8 +96,6 @@ class Engine:
 
     def query(self, text: str) -> tuple[Inputs, list[tuple[int, int]]]:
         """With each token's span in `text`, which is empty for prompt and filler tokens."""
-        # Typed text such as "<image>" must not become a control token.
-        text = re.sub(r"<([^<>\s]+)>", r"(\1)", text)
         inputs = dict(self._processor.process_queries([text]))
         if self._family == "paligemma":
             # Without these, attention is causal, which is not how ColPali was trained.
@@ -111,6 +109,17 @@ class Engine:
                 spans[start : start + count] = own.offset_mapping
                 break
         return inputs, spans
+
+    def query_parts(self) -> tuple[Any, Any, Any, str]:
+        """ModernVBERT's text tower, head and tokenizer, and the filler that follows a query."""
+        network, processor = self.network("cpu"), self._processor
+        filler = processor.query_augmentation_token * 10
+        return (
+            network.model.text_model,
+            network.custom_text_proj,
+            processor.tokenizer.backend_tokenizer,
+            filler,
+        )
 
     def sheet(self, image: Image.Image) -> Sheet:
         least = -(-max(image.size) // _MAX_ASPECT)
