@@ -6,6 +6,8 @@ import threading
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain
+from operator import itemgetter
 from typing import NamedTuple
 
 import regex
@@ -80,9 +82,9 @@ def tokens(text: str, first: int = 0, last: int = sys.maxsize) -> Iterator[Token
 
 def terms_of(text: str) -> Terms:
     runs = text.split()
-    found = [_terms(run) for run in runs]
-    stems = [stems for stems, _ in found if stems]
-    words = {word for _, inflected in found for word in inflected}
+    found = list(map(_terms, runs))
+    stems = list(filter(None, map(itemgetter(0), found)))
+    words = set(chain.from_iterable(map(itemgetter(1), found)))
     if SOFT_HYPHEN in text:
         # "well-/known" and "retrie-/val" look alike, so the joined reading follows, with its neighbours.
         for at, run in enumerate(runs):
@@ -97,6 +99,8 @@ def terms_of(text: str) -> Terms:
 
 @lru_cache(maxsize=50_000)
 def _terms(run: str) -> tuple[str, tuple[str, ...]]:
+    if (word := run.rstrip(".,;:").lower()).isalpha() and run.isascii() and len(word) <= _LONGEST_WORD:
+        return (stemmed := stem(word)), (word,) * (word != stemmed)
     pieces = _split(run)
     return " ".join([piece.stem for piece in pieces]), tuple([p.word for p in pieces if p.word != p.stem])
 

@@ -31,7 +31,7 @@ _FIGURES = 2.5
 """Times a page's share of digits, for a query that asks for a quantity."""
 _CONVINCING = 20
 """Summed rarity of words that do not meet on a page by chance."""
-_SCORED, _COUNTED = 3000, 20_000
+_SCORED, _COUNTED = 3000, 25_000
 """To propose pages, FTS5 scores the rarest terms up to so many matches, and the next count by presence."""
 
 
@@ -56,9 +56,7 @@ class Keyword:
         self._catalog, self._scope, self.terms = catalog, scope, tuple(terms)
         self._figures = _FIGURES * wants_figures
         self._counts = [catalog.fulltext.count(match_of(term), pages) for term in terms]
-        self._rarity = [
-            term.weight * float(rarity(count, pages)) for term, count in zip(terms, self._counts, strict=True)
-        ]
+        self._rarity = [float(rarity(count, pages)) for count in self._counts]
         self._sought = [f" {' '.join(term.stems)}{'' if term.prefix else ' '}" for term in terms]
         self._postings = cache(self._fetch_postings)
         self._named: dict[int, set[str]] = {}
@@ -140,9 +138,7 @@ class Keyword:
 
     def _rarest(self, sizes: Sequence[int], budget: int) -> list[int]:
         """The terms whose matches fit the budget together, and at least one."""
-        order = sorted(
-            (n for n, size in enumerate(sizes) if size), key=lambda n: sizes[n] / self.terms[n].weight ** 3
-        )
+        order = sorted((n for n, size in enumerate(sizes) if size), key=sizes.__getitem__)
         spent = accumulate(sizes[n] for n in order)
         return [n for n, total in zip(order, spent, strict=True) if total <= budget] or order[:1]
 
@@ -185,7 +181,7 @@ class Keyword:
             opened = fulltext.opening_with(term.stems, term.prefix) if n in telling else named[:0]
             for document in named.tolist():
                 self._named.setdefault(document, set()).add(term.label)
-            rare = term.weight * float(rarity(max(len(named), len(opened)), total))
+            rare = float(rarity(max(len(named), len(opened)), total))
             documents += [named, opened]
             scores += [np.full(len(named), _NAME * rare), np.full(len(opened), _OPENING * rare)]
         return np.append(np.bincount(np.concatenate(documents), np.concatenate(scores)), 0.0)

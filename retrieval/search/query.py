@@ -1,7 +1,7 @@
 """Parses what the user typed. Any text is a query; only one past the limit is refused."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 from retrieval.errors import Refused
@@ -36,7 +36,6 @@ class Term:
     words: tuple[str, ...]
     stems: tuple[str, ...]
     prefix: bool = False
-    weight: float = 1
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,8 @@ def quoted(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'
 
 
-def parse(text: str) -> Query:
+def parse(text: str, every_word: bool = False) -> Query:
+    """Unless `every_word` must count, a long question loses its asides."""
     if len(text) > MAX_LENGTH:
         raise Refused(f"The query has {len(text):,} characters, and the limit is {MAX_LENGTH:,}.")
     plain, terms, phrases, excluded, filters = [], [], [], [], []
@@ -91,8 +91,9 @@ def parse(text: str) -> Query:
     ]
     distinct = {(term.stems, term.prefix): term for term in telling or terms}
     chosen = tuple(distinct.values())[:_MOST_TERMS]
-    if len(chosen) > 4:
-        chosen = tuple(replace(term, weight=0.3) if {*term.stems} <= _ASIDES else term for term in chosen)
+    subject = tuple(term for term in chosen if not {*term.stems} <= _ASIDES)
+    if not every_word and len(subject) >= (3 if "?" in text else 8):
+        chosen = subject
     return Query(text, " ".join(plain).strip(), chosen, tuple(phrases), tuple(excluded), tuple(filters))
 
 

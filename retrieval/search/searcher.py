@@ -44,7 +44,7 @@ class Searcher:
         in_steps: bool = False,
     ) -> Iterator[Results]:
         """With `in_steps`, each quicker ranking comes before the final one."""
-        search = _Search(self, parse(text), limit, exhaustive, withheld)
+        search = _Search(self, parse(text, every_word=exhaustive), limit, exhaustive, withheld)
         stages: list[Ranker] = [ranker for ranker in using if ranker != "keyword" and search.coverage[ranker]]
         if exhaustive or not (stages and search.query.plain):
             needless = "keyword" in using or exhaustive or not search.query.plain

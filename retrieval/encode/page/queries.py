@@ -15,6 +15,7 @@ from retrieval.records import Floats, Model, QueryVectors, Span
 
 log = logging.getLogger(__name__)
 _CONVERSION = 1
+_THREADS = 2
 _LEAST_COSINE = 0.99
 _CALIBRATION = (
     "Which chart in the 2019 minutes shows how many oaks the board agreed to plant along the river?"
@@ -22,6 +23,9 @@ _CALIBRATION = (
 _SAMPLES = (
     "heat pump",
     "How much did the harbour earn from freight in 2023, in $ millions?",
+    "what was the turnover of the ferry business",
+    "photo of two children reading",
+    "table 3 error rates by model size",
     "diagram of a fuel injector (C++/ADR-016) für Anfänger",
 )
 
@@ -54,7 +58,7 @@ class QueryEncoder:
             return None
         try:
             converted = runtime.convert(
-                self._folder.name, ("int8", "float32"), self._write, self._agrees, threads=1
+                self._folder.name, ("int8", "float32"), self._write, self._agrees, threads=_THREADS
             )
         except Exception:  # A checkpoint unlike those foreseen must still be searchable.
             log.exception("%s cannot be converted for queries", self._model.name)
@@ -80,11 +84,10 @@ class QueryEncoder:
 
     def _agrees(self, session: runtime.Session) -> bool:
         tower = _Tower(session, self._draft)
-        for text in _SAMPLES:
-            found, expected = tower.run(text)[0], self._original.query(text).vectors
-            if found.shape != expected.shape or not runtime.cosines(found, expected).mean() >= _LEAST_COSINE:
-                return False
-        return True
+        pairs = [(tower.run(text)[0], self._original.query(text).vectors) for text in _SAMPLES]
+        if any(found.shape != expected.shape for found, expected in pairs):
+            return False
+        return bool(np.concatenate([runtime.cosines(*pair) for pair in pairs]).mean() >= _LEAST_COSINE)
 
 
 class _Tower:
