@@ -47,7 +47,9 @@ def build(data: Path, work: Path, pages: int) -> Path:
         assert model
         catalog.use_model(stage, model.fingerprint)
     _add_text_vectors(catalog, _real_passages(data, work / "reports"))
-    _add_page_vectors(catalog, token_pages.load(data, work / "tokens.npy", pages // 5))
+    seen = token_pages.load(data, work / "tokens.npy", pages // 5)
+    for number, page in enumerate(visual_ids(catalog)):
+        add_page_vectors(catalog, page, seen.vectors(number))
     catalog.close()
     with Library(home) as library:
         library.index(until="semantic")  # Fills Chroma.
@@ -104,11 +106,8 @@ def _add_text_vectors(catalog: Catalog, real: Floats) -> None:
                 catalog.documents.save_result("semantic", model, one.key, packed)
 
 
-def _add_page_vectors(catalog: Catalog, pages: token_pages.TokenPages) -> None:
-    model = catalog.results.model("visual")
-    for number, page in enumerate(visual_ids(catalog)[: len(pages.pages)]):
-        vectors, look = pages.vectors(number), page.to_bytes(16)
-        with catalog.db.transaction():
-            catalog.documents.set_look(page, look)
-            packed = packing.pack_page(PageVectors(vectors, len(vectors) // 32, 32))
-            catalog.documents.save_result("visual", model, look, packed)
+def add_page_vectors(catalog: Catalog, page: int, vectors: Floats) -> None:
+    look, packed = page.to_bytes(16), packing.pack_page(PageVectors(vectors, len(vectors) // 32, 32))
+    with catalog.db.transaction():
+        catalog.documents.set_look(page, look)
+        catalog.documents.save_result("visual", catalog.results.model("visual"), look, packed)

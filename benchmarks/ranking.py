@@ -1,11 +1,17 @@
 """Scores each ranker and the fusion on a labelled set, beside bm25s.
 
-python -m benchmarks.ranking SET --home INDEX [--page-model NAME]
+python -m benchmarks.ranking SET --home INDEX [--page-model NAME] [--half]
 """
 
 import argparse
+import os
+import random
+import shutil
+import sqlite3
 import tempfile
 from collections.abc import Callable, Sequence
+from contextlib import closing
+from itertools import islice
 from pathlib import Path
 
 import bm25s
@@ -16,7 +22,9 @@ from benchmarks.labelled import Question, mean_and_error, page_name, page_texts,
 from retrieval import Library
 from retrieval.records import Ranker
 from retrieval.search.query import quoted
+from retrieval.store.ids import PAGE_BITS, number_of
 
+_DICE = random.Random(0)
 Search = Callable[[str, str], list[str]]
 """Takes a query and the file to keep to, if any. Gives the best ten pages."""
 
@@ -35,12 +43,11 @@ def with_bm25s(documents: Path) -> Search:
     return search
 
 
-def with_pinleaf(library: Library, using: Sequence[Ranker] | None, step: int = -1) -> Search:
+def with_pinleaf(library: Library, using: Sequence[Ranker] | None, last_step: int | None = None) -> Search:
     def search(query: str, file: str) -> list[str]:
-        steps = [
-            *library.search_steps(f"file:{quoted(file)} {query}" if file else query, using=using, limit=10)
-        ]
-        return [page_name(hit.path, hit.page) for hit in steps[max(step, -len(steps))].hits]
+        steps = library.search_steps(f"file:{quoted(file)} {query}" if file else query, using=using, limit=10)
+        *_, results = islice(steps, last_step)
+        return [page_name(hit.path, hit.page) for hit in results.hits]
 
     return search
 
@@ -51,6 +58,41 @@ def report(name: str, search: Search, questions: Sequence[Question]) -> None:
     print(f"{name:34}{mean_and_error(whole):24}{mean_and_error(within)}", flush=True)
 
 
+def report_half_encoded(home: Path, questions: Sequence[Question]) -> None:
+    """Takes the text vectors from a random half of the pages, in a copy, and looks at how that half fares."""
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in ("catalog.sqlite", "settings.json"):
+            shutil.copy(home / name, scratch)
+        with closing(sqlite3.connect(Path(scratch, "catalog.sqlite"))) as db, db:
+            rows = db.execute(
+                f"SELECT pages.id, path FROM pages JOIN files ON document = pages.id >> {PAGE_BITS}"
+            )
+            half = {
+                page: page_name(os.fsdecode(path), number_of(page))
+                for page, path in rows
+                if _DICE.random() < 0.5
+            }
+            db.executemany("UPDATE inputs SET result = NULL WHERE stage = 'semantic' AND page = ?", zip(half))
+        waiting = {*half.values()}
+        for title, where in (("all encoded", home), ("that half waiting", Path(scratch))):
+            with Library(where) as library:
+                library.index(until="keyword")
+                hits = [
+                    library.search(one.query, using=["keyword", "semantic"], limit=10).hits
+                    for one in questions
+                ]
+            tops = [{page_name(hit.path, hit.page) for hit in some} for some in hits]
+            share = np.mean([page in waiting for top in tops for page in top])
+            found = [
+                page in top
+                for one, top in zip(questions, tops, strict=True)
+                for page in waiting & {*one.pages}
+            ]
+            print(
+                f"{title}: one half has {share:.1%} of the top ten, and {np.mean(found):.1%} of its evidence is there"
+            )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -58,6 +100,7 @@ def main() -> None:
     parser.add_argument("set", type=Path)
     parser.add_argument("--home", type=Path, required=True, help="keeps the index between runs")
     parser.add_argument("--page-model", help="a preset, hub name or folder; adds the visual rows")
+    parser.add_argument("--half", action="store_true", help="also with half of the pages not yet encoded")
     options = parser.parse_args()
     documents, questions = options.set / "docs", questions_of(options.set)
     print(f"{'':34}{'whole library, nDCG@10':24}within the file, recall@5")
@@ -69,13 +112,15 @@ def main() -> None:
         library.index(documents, until="semantic")
         report("keyword, after OCR", with_pinleaf(library, ["keyword"]), questions)
         report("semantic", with_pinleaf(library, ["semantic"]), questions)
-        report("fused, before refining", with_pinleaf(library, ["keyword", "semantic"], -2), questions)
+        report("fused, before refining", with_pinleaf(library, ["keyword", "semantic"], 2), questions)
         report("fused", with_pinleaf(library, ["keyword", "semantic"]), questions)
         if options.page_model:
             library.configure("visual.model", options.page_model)
             library.index(until="visual")
             report("visual", with_pinleaf(library, ["visual"]), questions)
             report("fused, with visual", with_pinleaf(library, None), questions)
+    if options.half:
+        report_half_encoded(options.home, questions)
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("data", type=Path, help="holds reports/, filings/ and scifact/")
+    parser.add_argument("data", type=Path, help="holds reports/, filings/, scifact/ and colpali-vectors/")
     parser.add_argument("parts", nargs="*", help="such as keyword or latency-1000; by default all")
     parser.add_argument("--work", type=Path, required=True, help="keeps the libraries between runs")
     parser.add_argument("--plaid-python", type=Path, help="a Python that has fast-plaid")
@@ -31,7 +31,8 @@ def main() -> None:
         "keyword": ("keyword_indexing", reports, filings),
         "text": ("text_encoding", filings),
         "text-quality": ("text_quality", data / "scifact"),
-        **{f"page-{shape}": ("page_encoding", reports, 4, shape) for shape in ("colsmol", "modernvbert")},
+        **{f"page-{shape}": ("page_encoding", reports, 3, shape) for shape in ("colsmol", "modernvbert")},
+        "page-disk": ("page_disk", data / "colpali-vectors" / "six-pages.npy"),
         **{f"visual-{n}": ("visual_search", data, work, n, options.plaid_python) for n in (2000, 20_000)},
         **{f"latency-{n}": ("latency", data, work, n) for n in (1000, 10_000, 100_000)},
         "window": ("window", data, work, 100_000),

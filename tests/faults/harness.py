@@ -235,8 +235,9 @@ def main():
         trial = Trial(Path(root).resolve(), options.seed)
         try:
             for done, fault in enumerate(faults, 1):
+                started = time.monotonic()
                 trial.run(fault)
-                print(f"{done}/{len(faults)} {fault}", file=sys.stderr)
+                print(f"{done}/{len(faults)} {fault}, {time.monotonic() - started:.0f} s", file=sys.stderr)
         finally:
             trial.close()
     for fault, count in sorted(Counter(faults).items()):

@@ -33,7 +33,7 @@ def test_a_preset_that_fails_its_self_check_is_not_used(library, folder, tmp_pat
 def test_a_full_size_model_goes_through_the_whole_path(library, folder, tmp_path):
     """The stand-in has true shapes and a random head, so nothing is asserted about its ranking."""
     library.configure("visual.model", stand_in.build(tmp_path / "stand-in"))
-    write_pdf(folder / "a.pdf", [prose(1, 30)])
+    write_pdf(folder / "a.pdf", ["The river engine"])
     assert library.index(folder, until="visual").computed == NOTHING_COMPUTED | {"semantic": 1, "visual": 1}
     (hit,) = library.search("river engine", using=["visual"]).hits
     heatmap = library.heatmap(Place(hit.path, 1), "river engine")

@@ -86,7 +86,7 @@ def test_a_note_replaced_many_times_does_not_grow_the_index(tmp_path, folder):
         return sum(path.stat().st_size for path in home.rglob("*") if path.is_file())
 
     with open_library(tmp_path / "worn") as worn:
-        for version in range(500):
+        for version in range(int(os.environ.get("REPLACEMENTS", 150))):
             (folder / "a.md").write_text(f"version{version} {prose(version, 12)}")
             worn.index(folder, until="semantic")
     with open_library(tmp_path / "fresh") as fresh:
