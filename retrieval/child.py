@@ -29,6 +29,7 @@ _QUIET = {
     "HF_HUB_DISABLE_PROGRESS_BARS": "1",
     "ORT_DISABLE_TELEMETRY": "1",
     "OPENBLAS_NUM_THREADS": "1",
+    "GOMP_SPINCOUNT": "10000",  # On a busy machine, torch's threads would spin while they wait for each other.
 }
 
 

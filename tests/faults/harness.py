@@ -44,7 +44,8 @@ def report(library, until):
     answers = [status.files, status.coverage, len(status.problems), status.notices]
     for ranker in ("keyword", "semantic", "visual")[: 2 + (until == "visual")]:
         for query in ("red river engine", "violin in the orchard", "blue ledger"):
-            hits = library.search(query, using=[ranker], limit=5).hits
+            # To the tiny page model all text looks alike, so which pages Chroma proposes is chance. Score them all.
+            hits = library.search(query, using=[ranker], limit=1000 if ranker == "visual" else 5).hits
             answers.append([round(hit.score, 3) for hit in hits])
             answers.append(
                 sorted(f"{hit.path.name}:{hit.page}" for hit in hits if hit.score > hits[-1].score)
@@ -124,6 +125,7 @@ class Trial:
         with open_library(self.home) as hurt:
             for library in (self.clean, hurt):
                 library.configure("visual.model", disc_checkpoint())
+                library.configure("index.cores", 1)  # The two libraries share the machine.
                 library.add_folder(self.folder)
             self.clean.index(until="semantic")
             self.clean.export_results(root / "start.zip")
