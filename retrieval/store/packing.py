@@ -52,7 +52,8 @@ def unpack_passages(data: bytes) -> Passages:
 def pack_page(page: PageVectors) -> bytes:
     """Four bits a dimension. The few vectors that this serves badly get more rows, for what is left over."""
     rest = (vectors := unit(page.vectors)).copy()
-    wanting, rounds = np.arange(len(vectors)), []
+    wanting = np.arange(len(vectors))
+    rounds: list[tuple[NDArray[np.intp], Floats, Floats]] = []
     while len(wanting):
         levels = _levels(unit(rest[wanting]))
         lengths = np.linalg.norm(levels, axis=1)

@@ -149,7 +149,10 @@ class Trial:
             outcome = self.victim.outcome()
         committed.update(outcome["computed"])
         assert outcome.get("answers") == expected["answers"], (fault, outcome, expected)
-        assert committed <= Counter(expected["computed"]), f"{fault}: finished work was done again"
+        # A kill between two sections of a note's page has that page counted by both runs.
+        split_pages = fault.startswith("owner") + fault.endswith("twice")
+        allowed = Counter(expected["computed"]) + Counter(semantic=split_pages)
+        assert committed <= allowed, f"{fault}: finished work was done again: {committed} of {allowed}"
 
     def _change(self, fault):
         self.rounds += 1
