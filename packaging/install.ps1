@@ -35,7 +35,7 @@ if (Get-Command nvidia-smi -ErrorAction SilentlyContinue) {
     & uv @install --no-deps --torch-backend auto torch torchvision
     if ($LASTEXITCODE -ne 0) { Write-Warning 'The CUDA build of torch is out of reach. Taking the CPU build.' }
 }
-Invoke-Checked uv @install --reinstall-package pinleaf --compile-bytecode $Source
+Invoke-Checked uv @install --reinstall-package pinleaf $Source
 
 $icon = Join-Path $program 'pinleaf.ico'
 Invoke-Checked $python (Join-Path $PSScriptRoot 'icon.py') $icon

@@ -45,7 +45,10 @@ class Searcher:
     ) -> Iterator[Results]:
         """With `in_steps`, each quicker ranking comes before the final one."""
         search = _Search(self, parse(text, every_word=exhaustive), limit, exhaustive, withheld)
-        stages: list[Ranker] = [ranker for ranker in using if ranker != "keyword" and search.coverage[ranker]]
+        # Coverage alone would not do, since a blank page counts as done before any model has run.
+        stages: list[Ranker] = [
+            one for one in using if search.coverage[one] and self.catalog.results.model(one)
+        ]
         if exhaustive or not (stages and search.query.plain):
             needless = "keyword" in using or exhaustive or not search.query.plain
             search.notices += [f"No page has reached the {one} stage yet." for one in using if not needless]

@@ -196,3 +196,10 @@ def test_steps_start_with_keyword_hits_and_end_with_the_final_ranking(shelf):
     assert [step.final for step in steps] == [False, False, True]
     assert {hit.matched for hit in steps[0].hits} == {("keyword",)}
     assert steps[-1] == shelf.search("heat pump noise")
+
+
+def test_a_blank_page_does_not_call_for_a_model_that_has_not_run(library, folder):
+    write_pdf(folder / "a.pdf", ["walrus", ""])
+    library.index(folder, until="keyword")
+    results = library.search("walrus")
+    assert results.coverage["semantic"] and results.hits and not results.notices
