@@ -58,7 +58,7 @@ class Keyword:
         self._counts = [catalog.fulltext.count(match_of(term), pages) for term in terms]
         self._rarity = [float(rarity(count, pages)) for count in self._counts]
         self._sought = [f" {' '.join(term.stems)}{'' if term.prefix else ' '}" for term in terms]
-        self._postings = cache(self._fetch_postings)
+        self._postings = cache(lambda n: self._in_scope(match_of(terms[n])))
         self._named: dict[int, set[str]] = {}
         self._documents = self._score_documents()
         self._pages: dict[int, _Page] = {}
@@ -129,11 +129,10 @@ class Keyword:
     def with_every_term(self) -> Ids:
         if not self.terms or self.absent():
             return np.zeros(0, np.int64)
-        found = self._catalog.fulltext.pages(" AND ".join(map(match_of, self.terms)))
-        return found[self._scope.admits(found)]
+        return self._in_scope(" AND ".join(map(match_of, self.terms)))
 
-    def _fetch_postings(self, n: int) -> Ids:
-        found = self._catalog.fulltext.pages(match_of(self.terms[n]))
+    def _in_scope(self, match: str) -> Ids:
+        found = self._catalog.fulltext.pages(match)
         return found[self._scope.admits(found)]
 
     def _rarest(self, sizes: Sequence[int], budget: int) -> list[int]:

@@ -58,7 +58,7 @@ class Searcher:
         if stepping:  # No model is asked before this, so a caller that moves on has cost little.
             yield search.results(search.rank({}), final=False)
         refining = "keyword" in using and "semantic" in stages and self.models.prepared("rerank")
-        page_model_is_cold = len(stages) > 1 and not self.models.is_running("visual")
+        page_model_is_cold = {*stages} == {"semantic", "visual"} and not self.models.is_running("visual")
         encoded = self._start(search, stages, refining)
         if stepping and page_model_is_cold:
             quick = search.vector_rankers({"semantic": encoded["semantic"]})

@@ -61,9 +61,8 @@ class PageEncoder:
         runner = self._loaded(device)
         if not self._precision and device == "cpu":
             self._precision = tuning.tune(runner, self._engine, self._model.fingerprint)
-            if (
-                self._precision != "fp32"
-            ):  # Lets go of the mapped file, most of which has just been converted.
+            if self._precision != "fp32":
+                # Lets go of the mapped file, most of which has just been converted.
                 for parameter in runner.network.parameters():
                     parameter.data = parameter.data.clone()
         self._precision = self._precision or str(runner.network.dtype).removeprefix("torch.")
