@@ -6,8 +6,6 @@ import threading
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import chain
-from operator import itemgetter
 from typing import NamedTuple
 
 import regex
@@ -34,7 +32,7 @@ _IS_UNSPACED = regex.compile(rf"[{_UNSPACED}]")
 # Accents, Hebrew and Arabic vowel signs and joiners are optional in writing; Indic vowel signs are not.
 _OPTIONAL = re.compile("[\u0300-\u036f\u0591-\u05c7\u0610-\u061a\u0640\u064b-\u065f\u0670\u200c\u200d, ]")
 _UNSTROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
-_LONGEST_WORD = 64
+_LONGEST_WORD, _RUNS_REMEMBERED = 64, 100_000
 _RUN = re.compile(r"\S+")
 _stemmer, _stemming = Stemmer.Stemmer("english", 0), threading.Lock()
 
@@ -82,27 +80,34 @@ def tokens(text: str, first: int = 0, last: int = sys.maxsize) -> Iterator[Token
 
 def terms_of(text: str) -> Terms:
     runs = text.split()
-    found = list(map(_terms, runs))
-    stems = list(filter(None, map(itemgetter(0), found)))
-    words = set(chain.from_iterable(map(itemgetter(1), found)))
+    found = list(map(_marked.__getitem__, runs))
     if SOFT_HYPHEN in text:
         # "well-/known" and "retrie-/val" look alike, so the joined reading follows, with its neighbours.
         for at, run in enumerate(runs):
             if SOFT_HYPHEN in run:
-                joined, inflected = _terms(run.replace(SOFT_HYPHEN, ""))
-                before = found[at - 1][0].rpartition(" ")[2] if at else ""
-                after = found[at + 1][0].partition(" ")[0] if at + 1 < len(runs) else ""
-                stems += filter(None, (before, joined, after))
-                words.update(inflected)
-    return Terms(" ".join(stems), " ".join(sorted(words)))
+                before, after = (
+                    found[near].partition("\0")[0].split() if 0 <= near < len(runs) else []
+                    for near in (at - 1, at + 1)
+                )
+                found += [f"{stemmed} " for stemmed in before[-1:]]
+                found += [_marked[run.replace(SOFT_HYPHEN, "")], *(f"{stemmed} " for stemmed in after[:1])]
+    parts = "".join(found).split("\0")
+    return Terms("".join(parts[::2])[:-1], " ".join(dict.fromkeys(parts[1::2])))
 
 
-@lru_cache(maxsize=50_000)
-def _terms(run: str) -> tuple[str, tuple[str, ...]]:
-    if (word := run.rstrip(".,;:").lower()).isalpha() and run.isascii() and len(word) <= _LONGEST_WORD:
-        return (stemmed := stem(word)), (word,) * (word != stemmed)
-    pieces = _split(run)
-    return " ".join([piece.stem for piece in pieces]), tuple([p.word for p in pieces if p.word != p.stem])
+class _MarkedRuns(dict[str, str]):
+    """Each run's stems, then its inflected words between NULs. One string a run is the quickest to gather."""
+
+    def __missing__(self, run: str) -> str:
+        if len(self) >= _RUNS_REMEMBERED:
+            self.clear()
+        if (word := run.rstrip(".,;:").lower()).isalpha() and run.isascii() and len(word) <= _LONGEST_WORD:
+            pairs = [(word, stem(word))]
+        else:
+            pairs = [piece[:2] for piece in _split(run)]
+        stems, words = [f"{stemmed} " for _, stemmed in pairs], [f"\0{a}\0" for a, b in pairs if a != b]
+        self[run] = marked = "".join(stems + words)
+        return marked
 
 
 def _split(run: str) -> tuple[Token, ...]:
@@ -114,4 +119,4 @@ def _split(run: str) -> tuple[Token, ...]:
     return tuple(pieces)
 
 
-_pieces = lru_cache(maxsize=30_000)(_split)
+_pieces, _marked = lru_cache(maxsize=30_000)(_split), _MarkedRuns()

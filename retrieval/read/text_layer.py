@@ -25,6 +25,8 @@ def is_garbage(text: str) -> bool:
 
 def without_unmapped(text: str) -> tuple[str, bool]:
     """The text less its unmapped codes, and whether whole words were lost with them."""
+    if text.replace("\n", "").isprintable():  # Far quicker than the search.
+        return text, False
     lost = sum(len(run) for run in _UNMAPPED.findall(text) if len(run) > 2)
     return _UNMAPPED.sub("", text), lost >= 20
 
