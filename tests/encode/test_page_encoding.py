@@ -166,9 +166,8 @@ def test_lower_precision_agrees_and_can_be_undone(family, precision, tmp_path):
 def test_conversion_that_disagrees_is_not_used_or_tried_again(tmp_path, monkeypatch):
     model, page = saved(tmp_path, "modernvbert", **WIDE), np.asarray(disc_page("red"))
     monkeypatch.setattr(kernels, "offered", lambda _: ["bf16"])
-    monkeypatch.setattr(
-        kernels.Bf16Linear, "forward", lambda self, x: x.new_ones(*x.shape[:-1], len(self._weight))
-    )
+    product = kernels.Bf16Linear.product
+    monkeypatch.setattr(kernels.Bf16Linear, "product", lambda *args: torch.ones_like(product(*args)))
     encoder, engine = PageEncoder(model, "cpu", 1), Engine(model)
     sheet = engine.sheet(Image.fromarray(page))
 

@@ -9,18 +9,32 @@ from torch import Tensor, nn
 from transformers import AttentionInterface
 
 _SMALLEST = 256  # A narrower layer gains less than the conversions cost.
-_BLOCK = 32
+_BLOCK, _USUAL_ROWS = 32, 1024
 _HADAMARD = reduce(torch.kron, [torch.tensor([[1.0, 1.0], [1.0, -1.0]])] * 5) / _BLOCK**0.5
 
 
 class Bf16Linear(nn.Module):
     def __init__(self, layer: nn.Linear) -> None:
         super().__init__()
-        self._weight = layer.weight.bfloat16()
+        self._packed = torch.ops.mkldnn._reorder_linear_weight(layer.weight.bfloat16(), _USUAL_ROWS)
         self._bias = None if layer.bias is None else layer.bias.bfloat16()
 
     def forward(self, x: Tensor) -> Tensor:
-        return nn.functional.linear(x.bfloat16(), self._weight, self._bias).float()
+        return self.product(x.bfloat16()).float()
+
+    def product(self, x: Tensor, then: str = "none", variant: str = "") -> Tensor:
+        return torch.ops.mkldnn._linear_pointwise(x, self._packed, self._bias, then, [], variant)
+
+
+class Bf16Mlp(nn.Module):
+    """SigLIP's. Its wide middle stays in bf16, and gets its GELU while it is still in the cache."""
+
+    def __init__(self, mlp: Any) -> None:
+        super().__init__()
+        self._widen, self._narrow = mlp.fc1, mlp.fc2
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self._narrow(self._widen.product(x.bfloat16(), "gelu", "tanh"))
 
 
 class Int8Linear(nn.Module):
@@ -94,13 +108,19 @@ def install(network: Any, precision: str, tiled: bool) -> Callable[[], None]:
     converted = {name: _LINEAR[precision](layer) for name, layer in layers.items()}
     for name, layer in converted.items():
         network.set_submodule(name, layer)
+    mlps = {}
+    if precision == "bf16" and vision.hidden_act == "gelu_pytorch_tanh":
+        names = [name.removesuffix(".fc1") for name in layers if name.endswith(".mlp.fc1")]
+        mlps = {name: network.get_submodule(name) for name in names}
+    for name, mlp in mlps.items():
+        network.set_submodule(name, Bf16Mlp(mlp))
     if tiled and precision == "bf16":
         vision._attn_implementation = "bf16_by_head"
 
     def undo() -> None:
         vision._attn_implementation = attention
-        for name, layer in layers.items():
-            network.set_submodule(name, layer)
+        for name, module in (mlps | layers).items():
+            network.set_submodule(name, module)
 
     return undo
 
