@@ -24,9 +24,9 @@ def is_known(model: Any) -> bool:
     return plain and config.hidden_size % 32 == config.intermediate_size % 32 == 0
 
 
-def write(model: Any, path: Path, int8: bool, sample: list[int]) -> None:
+def write(model: Any, path: Path, precision: str, sample: list[int]) -> None:
     """`sample` is the tokens of some ordinary text."""
-    graph = Graph(int8)
+    graph = Graph(precision)
     modern = model.config.model_type == "modernbert"
     graph.save(path, ["ids", "types"], _modernbert(graph, model, sample) if modern else _bert(graph, model))
 

@@ -1,6 +1,7 @@
 """Writes ONNX graphs whose linear layers run in 8 bits."""
 
 from functools import reduce
+from math import gcd
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +20,9 @@ _HADAMARD = (reduce(np.kron, [np.array([[1, 1], [1, -1]])] * 5) / np.sqrt(_BLOCK
 class Graph:
     """A value is the name of a tensor. Anything else given as an input becomes a constant."""
 
-    def __init__(self, int8: bool) -> None:
-        self._int8 = int8
+    def __init__(self, precision: str) -> None:
+        """One of float32, int8, which is quickest, and int8-blocks, which keeps each single token faithful."""
+        self._precision = precision
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[onnx.TensorProto] = []
 
@@ -45,8 +47,10 @@ class Graph:
         which the weights undo. Rounding the weights shifts all tokens alike by what they have in common,
         and pooling cannot average that away. Given a `typical` token, a bias cancels the shift.
         """
-        if not self._int8:
+        if self._precision == "float32":
             return [self.op("MatMul", x, weight) for weight in weights]
+        if self._precision == "int8-blocks":
+            return [self._in_blocks(x, weight) for weight in weights]
         width = len(weights[0])
         if spiky:
             ones = np.ones(width, np.float32)
@@ -79,6 +83,15 @@ class Graph:
         versions = [helper.make_opsetid("", 20), helper.make_opsetid(FUSED, 1)]
         model = helper.make_model(graph, opset_imports=versions, ir_version=10)
         onnx.save(model, path, save_as_external_data=True, location=f"{path.stem}.weights")
+
+    def _in_blocks(self, x: str, weight: Floats) -> str:
+        """Each run of a token's channels has a scale of its own, and so has each run of weights."""
+        inputs, outputs = weight.shape
+        blocks = weight.T.reshape(outputs, -1, size := gcd(inputs, 128))
+        steps = np.maximum(np.abs(blocks).max(axis=2, keepdims=True), 1e-12) / 127
+        codes = (np.rint(blocks / steps) + 128).astype(np.uint8)
+        layout = {"K": inputs, "N": outputs, "bits": 8, "block_size": size, "accuracy_level": 4}
+        return self.op("MatMulNBits", x, codes, steps.ravel(), domain=FUSED, **layout)
 
     def _value(self, value: ArrayLike) -> str:
         if isinstance(value, str):

@@ -68,7 +68,7 @@ class Network:
         if device == "cpu" and (converted := self._converted):
             # A row to a core scales better than all cores on one row, and no thread waits on a busy core.
             with ThreadPoolExecutor(self._cores) as pool:
-                return list(pool.map(lambda row: _run_converted(converted.session, row), rows))
+                return list(pool.map(lambda row: converted.run(row.ids, row.types), rows))
         from retrieval.encode import original
 
         return original.run(self._original(device), rows)
@@ -95,22 +95,17 @@ class Network:
         known = architectures.is_known(network := self._original("cpu"))
         if known:
             sample = self.vocabulary.pair(_QUESTION, _CALIBRATION).ids
-            architectures.write(network, path, precision == "int8", sample)
+            architectures.write(network, path, precision, sample)
         return known
 
-    def _agrees(self, session: runtime.Session) -> bool:
+    def _agrees(self, converted: runtime.Converted) -> bool:
         from retrieval.encode import original
 
         rows = [self.vocabulary.pair(_QUESTION, text) for text in (*_SAMPLES, " ".join(_SAMPLES))]
         expected = np.concatenate([original.run(self._original("cpu"), [row])[0] for row in rows])
-        found = np.concatenate([_run_converted(session, row) for row in rows])
+        found = np.concatenate([converted.run(row.ids, row.types) for row in rows])
         if self._scoring:
             return bool(np.abs(found - expected).max() <= _MOST_SCORE_ERROR)
         starts = np.arange(0, len(found), 32)
         passages = (np.add.reduceat(states, starts) for states in (found, expected))
         return bool(runtime.cosines(*passages).mean() >= _LEAST_COSINE)
-
-
-def _run_converted(session: runtime.Session, row: Row) -> Floats:
-    inputs = {"ids": np.array([row.ids], np.int64), "types": np.array([row.types], np.int64)}
-    return session.run(None, inputs)[0][0]

@@ -4,10 +4,9 @@ import logging
 import os
 import shutil
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
+import numpy as np
 from filelock import FileLock
 
 from retrieval import settings
@@ -16,13 +15,25 @@ from retrieval.records import Floats
 
 log = logging.getLogger(__name__)
 
-Session = Any
 
-
-@dataclass(frozen=True)
 class Converted:
-    session: Session
-    precision: str
+    """A graph from `architectures`, ready to run. Its file is named after its precision."""
+
+    def __init__(self, path: Path, threads: int) -> None:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read when the library loads.
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.enable_mem_pattern = False  # It would keep a plan for every length of input.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+        self.path, self.precision = path, path.stem
+
+    def run(self, ids: list[int], types: list[int]) -> Floats:
+        inputs = {"ids": np.array([ids], np.int64), "types": np.array([types], np.int64)}
+        return self._session.run(None, inputs)[0][0]
 
 
 def conversions() -> Path:
@@ -34,7 +45,7 @@ def convert(
     key: str,
     precisions: Sequence[str],
     write: Callable[[str, Path], bool],
-    agrees: Callable[[Session], bool],
+    agrees: Callable[[Converted], bool],
     threads: int,
 ) -> Converted | None:
     """The first of `precisions` that `write` can make and that agrees, or None. Decided once a `key`."""
@@ -50,7 +61,7 @@ def convert(
         return None
     for path in folder.glob("*.onnx"):
         try:
-            return Converted(open_session(path, threads), path.stem)
+            return Converted(path, threads)
         except Exception as error:  # The runtime's errors share no narrower class.
             log.warning("%s is damaged and will be made again: %s", path, error)
             shutil.rmtree(folder, ignore_errors=True)
@@ -61,7 +72,7 @@ def _build(
     folder: Path,
     precisions: Sequence[str],
     write: Callable[[str, Path], bool],
-    agrees: Callable[[Session], bool],
+    agrees: Callable[[Converted], bool],
     threads: int,
 ) -> None:
     draft = folder.with_name(f"{folder.name}.draft")
@@ -71,7 +82,7 @@ def _build(
             draft.mkdir()
             if not write(precision, path := draft / f"{precision}.onnx"):
                 continue
-            if agrees(open_session(path, threads)):
+            if agrees(Converted(path, threads)):
                 for written in draft.iterdir():
                     with written.open("r+b") as file:
                         os.fsync(file.fileno())
@@ -81,18 +92,6 @@ def _build(
         folder.mkdir()
     finally:
         shutil.rmtree(draft, ignore_errors=True)
-
-
-def open_session(path: Path, threads: int) -> Session:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read when the library loads.
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.enable_mem_pattern = False  # It would keep a plan for every length of input.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
 
 def cosines(first: Floats, second: Floats) -> Floats:

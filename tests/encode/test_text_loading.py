@@ -51,28 +51,30 @@ def change_weights(folder, change):
 @pytest.mark.parametrize(("kind", "changes"), [("bert", {}), ("modernbert", {"local_attention": 16})])
 def test_the_graph_in_full_precision_is_the_same_function(tmp_path, kind, changes):
     network = tiny(kind, initializer_range=0.2, **changes)
-    architectures.write(network, tmp_path / "graph.onnx", False, [5, 6])
-    session = runtime.open_session(tmp_path / "graph.onnx", 1)
+    architectures.write(network, tmp_path / "graph.onnx", "float32", [5, 6])
+    converted = runtime.Converted(tmp_path / "graph.onnx", 1)
     rows = [Row(list(range(5, 5 + length)), [0] * length) for length in (1, 7, 8, 9, 16, 17, 50)]
     for row, expected in zip(rows, original.run(network, rows), strict=True):
-        found = session.run(None, {"ids": [row.ids], "types": [row.types]})[0][0]
+        found = converted.run(row.ids, row.types)
         np.testing.assert_allclose(found, expected, atol=0.02)
 
 
 @pytest.mark.parametrize(
     ("spoilt", "used"),
-    [({True}, "ONNX Runtime, float32, cpu"), ({True, False}, "transformers, float32, cpu")],
+    [({"int8"}, "ONNX Runtime, float32, cpu"), ({"int8", "float32"}, "transformers, float32, cpu")],
 )
 def test_a_conversion_that_disagrees_is_not_used_or_tried_again(folder, monkeypatch, spoilt, used):
     write, written = architectures.write, []
 
-    def faulty(network, path, int8, sample):
-        written.append(int8)
-        write(tiny("bert", initializer_range=1.0) if int8 in spoilt else network, path, int8, sample)
+    def faulty(network, path, precision, sample):
+        written.append(precision)
+        write(
+            tiny("bert", initializer_range=1.0) if precision in spoilt else network, path, precision, sample
+        )
 
     monkeypatch.setattr(architectures, "write", faulty)
     assert encoder(folder).prepare() == encoder(folder).prepare() == used
-    assert written == [True, False]
+    assert written == ["int8", "float32"]
 
 
 def test_two_at_once_convert_once(folder, monkeypatch):

@@ -1,6 +1,7 @@
 """Pages and queries in, vectors out."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -46,6 +47,9 @@ class PageEncoder:
         inputs, spans = self._engine.query(text := cleaned(text))
         (vectors,) = self._fallback.run([inputs], lambda batch, device: self._loaded(device).encode(batch))
         return QueryVectors(vectors, owners(text, spans))
+
+    def query_parts(self) -> tuple[Any, Any, Any, str]:
+        return self._engine.query_parts(self._loaded("cpu").network)
 
     def check(self) -> str:
         """Gives "" if the model finds a few easy pages, else what went wrong."""

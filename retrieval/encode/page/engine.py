@@ -110,9 +110,9 @@ class Engine:
                 break
         return inputs, spans
 
-    def query_parts(self) -> tuple[Any, Any, Any, str]:
+    def query_parts(self, network: Any) -> tuple[Any, Any, Any, str]:
         """ModernVBERT's text tower, head and tokenizer, and the filler that follows a query."""
-        network, processor = self.network("cpu"), self._processor
+        processor = self._processor
         filler = processor.query_augmentation_token * 10
         return (
             network.model.text_model,

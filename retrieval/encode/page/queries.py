@@ -14,12 +14,9 @@ from retrieval.encode.page.words import cleaned, owners
 from retrieval.records import Floats, Model, QueryVectors, Span
 
 log = logging.getLogger(__name__)
-_CONVERSION = 1
+_CONVERSION = 2
 _THREADS = 2
 _LEAST_COSINE = 0.99
-_CALIBRATION = (
-    "Which chart in the 2019 minutes shows how many oaks the board agreed to plant along the river?"
-)
 _SAMPLES = (
     "heat pump",
     "How much did the harbour earn from freight in 2023, in $ millions?",
@@ -33,7 +30,6 @@ _SAMPLES = (
 class QueryEncoder:
     def __init__(self, model: Model, device: str, cores: int) -> None:
         self._model, self._device, self._cores = model, device, cores
-        self._folder = runtime.conversions() / f"{model.fingerprint}-queries-{_CONVERSION}"
 
     def prepare(self) -> bool:
         """Does the one-time conversion, if there is one for this model."""
@@ -57,33 +53,28 @@ class QueryEncoder:
         if config.get("model_type") != "modernvbert":
             return None
         try:
-            converted = runtime.convert(
-                self._folder.name, ("int8", "float32"), self._write, self._agrees, threads=_THREADS
-            )
+            key, precisions = f"{self._model.fingerprint}-queries-{_CONVERSION}", ("int8-blocks", "float32")
+            converted = runtime.convert(key, precisions, self._write, self._agrees, _THREADS)
         except Exception:  # A checkpoint unlike those foreseen must still be searchable.
             log.exception("%s cannot be converted for queries", self._model.name)
             return None
-        return _Tower(converted.session, self._folder) if converted else None
+        return _Tower(converted) if converted else None
 
     def _write(self, precision: str, path: Path) -> bool:
         from retrieval.encode import architectures
-        from retrieval.encode.page.engine import Engine
 
-        engine = Engine(self._model)
-        tower, head, tokenizer, suffix = engine.query_parts()
+        tower, head, tokenizer, suffix = self._original.query_parts()
         if not architectures.is_known(tower):
             return False
-        sample = engine.query(_CALIBRATION)[0]["input_ids"][0].tolist()
-        architectures.write(tower, path, precision == "int8", sample)
+        architectures.write(tower, path, precision, tokenizer.encode(_SAMPLES[1]).ids)
         tokenizer.save(str(path.with_name("tokenizer.json")))
         np.savez(
             path.with_name("head.npz"), weight=head.weight.numpy(), bias=head.bias.numpy(), suffix=suffix
         )
-        self._draft = path.parent
         return True
 
-    def _agrees(self, session: runtime.Session) -> bool:
-        tower = _Tower(session, self._draft)
+    def _agrees(self, converted: runtime.Converted) -> bool:
+        tower = _Tower(converted)
         pairs = [(tower.run(text)[0], self._original.query(text).vectors) for text in _SAMPLES]
         if any(found.shape != expected.shape for found, expected in pairs):
             return False
@@ -91,8 +82,8 @@ class QueryEncoder:
 
 
 class _Tower:
-    def __init__(self, session: runtime.Session, folder: Path) -> None:
-        self._session = session
+    def __init__(self, converted: runtime.Converted) -> None:
+        self._converted, folder = converted, converted.path.parent
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
@@ -101,6 +92,5 @@ class _Tower:
 
     def run(self, text: str) -> tuple[Floats, list[Span]]:
         tokens = self._tokenizer.encode(text + self._suffix)
-        ids = np.array([tokens.ids], np.int64)
-        states = self._session.run(None, {"ids": ids, "types": np.zeros_like(ids)})[0][0]
+        states = self._converted.run(tokens.ids, [0] * len(tokens.ids))
         return unit(states @ self._weight.T + self._bias), tokens.offsets
