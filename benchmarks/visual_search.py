@@ -28,7 +28,7 @@ def run(data: Path, work: Path, count: int, plaid_python: Path | None = None) ->
     catalog.mirror.warm()
     for query in pages.queries:
         started = time.perf_counter()
-        ours.append([numbers[page] for page in Visual(catalog, query, Scope()).best(CANDIDATES, count)[:10]])
+        ours.append([numbers[page] for page in Visual(catalog, query, Scope(), CANDIDATES).best[:10]])
         times.append(time.perf_counter() - started)
     catalog.close()
     typical = sorted(pages.queries, key=len)[len(pages.queries) // 2 :][:_TIMED_EXHAUSTIVELY]

@@ -75,4 +75,6 @@ class Schedule:
                 return partial(catalog.files.settle, old)
             if document not in self._stages.out_of_reach:
                 return partial(self._stages.recover, page)
+        if catalog.fulltext.census.due(pages := catalog.counts.coverage()["keyword"]):
+            return partial(catalog.fulltext.census.take, pages)
         return catalog.mirror.catch_up if catalog.mirror.behind() else None

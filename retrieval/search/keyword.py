@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from retrieval.search.query import Term
 from retrieval.search.scope import Scope, match_of
 from retrieval.store.catalog import Catalog
-from retrieval.store.fulltext import Ids
-from retrieval.store.ids import PAGE_BITS, number_of, page_id
+from retrieval.store.fulltext import NO_IDS, Ids
+from retrieval.store.ids import PAGE_BITS, number_of
 
 Scores = NDArray[np.float64]
 _K1, _B = 1.5, 0.8
@@ -59,7 +59,10 @@ class Keyword:
         self._rarity = [float(rarity(count, pages)) for count in self._counts]
         self._sought = [f" {' '.join(term.stems)}{'' if term.prefix else ' '}" for term in terms]
         self._postings = cache(lambda n: self._in_scope(match_of(terms[n])))
-        self._named: dict[int, set[str]] = {}
+        self._named = [catalog.fulltext.named(term.stems, term.prefix) for term in terms]
+        """For each term, the documents that have it in their name."""
+        self._in_name = cache(self._labels_in_name)
+        self._named_sets = [set(documents.tolist()) for documents in self._named]
         self._documents = self._score_documents()
         self._pages: dict[int, _Page] = {}
         self._length = catalog.fulltext.mean_length()
@@ -70,7 +73,7 @@ class Keyword:
             self._counts if self._scope.whole else [len(self._postings(n)) for n in range(len(self.terms))]
         )
         scored = self._rarest(sizes, _SCORED)
-        titled = np.array([page_id(document, 1) for document in self._named], np.int64)
+        titled = np.concatenate([NO_IDS, *self._named]) << PAGE_BITS | 1
         pages = [titled[self._scope.admits(titled)]]
         scores = [np.zeros(len(pages[0]))]
         for n in self._rarest(sizes, _COUNTED):
@@ -86,7 +89,8 @@ class Keyword:
             scores.append(np.array([score for _, score in rows]))
         distinct, slots = np.unique(np.concatenate(pages), return_inverse=True)
         total = np.bincount(slots, np.concatenate(scores), len(distinct)) + self._document_scores(distinct)
-        return distinct[np.argsort(-total, kind="stable")[:count]].tolist()
+        leading = np.flatnonzero(total >= (np.partition(total, -count)[-count] if len(total) > count else 0))
+        return distinct[leading[np.argsort(-total[leading], kind="stable")[:count]]].tolist()
 
     def scores(self, pages: Sequence[int]) -> Scores:
         unscored = (page for page in pages if page not in self._pages)
@@ -108,11 +112,11 @@ class Keyword:
         return {label: share / sum(shares.values()) for label, share in shares.items()}
 
     def found(self, page: int) -> bool:
-        return bool(self._shares(page)) or (page >> PAGE_BITS in self._named and number_of(page) == 1)
+        return bool(self._shares(page)) or (number_of(page) == 1 and bool(self._in_name(page >> PAGE_BITS)))
 
     def share_of_query(self, page: int) -> float:
         """How much of the query, weighted by rarity, is on the page or in its document's name."""
-        present = {*self._shares(page), *self._named.get(page >> PAGE_BITS, ())}
+        present = {*self._shares(page), *self._in_name(page >> PAGE_BITS)}
         held = sum(
             weight for term, weight in zip(self.terms, self._rarity, strict=True) if term.label in present
         )
@@ -128,7 +132,7 @@ class Keyword:
 
     def with_every_term(self) -> Ids:
         if not self.terms or self.absent():
-            return np.zeros(0, np.int64)
+            return NO_IDS
         return self._in_scope(" AND ".join(map(match_of, self.terms)))
 
     def _in_scope(self, match: str) -> Ids:
@@ -140,6 +144,11 @@ class Keyword:
         order = sorted((n for n, size in enumerate(sizes) if size), key=sizes.__getitem__)
         spent = accumulate(sizes[n] for n in order)
         return [n for n, total in zip(order, spent, strict=True) if total <= budget] or order[:1]
+
+    def _labels_in_name(self, document: int) -> set[str]:
+        return {
+            term.label for term, named in zip(self.terms, self._named_sets, strict=True) if document in named
+        }
 
     def _shares(self, page: int) -> dict[str, float]:
         return self._pages[page].shares if page in self._pages else {}
@@ -162,7 +171,7 @@ class Keyword:
                 shares[n - 1] += _PAIR * saturated(together)
                 shares[n] += _PAIR * saturated(together)
         by_label = {self.terms[n].label: share * self._rarity[n] for n, share in shares.items()}
-        named = self._named.get(page >> PAGE_BITS, ())
+        named = self._in_name(page >> PAGE_BITS)
         within = sum(share * (_ONCE_NAMED if label in named else 1) for label, share in by_label.items())
         if self._figures and within:
             written = stems.encode()
@@ -174,12 +183,9 @@ class Keyword:
         """Indexed by document, with a last entry of 0 that stands for all later ones."""
         fulltext, total = self._catalog.fulltext, self._catalog.counts.documents()
         telling = self._rarest(self._counts, _COUNTED)
-        documents, scores = [np.zeros(0, np.int64)], [np.zeros(0)]
-        for n, term in enumerate(self.terms):
-            named = fulltext.named(term.stems, term.prefix)
-            opened = fulltext.opening_with(term.stems, term.prefix) if n in telling else named[:0]
-            for document in named.tolist():
-                self._named.setdefault(document, set()).add(term.label)
+        documents, scores = [NO_IDS], [np.zeros(0)]
+        for n, (term, named) in enumerate(zip(self.terms, self._named, strict=True)):
+            opened = fulltext.opening_with(term.stems, term.prefix) if n in telling else NO_IDS
             rare = float(rarity(max(len(named), len(opened)), total))
             documents += [named, opened]
             scores += [np.full(len(named), _NAME * rare), np.full(len(opened), _OPENING * rare)]

@@ -15,11 +15,10 @@ from retrieval.read.formats import FORMATS
 from retrieval.search.query import Filter, Query, Term
 from retrieval.store.catalog import Catalog
 from retrieval.store.files import folded
-from retrieval.store.fulltext import Ids, expression
+from retrieval.store.fulltext import NO_IDS, Ids, expression
 from retrieval.store.ids import PAGE_BITS
 from retrieval.terms import fold
 
-_NOTHING = np.zeros(0, np.int64)
 _ENDS_WITH = "substr(folded, -length(?)) = ?"
 
 
@@ -29,7 +28,7 @@ class Scope:
     """None where there is no filter."""
     documents: Ids | None = None
     required: Ids | None = None
-    excluded: Ids = field(default_factory=lambda: _NOTHING)
+    excluded: Ids = field(default_factory=lambda: NO_IDS)
     notices: tuple[str, ...] = ()
 
     @property
@@ -77,7 +76,7 @@ def resolve(query: Query, catalog: Catalog, withheld: Sequence[str] = ()) -> Sco
     if query.phrases:
         required = catalog.fulltext.pages(" AND ".join(map(match_of, query.phrases)))
     excluded = [catalog.fulltext.pages(expression(term.stems, term.prefix)) for term in query.excluded]
-    return Scope(files, documents, required, np.concatenate([_NOTHING, *excluded]), tuple(notices))
+    return Scope(files, documents, required, np.concatenate([NO_IDS, *excluded]), tuple(notices))
 
 
 def _filtered(

@@ -8,7 +8,7 @@ import numpy as np
 
 from retrieval.errors import ModelUnavailable
 from retrieval.models import Models
-from retrieval.records import Floats, Ranker, Results
+from retrieval.records import Ranker, Results
 from retrieval.search.encoders import QueryEncoders
 from retrieval.search.fusion import fuse
 from retrieval.search.hits import Ranked, hits_of
@@ -20,7 +20,7 @@ from retrieval.search.scope import Scope, resolve
 from retrieval.search.spelling import suggest
 from retrieval.search.vectors import Semantic, VectorRanker, Visual
 from retrieval.store.catalog import Catalog
-from retrieval.store.fulltext import expression
+from retrieval.store.fulltext import NO_IDS, expression
 from retrieval.store.ids import page_id
 
 CANDIDATES = 100
@@ -59,11 +59,10 @@ class Searcher:
             yield search.results(search.rank({}), final=False)
         refining = "keyword" in using and "semantic" in stages and self.models.prepared("rerank")
         page_model_is_cold = {*stages} == {"semantic", "visual"} and not self.models.is_running("visual")
-        encoded = self._start(search, stages, refining)
+        started = self._start(search, stages, refining)
         if stepping and page_model_is_cold:
-            quick = search.vector_rankers({"semantic": encoded["semantic"]})
-            yield search.results(search.rank(quick), final=False)
-        ranking = search.rank(search.vector_rankers(encoded), "keyword" in using)
+            yield search.results(search.rank(search.finished({"semantic": started["semantic"]})), final=False)
+        ranking = search.rank(search.finished(started), "keyword" in using)
         if refining:
             if in_steps:
                 yield search.results(ranking, final=False)
@@ -72,21 +71,18 @@ class Searcher:
 
     def _start(
         self, search: "_Search", stages: Sequence[Ranker], refining: bool
-    ) -> dict[Ranker, Future[Floats]]:
-        """Encodes the query for each ranker. Cold models and Chroma start side by side."""
+    ) -> dict[Ranker, Future[VectorRanker]]:
+        """The vector rankers run side by side, and so do the starts of cold models and of Chroma."""
         pool = ThreadPoolExecutor(5, thread_name_prefix="query")
-        encoded = {ranker: pool.submit(self._encode, ranker, search.query.plain) for ranker in stages}
+        started = {stage: pool.submit(search.vector_ranker, stage) for stage in stages}
         if search.scope.whole and (large := [one for one in stages if search.coverage[one] > CANDIDATES]):
             pool.submit(self.catalog.mirror.warm, large)
         if "semantic" in stages:
-            pool.submit(lambda: (encoded["semantic"].result(), self.encoders.gibberish()))
+            pool.submit(self.encoders.gibberish)
         if refining and not self.models.is_running("rerank"):
             pool.submit(self.encoders.call, "rerank", "prepare")
         pool.shutdown(wait=False)
-        return encoded
-
-    def _encode(self, ranker: Ranker, text: str) -> Floats:
-        return self.encoders.text(text)[None] if ranker == "semantic" else self.encoders.visual(text).vectors
+        return started
 
 
 class _Search:
@@ -113,13 +109,17 @@ class _Search:
         self._complete = self._keyword.with_every_term()
         self._lifted: set[int] = set()
 
-    def vector_rankers(self, encoded: dict[Ranker, Future[Floats]]) -> dict[Ranker, VectorRanker]:
+    def vector_ranker(self, name: Ranker) -> VectorRanker:
+        encoders, text = self._searcher.encoders, self.query.plain
+        if name == "semantic":
+            return Semantic(self._catalog, encoders.text(text)[None], self.scope, self._depth)
+        return Visual(self._catalog, encoders.visual(text).vectors, self.scope, self._depth)
+
+    def finished(self, started: dict[Ranker, Future[VectorRanker]]) -> dict[Ranker, VectorRanker]:
         rankers: dict[Ranker, VectorRanker] = {}
-        for name, vectors in encoded.items():
+        for name, ranker in started.items():
             try:
-                rankers[name] = (Semantic if name == "semantic" else Visual)(
-                    self._catalog, vectors.result(), self.scope
-                )
+                rankers[name] = ranker.result()
             except ModelUnavailable as error:
                 self.notices.append(f"Searched without the {name} ranker: {error}")
         return rankers
@@ -129,8 +129,8 @@ class _Search:
         if not (self.query.terms or self.query.plain):
             return self._browse()
         proposed: dict[Ranker, list[int]] = {"keyword": self._by_keyword} if by_keyword else {}
-        proposed |= {name: ranker.best(self._depth, self.coverage[name]) for name, ranker in rankers.items()}
-        complete = self._complete if by_keyword else np.zeros(0, np.int64)
+        proposed |= {name: ranker.best for name, ranker in rankers.items()}
+        complete = self._complete if by_keyword else NO_IDS
         exact = complete.tolist() if self._exhaustive or len(complete) <= CANDIDATES else []
         pages = (
             exact

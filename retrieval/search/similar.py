@@ -38,19 +38,19 @@ def similar(searcher: Searcher, viewer: Viewer, place: Place, region: Box | None
     rankers: list[VectorRanker] = []
     if region and text.strip() and coverage["semantic"]:
         with suppress(ModelUnavailable):
-            rankers.append(Semantic(catalog, searcher.encoders.text(text)[None], scope))
+            rankers.append(Semantic(catalog, searcher.encoders.text(text)[None], scope, depth))
     elif not region and text.strip():
         vectors = [
             vector
             for *_, data in catalog.results.of_pages("semantic", [page.id])
             for vector in unpack_passages(data).vectors
         ]
-        rankers += [Semantic(catalog, unit(np.mean(vectors, axis=0))[None], scope)] if vectors else []
+        rankers += [Semantic(catalog, unit(np.mean(vectors, axis=0))[None], scope, depth)] if vectors else []
     for *_, data in catalog.results.of_pages("visual", [page.id]):
-        rankers.append(Visual(catalog, _patches(PackedPage.of(data), region), scope))
+        rankers.append(Visual(catalog, _patches(PackedPage.of(data), region), scope, depth))
     keyword = Keyword(catalog, _telling_terms(text, catalog, coverage["keyword"]), scope, coverage["keyword"])
     proposed: dict[Ranker, list[int]] = {"keyword": keyword.best(depth)}
-    proposed |= {ranker.name: ranker.best(depth, coverage[ranker.name]) for ranker in rankers}
+    proposed |= {ranker.name: ranker.best for ranker in rankers}
     pages = sorted({found for some in proposed.values() for found in some} - {page.id})
     if not pages:
         notice = (

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -11,11 +12,11 @@ from retrieval.records import Floats, Ranker, Span
 from retrieval.search.keyword import Scores
 from retrieval.search.scope import Scope
 from retrieval.store.catalog import Catalog
-from retrieval.store.packing import PackedPage, shortened, unpack_passages
+from retrieval.store.packing import PackedPage, pooled, shortened, unpack_passages
 
 _EXACT_UP_TO = 1000
 """Filtered pages. Beyond this many, Chroma is asked for more neighbours instead."""
-_MOST_NEIGHBOURS = 20_000
+_MOST_NEIGHBOURS, _MOST_PROBES = 80_000, 32
 _TOPIC = 0.33
 """The weight of a stretch's first passage, which tends to say what the rest is about."""
 
@@ -31,27 +32,16 @@ def stretch_scores(similarities: Floats) -> Floats:
 
 
 class VectorRanker(ABC):
-    """For one query, given as tokens x dimensions."""
+    """For one query, given as tokens x dimensions. Making one finds the `best` pages, up to `count`."""
 
     name: ClassVar[Ranker]
     neighbours_a_page: ClassVar[float]
 
-    def __init__(self, catalog: Catalog, query: Floats, scope: Scope) -> None:
+    def __init__(self, catalog: Catalog, query: Floats, scope: Scope, count: int) -> None:
         self._catalog, self._query, self._scope = catalog, query, scope
         self._scores: dict[int, float] = {}
-
-    def best(self, count: int, encoded: int) -> list[int]:
-        """`encoded` is how many pages of the library have these vectors."""
-        allowed = None if self._scope.whole and encoded > count else self._allowed()
-        if allowed is None or len(allowed) > max(count, _EXACT_UP_TO):
-            try:
-                allowed = self._proposed(count, encoded / len(allowed) if allowed else 1)
-            except Unreachable:
-                allowed = allowed or self._allowed()
-        self.scores(allowed)
-        return sorted(
-            (page for page in allowed if page in self._scores), key=lambda page: -self._scores[page]
-        )[:count]
+        self.scores(self._candidates(count))
+        self.best = sorted(self._scores, key=lambda page: -self._scores[page])[:count]
 
     def scores(self, pages: Sequence[int]) -> Scores:
         """NaN for a page that the stage has not reached."""
@@ -63,8 +53,17 @@ class VectorRanker(ABC):
     @abstractmethod
     def _score(self, page: int, start: int, data: bytes) -> None: ...
 
+    @abstractmethod
     def _probes(self) -> Floats:
-        return self._query
+        """What Chroma is asked."""
+
+    def _candidates(self, count: int) -> list[int]:
+        encoded = self._catalog.counts.coverage()[self.name]
+        allowed = None if self._scope.whole and encoded > count else self._allowed()
+        if allowed is None or len(allowed) > max(count, _EXACT_UP_TO):
+            with suppress(Unreachable):
+                return self._proposed(count, encoded / len(allowed) if allowed else 1)
+        return self._allowed() if allowed is None else allowed
 
     def _allowed(self) -> list[int]:
         documents = None if self._scope.documents is None else self._scope.documents.tolist()
@@ -75,11 +74,12 @@ class VectorRanker(ABC):
         """Raises Unreachable also where Chroma yields too few pages in scope, so that all are scored instead."""
         mirror, results = self._catalog.mirror, self._catalog.results
         neighbours = max(64, int(count * self.neighbours_a_page * dilution * (1 if self._scope.whole else 2)))
-        if neighbours * len(self._query) > _MOST_NEIGHBOURS * 4:
+        probes = self._probes()
+        if neighbours * len(probes) > _MOST_NEIGHBOURS:
             raise Unreachable("too many neighbours")
         behind = mirror.unmirrored(self.name)
         estimates: dict[int, float] = {}
-        for found, similarities in mirror.nearest(self.name, self._probes(), neighbours):
+        for found, similarities in mirror.nearest(self.name, probes, neighbours):
             # A page that this token did not fetch is at most as close as its farthest neighbour.
             for result, similarity in dict(zip(found[::-1], similarities[::-1], strict=True)).items():
                 estimates[result] = estimates.get(result, 0) + similarity - similarities[-1]
@@ -105,10 +105,10 @@ class Semantic(VectorRanker):
     name = "semantic"
     neighbours_a_page = 2
 
-    def __init__(self, catalog: Catalog, query: Floats, scope: Scope) -> None:
-        super().__init__(catalog, query, scope)
+    def __init__(self, catalog: Catalog, query: Floats, scope: Scope, count: int) -> None:
         self.passages: dict[int, Passage] = {}
         """Each scored page's best passage."""
+        super().__init__(catalog, query, scope, count)
 
     def _score(self, page: int, start: int, data: bytes) -> None:
         passages = unpack_passages(data)
@@ -132,3 +132,6 @@ class Visual(VectorRanker):
 
     def _score(self, page: int, start: int, data: bytes) -> None:
         self._scores[page] = max_sim(PackedPage.of(data).similarities(self._query))
+
+    def _probes(self) -> Floats:
+        return self._query if len(self._query) <= _MOST_PROBES else pooled(self._query, _MOST_PROBES)

@@ -59,4 +59,5 @@ class Catalog:
 
     def _scrub(self) -> None:
         self.db.run("DELETE FROM meta WHERE key LIKE 'related%'")
+        self.fulltext.census.forget()
         self.db.scrub()

@@ -4,7 +4,7 @@ import os
 from functools import lru_cache
 from pathlib import Path
 
-from retrieval.records import STAGES, Problem, Progress, Stage
+from retrieval.records import Problem, Progress, Stage
 from retrieval.store.database import Database
 from retrieval.store.files import beneath
 from retrieval.store.ids import PAGE_BITS, number_of
@@ -60,6 +60,5 @@ class Counts:
         return [Problem(Path(os.fsdecode(path)), reason) for path, reason in sorted(rows)]
 
     def _count_all(self, version: int) -> tuple[int, dict[Stage, int]]:
-        select = "SELECT count(*), total(pages), total(ocr), total(semantic), total(visual) FROM documents WHERE live"
-        documents, *pages = map(int, self._db.rows(select)[0])
-        return documents, dict(zip(STAGES, pages, strict=True))
+        reached = {stage: progress.done for stage, progress in self.stages().items()}
+        return self._db.value("SELECT count(*) FROM documents WHERE live"), reached

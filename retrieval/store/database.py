@@ -49,6 +49,7 @@ class Database:
                 reader = self._readers.pop()
             except IndexError:
                 reader = self._connect()
+                reader.execute("PRAGMA cache_size = -12000")
             try:
                 return reader.execute(sql, args).fetchall()
             finally:

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from retrieval.store.census import Census
 from retrieval.store.database import IN, Database, listed
 from retrieval.store.ids import PAGE_BITS
 
 Ids = NDArray[np.int64]
-_COMMON = 2000
+NO_IDS: Ids = np.zeros(0, np.int64)
 
 
 def expression(stems: Sequence[str], prefix: bool = False) -> str:
@@ -20,20 +21,17 @@ def expression(stems: Sequence[str], prefix: bool = False) -> str:
 class FullText:
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._common: dict[str, tuple[int, int]] = {}
+        self.census = Census(db)
 
     def pages(self, match: str) -> Ids:
         """In ascending order."""
         return self._ids("SELECT group_concat(rowid, ' ') FROM page_terms WHERE page_terms MATCH ?", match)
 
     def count(self, match: str, total: int) -> int:
-        """Counting a common word is slow, so that is remembered until the `total` of pages moves by 1%."""
-        count, among = self._common.get(match, (0, 0))
-        if not count or abs(total - among) > total / 100:
-            count = self._db.value("SELECT count(*) FROM page_terms WHERE page_terms MATCH ?", match)
-            if count > _COMMON:
-                self._common[match] = count, total
-        return count
+        """Of the `total` of pages. For a common stem it is an estimate."""
+        return self.census.pages_with(match[1:-1], total) or self._db.value(
+            "SELECT count(*) FROM page_terms WHERE page_terms MATCH ?", match
+        )
 
     def has(self, stem: str) -> bool:
         return bool(
