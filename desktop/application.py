@@ -1,6 +1,5 @@
 """Starts Qt, opens the window, and leaves cleanly."""
 
-import gc
 import signal
 import socket
 import sys
@@ -10,6 +9,7 @@ from PySide6.QtCore import QSocketNotifier, QTimer
 from PySide6.QtWidgets import QApplication
 
 from desktop import theme
+from desktop.collector import Collector
 from desktop.link import Link
 from desktop.window import Window
 from retrieval.settings import default_home
@@ -40,8 +40,7 @@ def run(folders: list[Path]) -> int:
     link.opened.connect(window.show)
     link.second_launch.connect(application.exit)
     window.finished.connect(application.exit)
-    # What start-up made lives to the end, and need not lengthen each garbage collection.
-    gc.freeze()
+    Collector(window, link.jobs)
 
     # Python handles a signal only once it runs again, so the signal must wake Qt's loop.
     bell, ear = socket.socketpair()

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QFrame
 
 from desktop import theme, wording
 from desktop.link import Link
-from desktop.widgets import Line, action, bar, button, row, tool
+from desktop.widgets import Line, action, bar, button, fill, row, tool
 from retrieval.records import Results
 
 
@@ -24,7 +24,7 @@ class Footer(QFrame):
         self._meter.setFixedWidth(64)
         self.problems = button("", self.problems_wanted.emit, "link")
         self.problems.setFont(theme.font("small"))
-        self.pause = action(self, "Pause indexing", self._toggle_pause, "Ctrl+Shift+P", icon="pause")
+        self.pause = action(self, "Pause indexing", link.toggle_pause, "Ctrl+Shift+P", icon="pause")
         self._pause = tool(self.pause)
         self._passing = QTimer(self, singleShot=True, interval=5000)
         layout = row(
@@ -48,9 +48,6 @@ class Footer(QFrame):
         self._results = results
         self._update()
 
-    def _toggle_pause(self) -> None:
-        self._link.configure("index.paused", not self._link.settings.index_paused)
-
     def _tell(self, text: str) -> None:
         self._passing.start()
         self.coverage.setText(text)
@@ -71,7 +68,7 @@ class Footer(QFrame):
             status.stages[status.working] if status.working and not status.unread else None
         )
         if progress:
-            self._meter.setValue(self._meter.maximum() * progress.done // max(progress.total, 1))
+            fill(self._meter, progress)
         self._meter.setVisible(bool(progress) and not status.paused)
         self.pause.setText("Resume indexing" if paused else "Pause indexing")
         self.pause.setToolTip(self.pause.text())

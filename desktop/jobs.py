@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -37,6 +38,8 @@ class Jobs(QObject):
         super().__init__(parent)
         self._newest: dict[str, _Job] = {}
         self._running: dict[threading.Thread, _Job] = {}
+        # `Thread.start` waits for the thread's first turn, which on busy cores is a stall.
+        self._starter = ThreadPoolExecutor(1, "job-starter")
         self._stopped = False
         self._arrived.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
@@ -63,11 +66,17 @@ class Jobs(QObject):
     def busy(self, lane: str) -> bool:
         return lane in self._newest
 
+    @property
+    def idle(self) -> bool:
+        """No lane has anything to do."""
+        return not self._newest
+
     def stop(self, last: Callable[[], object], seconds: float) -> None:
         """Drops every job, runs `last` to unblock them, and waits for them all at most `seconds`."""
         self._stopped = True
         for job in self._running.values():
             job.dropped = True
+        self._starter.shutdown()
         closer = threading.Thread(target=last, name="job-closer", daemon=True)
         closer.start()
         deadline = time.monotonic() + seconds
@@ -81,7 +90,7 @@ class Jobs(QObject):
         if not self._stopped:
             thread = threading.Thread(target=self._work, args=(job,), name=f"job-{job.lane}", daemon=True)
             self._running[thread] = job
-            thread.start()
+            self._starter.submit(thread.start)
 
     def _work(self, job: _Job) -> None:
         items: Iterable[object] = ()

@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, QSettings, Signal
 from desktop.jobs import Failed, Jobs
 from retrieval import Library
 from retrieval.errors import Refused
-from retrieval.records import Status
+from retrieval.records import Place, Status
 from retrieval.settings import Settings
 
 T = TypeVar("T")
@@ -72,12 +72,19 @@ class Link(QObject):
             self.failed.emit(reason)
             self.settings_changed.emit()
 
-        self.run(change, self.adopt, refused, lane=f"set {key}")
+        self.run(change, self._adopt, refused, lane=f"set {key}")
 
-    def adopt(self, settings: Settings) -> None:
+    def _adopt(self, settings: Settings) -> None:
         if settings != self.settings:
             self.settings = settings
             self.settings_changed.emit()
+
+    def toggle_pause(self) -> None:
+        self.configure("index.paused", not self.settings.index_paused)
+
+    def look_closer(self, targets: Sequence[Place | Path], name: str) -> None:
+        told = f"{name} moved to the front of the queue"
+        self.run(lambda library: library.look_closer(targets), lambda _: self.told.emit(told))
 
     def add_folder(self, folder: Path) -> None:
         self.run(lambda library: library.add_folder(folder))
@@ -119,7 +126,7 @@ class Link(QObject):
     def _update(self, status: Status, settings: Settings) -> None:
         first, before = not self.is_open, self.status
         self.is_open, self.status = True, status
-        self.adopt(settings)
+        self._adopt(settings)
         if first or status != before:
             self.status_changed.emit()
         if first:

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from desktop import dialogs, samples, wording
 from desktop.link import Link
-from desktop.widgets import button, column, frame, label, picture, row, sheet, table
+from desktop.widgets import button, column, frame, label, picture, row, sheet, table, tip
 from retrieval import display
 from retrieval.records import STAGES, ModelInfo, Stage
 
@@ -72,7 +72,7 @@ class Welcome(QWidget):
         for stage, text in self.downloads.items():
             needed = [model for model in models if model.role in _NEEDS.get(stage, ())]
             text.setText(_download(needed))
-            text.setToolTip("\n".join(model.name for model in needed))
+            text.setToolTip(tip("\n".join(model.name for model in needed)))
 
     def _show_times(self, pace: dict[Stage, float]) -> None:
         for stage, text in self.times.items():

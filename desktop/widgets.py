@@ -23,6 +23,7 @@ from PySide6.QtWidgets import (
 )
 
 from desktop import theme
+from retrieval.records import Download, Progress
 
 Margins = tuple[int, int, int, int]
 Part = QWidget | QLayout | None
@@ -105,7 +106,7 @@ def picture(name: str, side: int) -> QLabel:
 
 def tip(text: str) -> str:
     """Qt guesses whether a tool tip is markup, so it is made markup that shows the text."""
-    return f"<p style='white-space: pre-wrap'>{html.escape(text)}</p>"
+    return text and f"<p style='white-space: pre-wrap'>{html.escape(text)}</p>"
 
 
 def caption(text: str) -> str:
@@ -162,7 +163,7 @@ def menu_tool(name: str, icon: str, *entries: QAction | None) -> QToolButton:
     made.setIcon(theme.icon(icon))
     made.setIconSize(QSize(18, 18))
     made.setAccessibleName(name)
-    made.setToolTip(name)
+    made.setToolTip(tip(name))
     menu = QMenu(made)
     for entry in entries:
         if entry:
@@ -177,6 +178,10 @@ def bar(name: str) -> QProgressBar:
     made = QProgressBar(textVisible=False, maximum=1000)
     made.setAccessibleName(name)
     return made
+
+
+def fill(meter: QProgressBar, progress: Progress | Download) -> None:
+    meter.setValue(meter.maximum() * progress.done // max(progress.total, 1))
 
 
 def empty(layout: QLayout) -> None:

@@ -80,6 +80,8 @@ class Window(QWidget):
         link.summoned.connect(self.come_forward)
         link.status_changed.connect(self._status_changed)
         self.box.setFocus()
+        # The first painting of a page sets up much in PySide, which would hold up the first hits.
+        self.workspace.page.grab()
 
     # Most launches never show these two, so they are built when first needed.
     @cached_property

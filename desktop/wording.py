@@ -23,6 +23,10 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def sentence(text: str) -> str:
+    return plain(text[:1].upper() + text[1:])
+
+
 def folder(path: Path) -> str:
     home = Path.home()
     return plain("~" / path.relative_to(home) if path.is_relative_to(home) else path)
@@ -59,7 +63,7 @@ def coverage(pages: int, reached: dict[Stage, int]) -> str:
 
 def activity(status: Status) -> str:
     if status.paused:
-        return plain(status.paused[:1].upper() + status.paused[1:])
+        return sentence(status.paused)
     if status.download:
         return download(status.download)
     if status.unread:

@@ -24,17 +24,6 @@ from retrieval.settings import Settings, SettingsFile
 
 ROOT = Path(__file__).resolve().parent.parent
 IN_DOCS = ("welcome", "results", "grid-dark", "ask", "library")
-LANES = (
-    "search",
-    "page",
-    "detail",
-    "heatmap",
-    "passage",
-    "thumbnail",
-    "thumbnail heat",
-    "models",
-    "downloads",
-)
 ANSWER = (
     "On hot afternoons, a street under a full canopy of trees was 3.4 degrees cooler than a bare one [1]. "
     "Broad, dense crowns did best, and the plane tree gave the deepest shade [2]."
@@ -57,7 +46,7 @@ def settle(link: Link) -> None:
     quiet = 0
     while quiet < 4:
         wait(then=0.1)
-        quiet = 0 if any(map(link.jobs.busy, LANES)) else quiet + 1
+        quiet = quiet + 1 if link.jobs.idle else 0
 
 
 def finished(status: Status) -> bool:

@@ -90,7 +90,7 @@ class Tray(QListView):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         point = event.position().toPoint()
-        if (index := self.indexAt(point)).isValid():
+        if event.button() == Qt.MouseButton.LeftButton and (index := self.indexAt(point)).isValid():
             corner = self.visualRect(index).topRight()
             if corner.x() - point.x() <= _CROSS and point.y() - corner.y() <= _CROSS:
                 self._remove(index.row())

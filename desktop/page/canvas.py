@@ -20,6 +20,8 @@ from retrieval.records import Box
 _MARGIN = 20
 _MOST_ZOOM = 24.0
 _READING_WIDTH = 900
+_WHOLE_PAGE = (600, 1400)
+"""The least and the most that a whole page's longest side is rendered at."""
 # These lie on the page, which is the same in both themes. Blue stands apart from the heat.
 _MARK = QColor(20, 90, 200, 190)
 _WASH = QColor(40, 120, 240, 56)
@@ -34,6 +36,7 @@ class Canvas(QAbstractScrollArea):
         self.setProperty("role", "page")
         self.setAccessibleName("Page")
         self.picture = QImage()
+        self._shape = QSizeF(8.5, 11)
         self.detail: tuple[Box, QImage] | None = None
         self.heat: QImage | None = None
         self.opacity = 1.0
@@ -69,11 +72,18 @@ class Canvas(QAbstractScrollArea):
 
     @property
     def longest(self) -> int:
-        """Enough device pixels for a whole page of any shape."""
-        return round(max(self.width(), self.height(), 600) * self.devicePixelRatioF())
+        """In device pixels, as the next page will be shown if it is shaped like the last."""
+        size, (least, most) = self._fitted(self.wide), _WHOLE_PAGE
+        return round(min(max(size.width(), size.height(), least), most) * self.devicePixelRatioF())
+
+    @property
+    def sharp(self) -> bool:
+        return self.detail is not None or self._fits(self.picture, self.page)
 
     def show_picture(self, picture: QImage) -> None:
         self.picture, self.detail = picture, None
+        if not picture.isNull():
+            self._shape = QSizeF(picture.size())
         self.heat, self.current_match, self.steered = None, None, False
         self.matches = self.passage = self.selected = ()
         self._lay_out()
@@ -111,14 +121,10 @@ class Canvas(QAbstractScrollArea):
                 painter.fillRect(
                     page.adjusted(-spread, 1 - spread, spread, spread + 1), QColor(0, 0, 0, alpha)
                 )
-            painter.drawImage(page, self.picture)
-            if self.detail:
+            self._paint_image(painter, page, self.picture)
+            if self.detail and not self._fits(self.picture, page):
                 box, image = self.detail
-                area, native = on_page(box, page), QSizeF(image.size()) / self.devicePixelRatioF()
-                # Stretching by the renderer's rounding, a pixel or two, would blur every letter.
-                if abs(area.width() - native.width()) + abs(area.height() - native.height()) < 4:
-                    area.setSize(native)
-                painter.drawImage(area, image)
+                self._paint_image(painter, on_page(box, page), image)
             if self.heat:
                 painter.setOpacity(self.opacity)
                 if self.heat_is_ink:
@@ -152,6 +158,17 @@ class Canvas(QAbstractScrollArea):
             self._settled.start()
         return super().viewportEvent(event)
 
+    def _fits(self, image: QImage, area: QRectF) -> bool:
+        """But for the renderer's rounding."""
+        gap = area.size() - QSizeF(image.size()) / self.devicePixelRatioF()
+        return abs(gap.width()) + abs(gap.height()) < 4
+
+    def _paint_image(self, painter: QPainter, area: QRectF, image: QImage) -> None:
+        if self._fits(image, area):
+            # Stretching by a pixel or two would blur every letter.
+            area = QRectF(area.topLeft(), QSizeF(image.size()) / self.devicePixelRatioF())
+        painter.drawImage(area, image)
+
     def _paint_marks(self, painter: QPainter, page: QRectF) -> None:
         for box in (*self.passage, *self.selected):
             painter.fillRect(on_page(box, page).adjusted(-1.5, 0, 1.5, 0), _WASH)
@@ -172,8 +189,7 @@ class Canvas(QAbstractScrollArea):
         room = QSizeF(self.width() - 2 * _MARGIN - gutter, self.height() - 2 * _MARGIN).expandedTo(
             QSizeF(1, 1)
         )
-        shape = QSizeF(self.picture.size()).expandedTo(QSizeF(1, 1))
-        whole = shape.scaled(room, Qt.AspectRatioMode.KeepAspectRatio).expandedTo(QSizeF(1, 1))
+        whole = self._shape.scaled(room, Qt.AspectRatioMode.KeepAspectRatio).expandedTo(QSizeF(1, 1))
         return whole * max(1, min(room.width(), _READING_WIDTH) / whole.width()) if wide else whole
 
     def _size(self) -> QSizeF:
@@ -196,6 +212,6 @@ class Canvas(QAbstractScrollArea):
 
     def _want_detail(self) -> None:
         area = self.page.intersected(QRectF(self.viewport().rect()))
-        if not self.picture.isNull() and not area.isEmpty():
+        if not (self.picture.isNull() or area.isEmpty() or self._fits(self.picture, self.page)):
             longest = round(max(area.width(), area.height()) * self.devicePixelRatioF())
             self.detail_wanted.emit(self.in_sight, longest)

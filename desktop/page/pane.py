@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QFrame, QMenu, QSpinBox, QStackedWidget
 
@@ -68,12 +68,18 @@ class PagePane(QFrame):
         return self.viewer.view.place if self.viewer.view else None
 
     def show_hit(self, view: View | None, hit: Hit | None = None) -> None:
-        """Given the same view again, as a refreshed search does, it stays on the page the user turned to."""
-        self._hit = hit
-        if hit and view == self._given:
+        """Given the same hit again, as a refined search does, it stays on the page the user turned to."""
+        before, self._given, self._hit = self._given, view, hit
+        if (
+            hit
+            and view
+            and before
+            and self.place
+            and (view.sheet, view.query) == (before.sheet, before.query)
+        ):
+            self.viewer.show(replace(view, place=self.place))
             self._explain()
             return
-        self._given = view
         self.viewer.show(view)
         for part in (self._top, self.heat):
             part.setVisible(view is not None)
@@ -123,21 +129,20 @@ class PagePane(QFrame):
             switch.setCheckable(True)
         self.like = action(self, "More like this", lambda: self._like(None), "Ctrl+R", icon="similar")
         self.open = action(self, "Open at this page", self._open, Key.Open, icon="open")
-        self.cite = action(self, "Copy a citation", self._cite, "Ctrl+Shift+C")
-        self.closer = action(
-            self, "Look closer at this page", lambda: self._look_closer(False), "Ctrl+Shift+K"
-        )
+        cite = action(self, "Copy a citation", self._cite, "Ctrl+Shift+C")
         self.next_match = action(self, "Next match", lambda: self._step_match(1), Key.FindNext)
-        self.ask = action(self, "Ask about this page", lambda: self.ask_wanted.emit(self.place), "Ctrl+D")
-        self.reveal = action(self, "Show in the file manager", self._reveal, "Ctrl+Shift+O")
+        previous_match = action(self, "Previous match", lambda: self._step_match(-1), Key.FindPrevious)
+        closer = (
+            action(self, "Look closer at this page", self._look_at_page, "Ctrl+Shift+K"),
+            action(self, "Look closer at this file", self._look_at_file),
+        )
+        ask = action(self, "Ask about this page", lambda: self.ask_wanted.emit(self.place), "Ctrl+D")
+        reveal = action(self, "Show in the file manager", self._reveal, "Ctrl+Shift+O")
         entries = (
-            *(self.open, self.reveal, self.cite, self.ask, None),
+            *(self.open, reveal, cite, ask, None),
             *(self.explain, self.like, self.region, None),
-            *(self.closer, action(self, "Look closer at this file", lambda: self._look_closer(True)), None),
-            *(
-                self.next_match,
-                action(self, "Previous match", lambda: self._step_match(-1), Key.FindPrevious),
-            ),
+            *(*closer, None),
+            *(self.next_match, previous_match),
             *zooms,
         )
         more = menu_tool("More about this page", "more", *entries)
@@ -163,10 +168,9 @@ class PagePane(QFrame):
 
     def _number_pages(self, pages: int) -> None:
         if place := self.place:
-            self.number.blockSignals(True)
-            self.number.setMaximum(max(pages, place.page))
-            self.number.setValue(place.page)
-            self.number.blockSignals(False)
+            with QSignalBlocker(self.number):
+                self.number.setMaximum(max(pages, place.page))
+                self.number.setValue(place.page)
             self._total.setText(f" of {self.number.maximum():,}")
 
     def _count_pages(self, status: FileStatus) -> None:
@@ -234,8 +238,10 @@ class PagePane(QFrame):
             QGuiApplication.clipboard().setText(exports.citation(hit))
             self._link.told.emit("Citation copied")
 
-    def _look_closer(self, whole_file: bool) -> None:
+    def _look_at_page(self) -> None:
         if place := self.place:
-            told = f"This {'file' if whole_file else 'page'} moved to the front of the queue"
-            targets = [place.path if whole_file else place]
-            self._link.run(lambda library: library.look_closer(targets), lambda _: self._link.told.emit(told))
+            self._link.look_closer([place], "This page")
+
+    def _look_at_file(self) -> None:
+        if place := self.place:
+            self._link.look_closer([place.path], "This file")

@@ -56,7 +56,7 @@ class Answering(Section):
         self.outcome.hide()
         self._loaded: tuple[object, ...] = ()
         self.backend.activated.connect(self._switch)
-        self.on_refresh(self._load)
+        self.refreshed.connect(self._load)
 
     def _load(self) -> None:
         settings = self.link.settings

@@ -15,6 +15,7 @@ from desktop.widgets import (
     button,
     column,
     empty,
+    fill,
     frame,
     label,
     menu_tool,
@@ -56,7 +57,7 @@ class FolderCard(QFrame):
         self.never_send.setChecked(folder.never_send)
         for stage, (meter, text) in self.stages.items():
             progress = folder.stages.get(stage, Progress(0, 0))
-            meter.setValue(meter.maximum() * progress.done // max(progress.total, 1))
+            fill(meter, progress)
             stuck = stage in status.unavailable and progress.done < progress.total
             text.setText(
                 f"{progress.done:,} of {progress.total:,} · unavailable"
@@ -78,7 +79,7 @@ class Folders(Section):
     title = "Folders"
 
     def __init__(self, link: Link) -> None:
-        self.pause = button("Pause", lambda: link.configure("index.paused", not link.settings.index_paused))
+        self.pause = button("Pause", link.toggle_pause)
         add = button("Add a folder…", lambda: dialogs.add_folder(self, link), "primary")
         super().__init__(link, "", self.pause, add)
         self.cards: dict[Path, FolderCard] = {}
@@ -92,8 +93,8 @@ class Folders(Section):
         self._troubles = frame("notice", column(self.trouble, advice, gap=4, margins=(20, 14, 20, 14)))
         self.add(self._troubles)
         self.body.addLayout(self._list)
-        self.on_refresh(self._update)
-        self.on_refresh(self._measure)
+        self.refreshed.connect(self._update)
+        self.refreshed.connect(self._measure)
         link.status_changed.connect(lambda: self._update() if self.isVisible() else None)
 
     def _measure(self) -> None:

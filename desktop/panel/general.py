@@ -33,10 +33,10 @@ class General(Section):
                 gap=16,
             ),
         )
-        self.on_refresh(
+        self.refreshed.connect(
             lambda: link.run(lambda _: autostart.enabled(), self.login.setChecked, lane="at login")
         )
-        self.on_refresh(lambda: self.tray.setEnabled(QSystemTrayIcon.isSystemTrayAvailable()))
+        self.refreshed.connect(lambda: self.tray.setEnabled(QSystemTrayIcon.isSystemTrayAvailable()))
 
     def _start_at_login(self, on: bool) -> None:
         def refused(reason: str) -> None:

@@ -31,7 +31,7 @@ class Indexing(Section):
             card(rules, row(None, defaults, self.apply)),
         )
         self._loaded: tuple[str, ...] | None = None
-        self.on_refresh(self._load)
+        self.refreshed.connect(self._load)
 
     def _load(self) -> None:
         # Another setting may change while the user is still editing the rules.

@@ -18,6 +18,11 @@ _DEVICES: dict[str, object] = {
 }
 
 
+def _state(model: ModelInfo) -> str:
+    where = "On this machine" if model.present else "Not downloaded yet"
+    return f"{where} · {display.size(model.size)}" if model.size else where
+
+
 class Models(Section):
     title = "Models"
 
@@ -42,7 +47,9 @@ class Models(Section):
             ),
             card(row(purpose, self.check), self.findings),
         )
-        self.on_refresh(lambda: link.run(lambda library: library.models(), self._describe, lane="models"))
+        self.refreshed.connect(
+            lambda: link.run(lambda library: library.models(), self._describe, lane="models")
+        )
 
     def _model(self, name: str, role: str) -> QLayout:
         key = f"{role}.model"
@@ -57,18 +64,10 @@ class Models(Section):
         return field(name, self.pickers[role], row(self._states[role], another), other)
 
     def _describe(self, models: list[ModelInfo]) -> None:
+        states: dict[str, str] = {model.role: _state(model) for model in models}
+        states.update(self.link.status.unavailable.items())
         for role, state in self._states.items():
-            model = next((model for model in models if model.role == role), None)
-            size = f" · {display.size(model.size)}" if model and model.size else ""
-            text = (
-                ""
-                if not model
-                else f"On this machine{size}"
-                if model.present
-                else f"Not downloaded yet{size}"
-            )
-            trouble = {str(stage): why for stage, why in self.link.status.unavailable.items()}
-            state.setText(plain(trouble.get(role, text)))
+            state.setText(plain(states.get(role, "")))
 
     def _check(self) -> None:
         self.check.setEnabled(False)

@@ -8,7 +8,7 @@ from desktop import programs, wording
 from desktop.link import Link
 from desktop.messages import Blank
 from desktop.panel.section import Section
-from desktop.widgets import Line, button, column, empty, label, row
+from desktop.widgets import Line, button, column, empty, frame, label, row
 from retrieval import Library
 from retrieval.display import plain
 from retrieval.records import Problem
@@ -37,7 +37,7 @@ class Problems(Section):
         self.add(self._blank)
         self.body.addLayout(self._list)
         self.body.addLayout(row(self._range, None, self._back, self._on))
-        self.on_refresh(self._update)
+        self.refreshed.connect(self._update)
         link.status_changed.connect(self.refresh)
 
     def _turn(self, by: int) -> None:
@@ -66,15 +66,13 @@ class Problems(Section):
         name, where = Line("strong"), Line("small")
         name.setText(plain(problem.path.name))
         where.setText(wording.folder(problem.path.parent))
-        reason = label(plain(problem.reason[:1].upper() + problem.reason[1:]), "warning", wrap=True)
+        reason = label(wording.sentence(problem.reason), "warning", wrap=True)
         show = button("Show", partial(programs.reveal, self.link, problem.path), "link")
         retry = button("Retry", partial(self._retry, problem))
         show.setAccessibleName(f"Show {name.text()} in the file manager")
         retry.setAccessibleName(f"Retry {name.text()}")
-        card = QFrame()
-        card.setProperty("role", "card")
-        card.setLayout(row(column(name, reason, where, gap=3), show, retry, gap=10, margins=(20, 14, 16, 14)))
-        return card
+        facts = column(name, reason, where, gap=3)
+        return frame("card", row(facts, show, retry, gap=10, margins=(20, 14, 16, 14)))
 
     def _retry(self, *problems: Problem) -> None:
         def retry(library: Library) -> None:

@@ -1,8 +1,6 @@
 """What the sections of the library panel share: a heading, and controls tied to a setting."""
 
-from collections.abc import Callable
-
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent, QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLayout, QWidget
 
@@ -34,14 +32,13 @@ def field(name: str, control: QWidget, *below: Part) -> QLayout:
 
 
 class Section(QWidget):
-    """`refresh` runs whenever the section comes into sight or the settings change under it."""
-
     title: str
+    refreshed = Signal()
+    """The section came into sight, or the settings changed under it."""
 
     def __init__(self, link: Link, purpose: str, *beside: Part) -> None:
         super().__init__()
         self.link = link
-        self._refreshers: list[Callable[[], object]] = []
         self.purpose = label(purpose, "muted", wrap=True)
         heading = column(row(label(self.title, "title"), None, *beside), self.purpose, gap=4)
         self.body = column(gap=14)
@@ -52,13 +49,9 @@ class Section(QWidget):
         for card in cards:
             self.body.addWidget(card)
 
-    def on_refresh(self, refresher: Callable[[], object]) -> None:
-        self._refreshers.append(refresher)
-
     def refresh(self) -> None:
         if self.isVisible():
-            for refresher in self._refreshers:
-                refresher()
+            self.refreshed.emit()
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
@@ -69,7 +62,7 @@ class Section(QWidget):
     def switch(self, text: str, key: str) -> QCheckBox:
         box = QCheckBox(text)
         box.clicked.connect(lambda on: self.link.configure(key, on))
-        self.on_refresh(lambda: box.setChecked(bool(self.value(key))))
+        self.refreshed.connect(lambda: box.setChecked(bool(self.value(key))))
         return box
 
     def picker(self, key: str, options: dict[str, object]) -> Picker:
@@ -81,7 +74,7 @@ class Section(QWidget):
             box.setCurrentIndex(box.findData(self.value(key)))
 
         box.activated.connect(lambda: self.change(key, box.currentData()))
-        self.on_refresh(show)
+        self.refreshed.connect(show)
         return box
 
     def change(self, key: str, value: object) -> None:

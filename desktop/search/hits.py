@@ -85,10 +85,9 @@ class Hits(QListView):
         self._names.setStringList(listing.names)
         self.doItemsLayout()
         index = self._names.index(self._position_of(current, listing))
-        selection = QItemSelection(index, index)
-        for hit in chosen:
-            if (position := listing.positions.get(hit.place, index.row())) != index.row():
-                selection.select(self._names.index(position), self._names.index(position))
+        selection = self._selection(
+            {index.row(), *(listing.positions.get(hit.place, index.row()) for hit in chosen)}
+        )
         self.selectionModel().setCurrentIndex(index, QItemSelectionModel.SelectionFlag.NoUpdate)
         self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
         if current and in_sight:
@@ -130,11 +129,18 @@ class Hits(QListView):
 
     def _fold_at(self, point: QPoint) -> Path | None:
         index = self.indexAt(point)
-        if index.isValid() and (row := self.rows[index.row()]).others:
-            return (
-                row.hit.path if self._painter.fold_area(self.visualRect(index), row).contains(point) else None
-            )
-        return None
+        if not (index.isValid() and (row := self.rows[index.row()]).others):
+            return None
+        return row.hit.path if self._painter.fold_area(self.visualRect(index), row).contains(point) else None
+
+    def _selection(self, positions: set[int]) -> QItemSelection:
+        """In unbroken runs, since Qt's work grows with the square of their number."""
+        firsts = sorted(position for position in positions if position - 1 not in positions)
+        lasts = sorted(position for position in positions if position + 1 not in positions)
+        selection = QItemSelection()
+        for first, last in zip(firsts, lasts, strict=True):
+            selection.select(self._names.index(first), self._names.index(last))
+        return selection
 
     @staticmethod
     def _position_of(row: Row | None, listing: Listing) -> int:

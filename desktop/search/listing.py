@@ -1,6 +1,6 @@
 """What is asked of the library, and its results as rows. No Qt: this runs in jobs."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,13 +25,15 @@ class Request:
         # The text goes last, where a half-typed word counts as a prefix and an open quote takes no filter.
         return f"{self.filters} {self.text}" if self.filters else self.text
 
-    def steps(self, library: Library, limit: int) -> Iterator[Results]:
+    def final(self, library: Library, limit: int) -> Results:
         if self.like:
-            yield library.similar(self.like, self.region, limit)
-        else:
-            yield from library.search_steps(
-                self.query, using=self.using, limit=limit, exhaustive=self.exhaustive
-            )
+            return library.similar(self.like, self.region, limit)
+        return library.search(self.query, using=self.using, limit=limit, exhaustive=self.exhaustive)
+
+    def steps(self, library: Library, limit: int) -> Iterable[Results]:
+        if self.like:
+            return [self.final(library, limit)]
+        return library.search_steps(self.query, using=self.using, limit=limit, exhaustive=self.exhaustive)
 
 
 @dataclass(frozen=True)
@@ -71,10 +73,12 @@ def arrange(request: Request, results: Results, unfolded: Set[Path] | None) -> L
         documents.setdefault(hit.path, []).append(hit)
     saved = {path: 0 if hits[0].offline else _saved(path) for path, hits in documents.items()}
     reached = tuple(ranker for ranker in RANKERS if results.coverage.get(ranker))
+    # A model's heatmap of a passing hit would hold up the query, which needs the same model.
+    using = request.using if results.final else ("keyword",)
 
     def view(hit: Hit) -> View:
         rankers = reached if "visual" in hit.matched else tuple(r for r in reached if r != "visual")
-        return View(hit.place, results.query, request.using, saved[hit.path], rankers)
+        return View(hit.place, results.query, using, saved[hit.path], rankers)
 
     rows: list[Row] = []
     if unfolded is None:

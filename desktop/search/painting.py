@@ -94,7 +94,7 @@ def _fold_text(row: Row) -> str:
 
 
 def _where(hit: Hit) -> str:
-    return "P" + wording.page(hit.page, hit.label)[1:] + (f", line {hit.line}" if hit.line else "")
+    return wording.sentence(wording.page(hit.page, hit.label)) + (f", line {hit.line}" if hit.line else "")
 
 
 def _title(row: Row) -> str:

@@ -117,5 +117,4 @@ class ResultsPane(QFrame):
 
     def _look_closer(self) -> None:
         places = [row.view.place for row in self.hits.rows]
-        told = f"{wording.count(len(places), 'page')} moved to the front of the queue"
-        self._link.run(lambda library: library.look_closer(places), lambda _: self._link.told.emit(told))
+        self._link.look_closer(places, wording.count(len(places), "page"))

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -14,7 +15,7 @@ from retrieval.records import Hit, Results
 
 _FIRST, _GROWTH, _MOST = 40, 4, 10_000
 _SOON_MS, _LATER_MS = 700, 20_000
-_TYPING_SECONDS = 0.12
+_TYPING_SECONDS = 0.15
 """The models are asked only once no key has come for this long."""
 _REFRESHED_UP_TO = 200
 """A longer list is costly to fetch, and is left alone while the user works through it."""
@@ -35,7 +36,7 @@ class Searcher(QObject):
         self._limit = _FIRST
         self._unfolded: frozenset[Path] | None = None
         self._refresh = QTimer(self, singleShot=True)
-        self._refresh.timeout.connect(self._again)
+        self._refresh.timeout.connect(self._refresh_hits)
         link.status_changed.connect(self._library_changed)
 
     @property
@@ -48,6 +49,7 @@ class Searcher(QObject):
         return self._limit <= shown < _MOST
 
     def start(self, request: Request) -> None:
+        typed = request.text != self.request.text
         self.request, self.held, self._limit = request, None, _FIRST
         if self._unfolded:
             self._unfolded = frozenset()
@@ -57,12 +59,12 @@ class Searcher(QObject):
             self.listing = None
             self._link.jobs.cancel("search")
         else:
-            self._run(fresh=True)
+            self._search(typed)
 
     def more(self) -> None:
         if self.has_more and not self._link.jobs.busy("search"):
             self._limit = min(self._limit * _GROWTH, _MOST)
-            self._run(fresh=False)
+            self._repeat()
 
     def set_grouped(self, grouped: bool) -> None:
         self._unfolded = frozenset() if grouped else None
@@ -74,46 +76,46 @@ class Searcher(QObject):
             self._rearrange()
 
     def _library_changed(self) -> None:
-        status = self._link.status
-        shown = self.listing.results if self.listing else None
-        if self.idle or (shown and len(shown.hits) > _REFRESHED_UP_TO):
+        if self.idle:
             return
+        status, shown = self._link.status, self.listing.results if self.listing else None
         # A model stage reports each page for hours, and searching again that often would slow it.
         pressing = not (shown and shown.hits and status.working and status.pages == shown.pages)
         delay = _SOON_MS if pressing else _LATER_MS
         if not self._refresh.isActive() or self._refresh.remainingTime() > delay:
             self._refresh.start(delay)
 
-    def _again(self) -> None:
+    def _refresh_hits(self) -> None:
         if self._link.jobs.busy("search"):
             self._refresh.start(_SOON_MS)
-        else:
-            self._run(fresh=False)
+        elif not self.listing or len(self.listing.results.hits) <= _REFRESHED_UP_TO:
+            self._repeat()
 
-    def _run(self, fresh: bool) -> None:
+    def _search(self, typed: bool) -> None:
+        request, models_at = self.request, time.monotonic() + _TYPING_SECONDS * typed
+
+        def steps(library: Library) -> Iterator[Listing]:
+            for results in request.steps(library, _FIRST):
+                yield arrange(request, results, self._unfolded)
+                if not results.final:
+                    time.sleep(max(0, models_at - time.monotonic()))
+                if self.request is not request:
+                    return
+
+        self._link.stream(steps, partial(self._show, fresh=True), self.failed.emit, "search", overtake=True)
+
+    def _repeat(self) -> None:
+        """Asks for the final ranking alone, since going back to keyword hits would flicker."""
         request, limit = self.request, self._limit
-
-        def steps(library: Library) -> Iterator[Listing | None]:
-            paused = False
-            # Going back to keyword hits would flicker, so a repeated search shows only its last step.
-            for results in request.steps(library, limit):
-                shown = fresh or results.final
-                yield arrange(request, results, self._unfolded) if shown else None
-                if fresh and not (results.final or paused):
-                    paused = True
-                    time.sleep(_TYPING_SECONDS)
-                    if self.request is not request:
-                        return
-
         self._link.stream(
-            steps,
-            lambda listing: self._show(listing, fresh) if listing else None,
+            lambda library: [arrange(request, request.final(library, limit), self._unfolded)],
+            self._show,
             self.failed.emit,
             "search",
-            True,
+            overtake=True,
         )
 
-    def _show(self, listing: Listing, fresh: bool) -> None:
+    def _show(self, listing: Listing, fresh: bool = False) -> None:
         if fresh and (kept := self._with_held(listing.results)):
             listing = arrange(listing.request, kept, self._unfolded)
         self._link.jobs.cancel("arrange")
@@ -131,7 +133,5 @@ class Searcher(QObject):
         if shown := self.listing:
             unfolded = self._unfolded
             self._link.run(
-                lambda _: arrange(shown.request, shown.results, unfolded),
-                lambda listing: self._show(listing, fresh=False),
-                lane="arrange",
+                lambda _: arrange(shown.request, shown.results, unfolded), self._show, lane="arrange"
             )

@@ -21,6 +21,7 @@ class Suggestions(QWidget):
         super().__init__()
         self._link = link
         self._offered: dict[str, str] = {}
+        self._related_to = ""
         self.links: list[QPushButton] = []
         self._intro = label(role="small")
         self._row = row(gap=0)
@@ -39,9 +40,10 @@ class Suggestions(QWidget):
             self.clear()
         elif results.suggestion:
             self._link.jobs.cancel("related")
+            self._related_to = ""
             spelt = results.suggestion.removeprefix(request.filters).strip()
             self._offer("Did you mean", {spelt: spelt})
-        else:
+        elif not (self._offered and request.text == self._related_to):
             relate = partial(self._relate, request)
             self._link.run(lambda library: library.related_words(request.text), relate, lane="related")
 
@@ -49,6 +51,7 @@ class Suggestions(QWidget):
         self._fit()
 
     def _relate(self, request: Request, words: list[str]) -> None:
+        self._related_to = request.text
         self._offer("Related", {word: f"{request.text.rstrip()} {word}" for word in words[:_RELATED]})
 
     def _offer(self, intro: str, queries: dict[str, str]) -> None:

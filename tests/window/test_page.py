@@ -1,12 +1,14 @@
 import json
 import shlex
 import sys
+from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 
 from desktop import programs
+from desktop.search.listing import arrange
 from tests.support.documents import write_pdf
 
 
@@ -79,3 +81,17 @@ def test_an_offline_page_shows_its_passage(launch, folder):
     user.until(user.page.blank.isVisible)
     assert user.page.blank.title.text() == "This page is offline"
     assert "The heron waits." in user.page.blank.detail.text()
+
+
+def test_a_better_ranking_brings_its_heatmap_and_leaves_a_turned_page(launch, folder):
+    write_pdf(folder / "birds.pdf", ["The heron waits.", "A crow."])
+    user = launch(folder)
+    user.until_indexed("keyword", 2)
+    user.search("heron")
+    final = user.searcher.listing
+    early = arrange(final.request, replace(final.results, final=False), None)
+    user.searcher.listed.emit(early, True)
+    assert user.page.viewer.view.using == ("keyword",)
+    user.page.number.stepUp()
+    user.searcher.listed.emit(final, True)
+    assert (user.page.place.page, user.page.viewer.view.using) == (2, None)

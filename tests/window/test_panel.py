@@ -4,7 +4,8 @@ import sys
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLabel, QPushButton
+from PySide6.QtGui import QTextDocumentFragment
+from PySide6.QtWidgets import QLabel, QPushButton, QWidget
 
 from desktop.panel.folders import Folders
 from desktop.panel.general import General
@@ -102,3 +103,12 @@ def test_colours_follow_the_system(launch, folder, qapp):
         qapp.processEvents()
         shown = user.window.grab().toImage()
         assert [shown.pixelColor(4, y).lightness() < 128 for y in (4, 400)] == [dark, dark]
+
+
+def test_a_name_in_a_tool_tip_is_not_markup(launch, tmp_path):
+    (folder := tmp_path / "<b>Papers").mkdir()
+    user = launch(folder)
+    user.press("Ctrl+,")
+    tips = [widget.toolTip() for widget in user.window.findChildren(QWidget) if "Papers" in widget.toolTip()]
+    assert tips
+    assert all("<b>Papers" in QTextDocumentFragment.fromHtml(tip).toPlainText() for tip in tips)
