@@ -1,0 +1,81 @@
+"""Opens the real window on a library, and waits on it. It needs an X display, as under xvfb-run."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import pairwise
+from pathlib import Path
+
+from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from desktop import application
+from desktop.collector import Collector
+from desktop.link import Link
+from desktop.window import Window
+from retrieval import Library
+
+Figures = dict[str, float]
+_PATIENCE_SECONDS = 600
+
+
+def wait(seconds: float, until: Callable[[], object] = lambda: True) -> None:
+    """Runs Qt's loop, `seconds` at a time."""
+    loop, deadline = QEventLoop(), time.monotonic() + _PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        QTimer.singleShot(round(seconds * 1000), loop.quit)
+        loop.exec()
+        if until():
+            return
+    raise TimeoutError("The window did not reach the state to be timed.")
+
+
+@contextmanager
+def stalls(figures: Figures, name: str) -> Iterator[None]:
+    """The longest gap between the ticks of a 2 ms timer."""
+    ticks, timer = [time.perf_counter()], QTimer(timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
+    timer.start(2)
+    yield
+    wait(0.5)
+    timer.stop()
+    figures[f"longest stall, {name}, ms"] = 1000 * max(after - before for before, after in pairwise(ticks))
+
+
+@contextmanager
+def configured(home: Path, settings: Mapping[str, object]) -> Iterator[None]:
+    """The window starts from its first layout, and the settings are put back afterwards."""
+    (home / "window.ini").unlink(missing_ok=True)
+
+    def configure(values: Mapping[str, object]) -> Mapping[str, object]:
+        with Library(home) as library:
+            before = library.settings().by_key()
+            for key in settings:
+                library.configure(key, values[key])
+        return before
+
+    before = configure(settings)
+    try:
+        yield
+    finally:
+        configure(before)
+
+
+@contextmanager
+def opened(home: Path) -> Iterator[Window]:
+    if not QApplication.instance():
+        application.prepare(QApplication([]))
+    window = Window(link := Link(home))
+    Collector(window, link.jobs)
+    window.show()
+    # The benchmarks call the widgets directly, where a user's keys would show that somebody is there.
+    present = QTimer(window, interval=10_000)
+    present.timeout.connect(lambda: QTest.keyClick(window.windowHandle(), Qt.Key.Key_Shift))
+    present.start()
+    try:
+        wait(0.3, lambda: link.is_open)
+        yield window
+    finally:
+        window.quit()
+        link.close()
