@@ -22,7 +22,7 @@ _CLASSES = {
     "rerank": "retrieval.encode.rerank:Reranker",
 }
 _PAGE_QUERIES = "retrieval.encode.page.queries:QueryEncoder"
-_IDLE_SECONDS = {"queries": 300, "indexing": 45, "conversion": 0}
+_IDLE_SECONDS = {"queries": 300, "indexing": 45, "conversion": 1}
 _RETRY_SECONDS = 600
 
 
@@ -172,7 +172,9 @@ class Models:
             if unchecked and (verdict := self.self_check()):
                 raise ModelUnavailable(verdict)
             if role == "visual":  # In a process that ends at once, since converting imports torch.
-                self._child(role, "conversion", 0).call("prepare", timeout=3600)
+                converter = self._child(role, "conversion", 0)
+                converter.call("prepare", timeout=3600)
+                converter.stop()
         self._db.remember(f"prepared.{model.fingerprint}", True)
         if role == "rerank":  # It has nothing to index.
             child.stop()

@@ -66,9 +66,9 @@ class PageEncoder:
         if not self._precision and device == "cpu":
             self._precision = tuning.tune(runner, self._engine, self._model.fingerprint)
             if self._precision != "fp32":
-                # Lets go of the mapped file, most of which has just been converted.
-                for parameter in runner.network.parameters():
-                    parameter.data = parameter.data.clone()
+                # Converting read the whole mapped file. From a new map, only what still runs is read.
+                unread = self._engine.network(device).state_dict()
+                runner.network.load_state_dict(unread, strict=False, assign=True)
         self._precision = self._precision or str(runner.network.dtype).removeprefix("torch.")
         return runner.encode(batch)
 
