@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QUrl, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QStackedWidget
 
@@ -126,9 +126,8 @@ class AskPane(QFrame):
     def _describe_backend(self) -> None:
         settings = self._link.settings
         name = plain(settings.answer_model.rstrip("/").rsplit("/", 1)[-1])
-        text = (
-            f"{name}, at {plain(settings.answer_url)}" if settings.answer_url else f"{name}, on this machine"
-        )
+        server = plain(QUrl(settings.answer_url).host() or settings.answer_url)
+        text = f"{name}, at {server}" if server else f"{name}, on this machine"
         self._backend.setText(text)
 
         def warn(models: list[ModelInfo]) -> None:

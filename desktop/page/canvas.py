@@ -6,6 +6,7 @@ from PySide6.QtGui import (
     QImage,
     QNativeGestureEvent,
     QPainter,
+    QPainterPath,
     QPaintEvent,
     QPen,
     QResizeEvent,
@@ -170,8 +171,12 @@ class Canvas(QAbstractScrollArea):
         painter.drawImage(area, image)
 
     def _paint_marks(self, painter: QPainter, page: QRectF) -> None:
+        # One shape, so that the wash is no darker where words overlap.
+        washed = QPainterPath()
+        washed.setFillRule(Qt.FillRule.WindingFill)
         for box in (*self.passage, *self.selected):
-            painter.fillRect(on_page(box, page).adjusted(-1.5, 0, 1.5, 0), _WASH)
+            washed.addRect(on_page(box, page).adjusted(-2, 0, 2, 0))
+        painter.fillPath(washed, _WASH)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         view = QRectF(self.viewport().rect())
         for number, box in enumerate(self.matches):

@@ -102,8 +102,9 @@ class PagePane(QFrame):
             self.number.setValue(self._given.place.page)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        for spare in self._spare:
-            spare.setVisible(self.width() >= 560)
+        # These are in the menu too, and give way to the file's name.
+        self._zoom_tools.setVisible(self.width() >= 680)
+        self._hit_tools.setVisible(self.width() >= 560)
 
     def _tool_bar(self) -> QFrame:
         canvas = self.canvas
@@ -154,12 +155,10 @@ class PagePane(QFrame):
         canvas.customContextMenuRequested.connect(lambda point: context.popup(canvas.mapToGlobal(point)))
         for entry in self.actions():
             entry.triggered.connect(self.used)
-        self._spare = (
-            frame("", row(*map(tool, zooms), gap=0)),
-            frame("", row(tool(self.explain), tool(self.like), tool(self.region), gap=0)),
-        )
+        self._zoom_tools = frame("", row(*map(tool, zooms), gap=0))
+        self._hit_tools = frame("", row(tool(self.explain), tool(self.like), tool(self.region), gap=0))
         paging = row(tool(back), self.number, self._total, tool(on), gap=3)
-        parts = (self.title, paging, *self._spare, row(tool(self.open), more, gap=0))
+        parts = (self.title, paging, self._zoom_tools, self._hit_tools, row(tool(self.open), more, gap=0))
         return frame("top", row(*parts, gap=10, margins=(18, 8, 10, 8)))
 
     def _toggle_fit(self) -> None:
