@@ -29,6 +29,19 @@ _LEGACY_BY_LANGUAGE = {
     }.items()
     for language in languages.split()
 }
+# A web page that declares one of these was written in its superset, which is how browsers read it.
+_SUPERSETS = {
+    "latin_1": "cp1252",
+    "iso8859_9": "cp1254",
+    "iso8859_11": "cp874",
+    "tis_620": "cp874",
+    "shift_jis": "cp932",
+    "euc_kr": "cp949",
+    "big5": "cp950",
+    "gb2312": "gb18030",
+    "gbk": "gb18030",
+}
+_BREAK_BETWEEN_WORDS = re.compile(r"[\x0b\x0c\x85](?<=\S.)(?=[\x0b\x0c\x85]*+\S)")
 _CONTROLS = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufeff]")
 _PAYLOADS = re.compile(
     r"""
@@ -66,12 +79,17 @@ def decode(data: bytes, legacy_encoding: str) -> str:
         raise Unreadable(
             f"not text in UTF-8, UTF-16 or {legacy}; the setting notes.encoding can name another"
         )
-    return _CONTROLS.sub("", str(best).replace("\r\n", "\n").replace("\r", "\n"))
+    text = str(best).replace("\r\n", "\n").replace("\r", "\n")
+    return _CONTROLS.sub("", _BREAK_BETWEEN_WORDS.sub(" ", text))
 
 
 def decode_markup(data: bytes, legacy_encoding: str) -> str:
     """As `decode`, but an encoding that the HTML or XML declares takes the legacy one's place."""
-    return decode(data, any_specified_encoding(data) or legacy_encoding)
+    declared = any_specified_encoding(data)
+    # Templates declare these whatever is then typed into them, and both are tried anyway.
+    if declared is None or declared in ("ascii", "utf_8"):
+        return decode(data, legacy_encoding)
+    return decode(data, _SUPERSETS.get(declared, declared))
 
 
 def without_payloads(text: str) -> str:

@@ -8,7 +8,8 @@ import yaml
 from retrieval.read.blocks import Block, Content
 
 _FENCED = re.compile(
-    r"\s*+---[ \t]*\n(?=[^\s:][^\n:]*:|---)(.{0,20000}?)^(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE
+    r"\s*+---[ \t]*\n(?=(?:#[^\n]*\n)*+[^\s:][^\n:]*:|---)(.{0,20000}?)^(?:---|\.\.\.)[ \t]*$",
+    re.DOTALL | re.MULTILINE,
 )
 _KEY = re.compile(r"^([^\s:#-][^\n:]*):", re.MULTILINE)
 # Every scalar stays the text that was typed: "no" is not False, and 1.10 is not 1.1.
@@ -50,8 +51,8 @@ def split(text: str) -> tuple[Content, str]:
 
 def _values(typed: str) -> list[str]:
     parsed: Any = None
-    # The C parser recurses without a limit.
-    if sum(map(typed.count, "[{-?")) < _MOST_BRACKETS:
+    # The C parser recurses without a limit, and would take the tags in "tags: #sea #sky" for a comment.
+    if sum(map(typed.count, "[{-?")) < _MOST_BRACKETS and not re.match(r" *#\w", typed):
         try:
             parsed = yaml.load(f"key:{typed}", _LOADER)["key"]
         except (yaml.YAMLError, TypeError, KeyError):

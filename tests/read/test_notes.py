@@ -200,3 +200,27 @@ def test_footnotes_are_kept_and_their_marks_join_no_word(text_of, write):
 @pytest.mark.parametrize("title", ["Vase 👨‍🎨", "20 ℃ and № 12 tides"])
 def test_a_title_may_hold_symbols(reader, write, title):
     assert reader.describe(write("a.html", f"<title>{title}</title>x")).title == title
+
+
+def test_a_page_break_parts_words_and_spoils_no_heading(reader, text_of, write):
+    assert text_of(write("a.txt", "last\f\ffirst\vnext")) == "last first next"
+    assert reader.describe(write("a.org", "Before\n\f* Tides")).title == "Tides"
+
+
+@pytest.mark.parametrize(
+    ("declared", "actual", "text"),
+    [
+        ("ISO-8859-1", "cp1252", "“cœur” €5"),
+        ("us-ascii", "cp1252", "café"),
+        ("utf-8", "cp1252", "café"),
+        ("gb2312", "gbk", "朱镕基"),
+        ("Shift_JIS", "cp932", "①日本語"),
+    ],
+)
+def test_a_web_page_may_hold_more_than_its_declared_encoding(text_of, write, declared, actual, text):
+    assert text_of(write("a.html", f'<meta charset="{declared}"><p>{text}'.encode(actual))) == text
+
+
+def test_front_matter_may_open_with_a_comment_and_mark_its_tags(reader, write):
+    document = reader.describe(write("a.md", "---\n# draft\ntitle: Tides\ntags: #sea #sky\n---\nThe body."))
+    assert (document.title, document.tags) == ("Tides", ("sea", "sky"))
