@@ -68,7 +68,7 @@ class Answerer:
         if not settings.answer_url:
             # Chosen first, so that a question with no pages costs no download and no loading.
             pages = _some_pages(self._outgoing(question, pages, settings, Traits()))
-        text = ""
+        text, cut_short = "", False
         notices: list[str] = []
         try:
             if not settings.answer_url and not _located(settings):
@@ -85,7 +85,7 @@ class Answerer:
                 with closing(backend.stream("reply", evidence.messages, context, timeout=_PATIENCE)) as reply:
                     for item in reply:
                         if isinstance(item, Ending):
-                            notices += ["The answer reached the model's length limit."] * item.cut_short
+                            cut_short = item.cut_short
                         elif piece := _CONTROLS.sub("", item if text else item.lstrip()):
                             text += piece
                             yield piece
@@ -96,6 +96,13 @@ class Answerer:
             if not text:
                 return
             notices.append("The answer was stopped before its end.")
+        if cut_short:
+            if not text:
+                raise AnswerFailed(
+                    f"{settings.answer_model} reached its length limit before it began to answer, as a model "
+                    "that thinks first can. Send fewer pages, or choose a model that does not think."
+                )
+            notices.append("The answer reached the model's length limit.")
         if not text:
             raise AnswerFailed(f"{settings.answer_model} gave an empty answer. Ask again, or in other words.")
         yield Answer(

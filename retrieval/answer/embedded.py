@@ -10,6 +10,7 @@ import psutil
 import torch
 import transformers
 from PIL import Image
+from safetensors import SafetensorError
 from transformers.models.auto.modeling_auto import MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
 
 from retrieval.answer.chat import REPLY_TOKENS, SHARP, SMALL, Ending, Message, Traits, no_vision
@@ -39,7 +40,7 @@ class Embedded:
                 output_loading_info=True,
                 **_LOCAL,
             )
-        except (OSError, ValueError, RuntimeError) as error:
+        except (OSError, ValueError, RuntimeError, SafetensorError) as error:
             raise ModelUnavailable(f"{model.name} cannot be loaded: {error}") from error
         if missing := sorted(loading["missing_keys"]):
             raise ModelUnavailable(f"{model.name} lacks {len(missing)} of its weights, such as {missing[0]}.")

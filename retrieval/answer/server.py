@@ -52,7 +52,7 @@ class Server:
             "messages": [
                 {
                     "role": message.role,
-                    "content": "".join(part for part in message.parts if isinstance(part, str)),
+                    "content": "".join(map(_ollama_text, message.parts)),
                     "images": [_base64(part) for part in message.parts if isinstance(part, bytes)],
                 }
                 for message in messages
@@ -96,6 +96,11 @@ class Server:
                     yield Ending(cut_short=reason == "length")
                     return
         raise self._connection.broke_off() if streamed else self._connection.not_understood()
+
+
+def _ollama_text(part: str | bytes) -> str:
+    """Ollama puts a picture where it finds this mark, and otherwise all of them in front, unnumbered."""
+    return "[img]" if isinstance(part, bytes) else part.replace("[img", "[ img")
 
 
 def _content(message: Message) -> str | list[dict[str, Any]]:

@@ -160,8 +160,9 @@ def test_the_connection_test_sends_no_page(answering):
     assert "report.pdf" not in json.dumps(server.chats[0].body)
 
 
-def test_an_empty_reply_is_a_failure(answering):
-    with AnswerServer("") as server, pytest.raises(AnswerFailed, match="empty answer"):
+@pytest.mark.parametrize(("finish", "cause"), [("stop", "empty answer"), ("length", "length limit")])
+def test_an_empty_reply_is_a_failure(answering, finish, cause):
+    with AnswerServer(Reply("", finish)) as server, pytest.raises(AnswerFailed, match=cause):
         list(answering(answer_url=server.url)[0].ask("Revenue?", [REVENUE]))
 
 

@@ -178,6 +178,9 @@ def test_a_model_without_vision_or_without_all_its_weights_is_refused(tiny_qwen)
     file.write_text(json.dumps(config))
     with pytest.raises(ModelUnavailable, match="of its weights"):
         Embedded(hub.locate(str(tiny_qwen)), "cpu")
+    os.truncate(tiny_qwen / "model.safetensors", 1000)
+    with pytest.raises(ModelUnavailable, match="cannot be loaded"):
+        Embedded(hub.locate(str(tiny_qwen)), "cpu")
     file.write_text(json.dumps({"model_type": "gpt2"}))
     with pytest.raises(AnswerFailed, match="cannot read images"):
         Embedded(hub.locate(str(tiny_qwen)), "cpu")

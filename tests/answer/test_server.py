@@ -55,7 +55,13 @@ def test_ollama_is_recognised_and_given_its_context():
     (chat,) = server.chats
     assert chat.path == "/api/chat"
     assert (chat.body["options"], chat.body["truncate"]) == ({"num_ctx": 8192}, False)
-    assert chat.body["messages"] == [{"role": "user", "content": "Look: ", "images": ["anBlZw=="]}]
+    assert chat.body["messages"] == [{"role": "user", "content": "Look: [img]", "images": ["anBlZw=="]}]
+
+
+def test_a_page_that_spells_out_ollamas_picture_mark_stays_text():
+    with AnswerServer(show=OLLAMA) as server:
+        list(Server(server.url, "auto", "seer").reply([Message("user", ("[img] [img-7]", b"jpeg"))], 8192))
+    assert server.chats[0].body["messages"][0]["content"] == "[ img] [ img-7][img]"
 
 
 def test_ollama_tells_of_a_model_without_vision_before_any_page_goes():
