@@ -17,7 +17,11 @@ from pathlib import Path
 import httpx2
 from filelock import FileLock
 from huggingface_hub import HfApi, errors, get_hf_file_metadata, get_session, hf_hub_url
-from huggingface_hub.utils import build_hf_headers, hf_raise_for_status  # type: ignore[attr-defined]
+from huggingface_hub.utils import (  # type: ignore[attr-defined]
+    build_hf_headers,
+    hf_raise_for_status,
+    http_stream_backoff,
+)
 
 from retrieval.encode import files, hub
 from retrieval.errors import ModelUnavailable
@@ -26,6 +30,8 @@ from retrieval.records import Download
 _CONNECT_SECONDS = 10
 _TIMEOUT = httpx2.Timeout(120, connect=_CONNECT_SECONDS)
 _REPORT_SECONDS = 0.2
+_PASSING_STATUSES = (408, 500, 502, 503, 504)
+"""Not 429: the client would wait out a rate limit for minutes, in silence."""
 
 
 @dataclass(frozen=True)
@@ -83,7 +89,7 @@ def _plan(name: str, revisions: dict[str, str]) -> list[_File]:
     wanted = [_describe(name, revision, file) for file in names]
     if files.ADAPTER in names and files.ADAPTER_WEIGHTS in names:
         url = hf_hub_url(name, files.ADAPTER, revision=revision)
-        reply = get_session().get(url, headers=build_hf_headers(), timeout=_TIMEOUT, follow_redirects=True)
+        reply = get_session().get(url, headers=build_hf_headers(), timeout=_TIMEOUT)
         hf_raise_for_status(reply)
         base = json.loads(reply.content).get("base_model_name_or_path")
         if base and base not in revisions:
@@ -130,8 +136,13 @@ def _append(file: _File, start: int) -> Iterator[None]:
     headers = build_hf_headers() | {"Accept-Encoding": "identity"}
     if start:
         headers["Range"] = f"bytes={start}-"
-    with get_session().stream(
-        "GET", file.url, headers=headers, timeout=_TIMEOUT, follow_redirects=True
+    with http_stream_backoff(
+        "GET",
+        file.url,
+        headers=headers,
+        timeout=_TIMEOUT,
+        retry_on_exceptions=(),
+        retry_on_status_codes=_PASSING_STATUSES,
     ) as reply:
         hf_raise_for_status(reply)
         with file.partial.open("ab" if reply.status_code == httpx2.codes.PARTIAL_CONTENT else "wb") as stream:
@@ -153,6 +164,8 @@ def _cause(error: Exception) -> str:
         status = error.response.status_code
         if isinstance(error, errors.RepositoryNotFoundError) or status == httpx2.codes.NOT_FOUND:
             return "it was not found on the hub, or is private"
+        if status in (429, *_PASSING_STATUSES):
+            return f"the hub is busy (HTTP {status}). Try again later; what has arrived is kept"
         return f"the hub refused it (HTTP {status})"
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return "the disk is full. What has arrived is kept"

@@ -14,7 +14,7 @@ ADAPTER_WEIGHTS = "adapter_model.safetensors"
 
 # What decides a model's output. Every copy of a model has the same of these, whatever else it holds.
 _DEFINING = re.compile(
-    r"(adapter_)?model(-\d+-of-\d+)?\.safetensors|tokenizer\.json|chat_template\.(json|jinja)"
+    r"(adapter_)?model((\.safetensors)?-\d+-of-\d+)?\.safetensors|tokenizer\.json|chat_template\.(json|jinja)"
     r"|(\d+_Pooling/)?config\.json|config_sentence_transformers\.json"
     r"|(adapter|processor|preprocessor|tokenizer|sentence_bert)_config\.json"
 )

@@ -126,9 +126,11 @@ def _lack(folder: Path) -> str:
 
 
 def _digest(path: Path) -> str:
+    # The hub's cache names a large file by its SHA-256. That may link on to a name made of another hash.
+    blob = path.readlink() if path.is_symlink() else path
+    if blob.parent.name == "blobs" and re.fullmatch("[0-9a-f]{64}", blob.name):
+        return blob.name
     path = path.resolve()
-    if path.parent.name == "blobs" and re.fullmatch("[0-9a-f]{64}", path.name):
-        return path.name  # The hub's cache names large files by their SHA-256.
     stat = path.stat()
     if stat.st_size < 100_000:
         return hashlib.sha256(path.read_bytes()).hexdigest()

@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from huggingface_hub import DeleteCacheStrategy
+
 from retrieval.encode import files, hub, runtime
 from retrieval.errors import ModelUnavailable, Refused, TooNew
 
@@ -19,7 +21,7 @@ _MANIFEST = "pinleaf-models.json"
 def remove(name: str) -> None:
     """Also removes a partial download, and what was converted. An adapter's base may be shared, and stays."""
     _require_hub_name(name)
-    if not files.cache_entry(name).is_dir():
+    if not (entry := files.cache_entry(name)).is_dir():
         raise Refused(f"{name} is not on this machine.")
     with suppress(ModelUnavailable):
         if model := hub.locate(name):
@@ -27,10 +29,16 @@ def remove(name: str) -> None:
                 shutil.rmtree(folder, ignore_errors=True)
     try:
         # The reference goes first, so that a model removed in part is never taken for a whole one.
-        (files.cache_entry(name) / "refs" / "main").unlink(missing_ok=True)
-        shutil.rmtree(files.cache_entry(name))
+        (entry / "refs" / "main").unlink(missing_ok=True)
+        # The hub's client may keep the weights outside the entry, where other models can share them.
+        none: frozenset[Path] = frozenset()
+        DeleteCacheStrategy(
+            0, blobs=none, refs=none, snapshots=none, repos=frozenset([entry]), cache_dir=files.cache()
+        ).execute()
     except OSError as error:
         raise Refused(f"{name} cannot be removed: {error}") from error
+    if entry.exists():
+        raise Refused(f"{name} cannot be removed: permission to delete {entry} was denied.")
 
 
 def export_models(names: Sequence[str], archive: Path) -> None:

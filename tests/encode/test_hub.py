@@ -1,3 +1,4 @@
+import hashlib
 import json
 import random
 import shutil
@@ -8,6 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 from huggingface_hub import constants
+from huggingface_hub.utils._shared_blobs import publish_blob_to_shared_store
 
 from retrieval import settings
 from retrieval.child import Child
@@ -81,6 +83,18 @@ def test_a_download_that_is_cut_off_resumes_in_another_process(server, honours_r
     assert (hub.locate(NAME).folder / "model.safetensors").read_bytes() == WEIGHTS
 
 
+def test_a_passing_fault_of_the_hub_is_retried(server):
+    server.stumbles = 1
+    assert (downloaded().folder / "model.safetensors").read_bytes() == WEIGHTS
+
+
+@pytest.mark.parametrize("shard", ["model-1-of-1.safetensors", "model.safetensors-1-of-1.safetensors"])
+def test_shards_are_fetched_under_either_name(server, shard):
+    index = json.dumps({"weight_map": {"w": shard}}).encode()
+    server.models[NAME] = {"config.json": b"{}", "model.safetensors.index.json": index, shard: WEIGHTS}
+    assert (downloaded().folder / shard).read_bytes() == WEIGHTS
+
+
 def test_damaged_weights_are_not_kept(server):
     server.corrupts = True
     with pytest.raises(ModelUnavailable, match="damaged"):
@@ -122,7 +136,12 @@ def test_an_adapter_needs_its_base():
 
 @pytest.mark.parametrize(
     ("refusal", "cause"),
-    [((403, "GatedRepo"), "gated"), ((403, ""), "refused"), ((404, "RepoNotFound"), "not found")],
+    [
+        ((403, "GatedRepo"), "gated"),
+        ((403, ""), "refused"),
+        ((404, "RepoNotFound"), "not found"),
+        ((429, ""), "busy"),
+    ],
 )
 def test_a_refusal_names_the_model_and_the_cause(server, refusal, cause):
     server.refusals[NAME] = refusal
@@ -193,6 +212,20 @@ def test_removing_takes_conversions_too_and_spares_a_users_folder(tmp_path):
         with pytest.raises(Refused):
             manage.remove(name)
     assert hub.locate(str(copy))
+
+
+def test_weights_in_the_caches_shared_store_keep_their_fingerprint_and_are_removed():
+    model = downloaded()
+    weights = model.folder / "model.safetensors"
+    blob = weights.rename(files.cache_entry(NAME) / "blobs" / hashlib.sha256(WEIGHTS).hexdigest())
+    weights.symlink_to(blob)
+    assert publish_blob_to_shared_store(
+        blob_path=str(blob), xet_hash="b" * 64, cache_dir=files.cache(), expected_size=len(WEIGHTS)
+    )
+    shared = weights.resolve()
+    assert hub.locate(NAME) == model
+    manage.remove(NAME)
+    assert not shared.exists()
 
 
 @pytest.fixture

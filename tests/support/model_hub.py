@@ -24,6 +24,8 @@ class Hub(ThreadingHTTPServer):
         """Bytes of weights to send before every connection breaks."""
         self.honours_ranges = True
         self.corrupts = False
+        self.stumbles = 0
+        """Requests for weights to answer with status 503."""
         self.requests = []
         self.weights_sent = 0
         threading.Thread(target=self.serve_forever, args=(0.01,)).start()
@@ -52,6 +54,9 @@ class _Handler(BaseHTTPRequestHandler):
             )
         content = server.models[name]["/".join(parts[4:])]
         weights = self.path.endswith(".safetensors")
+        if weights and self.command == "GET" and server.stumbles:
+            server.stumbles -= 1
+            return self.reply(503, b"")
         etag = (hashlib.sha256 if weights else hashlib.sha1)(content).hexdigest()
         start = int(self.headers.get("Range", "bytes=0-")[6:-1]) * server.honours_ranges
         headers = {"ETag": f'"{etag}"', "X-Repo-Commit": server.revision}
