@@ -1,6 +1,8 @@
 """Walks the watched folders. It opens no file, so that online-only files stay online."""
 
+import logging
 import os
+import re
 import stat
 from collections import deque
 from collections.abc import Mapping, Sequence
@@ -13,6 +15,8 @@ from pathspec import GitIgnoreSpec
 from retrieval.read.formats import FORMATS
 from retrieval.store.files import Stat, is_placeholder
 
+log = logging.getLogger(__name__)
+
 
 @dataclass
 class Survey:
@@ -22,7 +26,7 @@ class Survey:
     """Paths that cannot be listed or are no regular file, with the cause."""
     offline: set[str] = field(default_factory=set)
     anchors: dict[str, list[int]] = field(default_factory=dict)
-    """Roots, mount points and linked folders: the places that can go offline, with their device and inode."""
+    """The places that can go offline, each with its device, its inode and whether it is an inner mount."""
     linked: set[str] = field(default_factory=set)
     """Real places outside the roots that links lead to."""
 
@@ -34,8 +38,19 @@ class Survey:
 
 class Rules:
     def __init__(self, lines: Sequence[str]) -> None:
-        self.ignores = lru_cache(maxsize=200_000)(GitIgnoreSpec.from_lines(lines).match_file)
+        spec = GitIgnoreSpec.from_lines(filter(_is_rule, lines))
+        self.ignores = lru_cache(maxsize=200_000)(spec.match_file)
         """Takes a path relative to its root. A folder's ends in a slash."""
+
+
+def _is_rule(line: str) -> bool:
+    """To git a malformed rule matches nothing, where pathspec raises."""
+    try:
+        GitIgnoreSpec.from_lines([line])
+    except (ValueError, re.error) as error:
+        log.warning("The rule %r in index.ignore is left out: %s", line, error)
+        return False
+    return True
 
 
 def suffix(name: str) -> str:

@@ -17,11 +17,14 @@ log = logging.getLogger(__name__)
 _CHANGES: list[type[events.FileSystemEvent]] = [
     events.FileCreatedEvent,
     events.FileModifiedEvent,
+    events.FileAttribEvent,
     events.FileMovedEvent,
     events.FileDeletedEvent,
     events.DirCreatedEvent,
+    events.DirAttribEvent,
     events.DirMovedEvent,
     events.DirDeletedEvent,
+    events.EventsLostEvent,
 ]
 
 
@@ -70,10 +73,14 @@ class _Hints(events.FileSystemEventHandler):
         self._root, self._rules, self._hint = os.path.join(root, ""), rules, hint
         self._own = None if Path(root).is_relative_to(own_folder) else os.path.join(own_folder, "")
 
+    def on_events_lost(self, event: events.FileSystemEvent) -> None:
+        self._hint()
+
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         for path in map(os.fsdecode, filter(None, (event.src_path, event.dest_path))):
             if self._own and path.startswith(self._own):
                 continue
-            relevant = event.is_directory or suffix(path) in FORMATS or event.event_type != "modified"
+            in_place = isinstance(event, events.FileModifiedEvent | events.FileAttribEvent)
+            relevant = not in_place or suffix(path) in FORMATS
             if relevant and not self._rules.ignores(path.removeprefix(self._root) + "/" * event.is_directory):
                 self._hint()
