@@ -65,6 +65,7 @@ class Pdf(Source):
         return Page(number, text, self._label(page), needs_ocr, pictorial)
 
     def draw(self, number: int) -> pymupdf.DisplayList:
+        pymupdf.TOOLS.reset_mupdf_warnings()
         return self._file[number - 1].get_displaylist()
 
     def words(self, number: int) -> tuple[Word, ...]:

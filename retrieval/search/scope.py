@@ -27,13 +27,22 @@ class Scope:
     files: frozenset[int] | None = None
     """None where there is no filter."""
     documents: Ids | None = None
+    """Newest first."""
     required: Ids | None = None
     excluded: Ids = field(default_factory=lambda: NO_IDS)
     notices: tuple[str, ...] = ()
+    pages: int | None = None
+    """Of the `documents`."""
 
     @property
     def whole(self) -> bool:
         return self.documents is None and self.required is None and not len(self.excluded)
+
+    def share(self, total: int) -> float:
+        """Roughly how much of the `total` of pages it admits."""
+        filtered = total if self.pages is None else self.pages
+        required = total if self.required is None else len(self.required)
+        return filtered * required * max(total - len(self.excluded), 0) / max(total, 1) ** 3
 
     def admits(self, pages: Ids) -> NDArray[np.bool_]:
         kept = ~np.isin(pages, self.excluded)
@@ -62,26 +71,26 @@ def match_of(term: Term) -> str:
 
 def resolve(query: Query, catalog: Catalog, withheld: Sequence[str] = ()) -> Scope:
     """`withheld` are folders to leave out whatever the query says."""
-    files = documents = required = None
+    files = documents = required = pages = None
     notices: list[str] = []
     if query.filters or withheld:
         rows = _filtered(query.filters, catalog, notices)
-        rows = [row for row in rows if not (withheld and is_private(withheld, Path(os.fsdecode(row[2]))))]
-        files, documents = (
-            frozenset(row[0] for row in rows),
-            np.unique(np.array([row[1] for row in rows], np.int64)),
-        )
+        if withheld:
+            rows = [row for row in rows if not is_private(withheld, Path(os.fsdecode(row[2])))]
+        lengths = {row[1]: row[3] for row in rows}
+        files, pages = frozenset(row[0] for row in rows), sum(lengths.values())
+        documents = np.fromiter(lengths, np.int64)
         if not rows and not notices:
             notices.append("No file matches the filters.")
     if query.phrases:
         required = catalog.fulltext.pages(" AND ".join(map(match_of, query.phrases)))
     excluded = [catalog.fulltext.pages(expression(term.stems, term.prefix)) for term in query.excluded]
-    return Scope(files, documents, required, np.concatenate([NO_IDS, *excluded]), tuple(notices))
+    return Scope(files, documents, required, np.concatenate([NO_IDS, *excluded]), tuple(notices), pages)
 
 
 def _filtered(
     filters: Sequence[Filter], catalog: Catalog, notices: list[str]
-) -> list[tuple[int, int, bytes]]:
+) -> list[tuple[int, int, bytes, int]]:
     """Filters of one kind are alternatives, but for tags and dates, which must all hold."""
     groups: dict[object, list[str]] = {}
     values: dict[object, list[object]] = {}
@@ -95,8 +104,10 @@ def _filtered(
         groups.setdefault(group, []).append(f"{'NOT ' * one.negated}({condition})")
         values.setdefault(group, []).extend(args)
     return catalog.db.rows(
-        "SELECT files.id, document, path FROM files JOIN documents ON documents.id = document WHERE gone_at IS NULL"
-        + "".join(f" AND ({' OR '.join(conditions)})" for conditions in groups.values()),
+        "SELECT files.id, document, path, pages FROM files JOIN documents ON documents.id = document"
+        " WHERE gone_at IS NULL"
+        + "".join(f" AND ({' OR '.join(conditions)})" for conditions in groups.values())
+        + " ORDER BY modified DESC",
         *(value for group in values.values() for value in group),
     )
 

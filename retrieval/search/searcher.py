@@ -21,12 +21,13 @@ from retrieval.search.spelling import suggest
 from retrieval.search.vectors import Semantic, VectorRanker, Visual
 from retrieval.store.catalog import Catalog
 from retrieval.store.fulltext import NO_IDS, expression
-from retrieval.store.ids import page_id
+from retrieval.store.ids import PAGE_BITS
 
 CANDIDATES = 100
 """From each ranker, at the least."""
 _RARE_PAGES = 3
 _NOTHING_MATCHES = "Nothing matches well."
+_FILLING = "Until indexing has refilled the vector index, some pages are found only by their words."
 
 
 class Searcher:
@@ -120,6 +121,7 @@ class _Search:
         for name, ranker in started.items():
             try:
                 rankers[name] = ranker.result()
+                self.notices += [_FILLING] * rankers[name].partial
             except ModelUnavailable as error:
                 self.notices.append(f"Searched without the {name} ranker: {error}")
         return rankers
@@ -248,10 +250,9 @@ class _Search:
         """Filters alone list the first page of each document that passes them, newest first."""
         if not self.query.filters or self.scope.documents is None:
             return []
-        files = self._catalog.files.holding(self.scope.documents.tolist())
-        newest = sorted(files, key=lambda document: -files[document][0].stat.modified)
-        pages = np.array([page_id(document, 1) for document in newest], np.int64)
-        return [Ranked(page, 0.0, ("keyword",)) for page in pages[self.scope.admits(pages)].tolist()]
+        firsts = self.scope.documents << PAGE_BITS | 1
+        listed = firsts[self.scope.admits(firsts)][: None if self._exhaustive else 2 * self._depth]
+        return [Ranked(page, 0.0, ("keyword",)) for page in listed.tolist()]
 
 
 def completed(query: Query, catalog: Catalog) -> tuple[Term, ...]:

@@ -36,10 +36,14 @@ class VectorRanker(ABC):
 
     name: ClassVar[Ranker]
     neighbours_a_page: ClassVar[float]
+    most_unmirrored: ClassVar[int]
+    """About a second's scoring."""
 
     def __init__(self, catalog: Catalog, query: Floats, scope: Scope, count: int) -> None:
         self._catalog, self._query, self._scope = catalog, query, scope
         self._scores: dict[int, float] = {}
+        self.partial = False
+        """Chroma lacks more pages than can be scored without it."""
         self.scores(self._candidates(count))
         self.best = sorted(self._scores, key=lambda page: -self._scores[page])[:count]
 
@@ -58,11 +62,14 @@ class VectorRanker(ABC):
         """What Chroma is asked."""
 
     def _candidates(self, count: int) -> list[int]:
-        encoded = self._catalog.counts.coverage()[self.name]
-        allowed = None if self._scope.whole and encoded > count else self._allowed()
-        if allowed is None or len(allowed) > max(count, _EXACT_UP_TO):
+        coverage, allowed = self._catalog.counts.coverage(), None
+        encoded, few = coverage[self.name], count if self._scope.whole else max(count, _EXACT_UP_TO)
+        within = encoded * self._scope.share(coverage["keyword"])
+        if within <= 4 * few:  # Listing them is quick, and the share was only an estimate.
+            within = len(allowed := self._allowed())
+        if within > few:
             with suppress(Unreachable):
-                return self._proposed(count, encoded / len(allowed) if allowed else 1)
+                return self._proposed(count, encoded / within)
         return self._allowed() if allowed is None else allowed
 
     def _allowed(self) -> list[int]:
@@ -86,9 +93,11 @@ class VectorRanker(ABC):
         behind += mirror.unmirrored(self.name)  # Opening Chroma may have found it damaged.
         linked = sorted(results.pages_of(estimates), key=lambda pair: -estimates[pair[0]])
         proposed = self._in_scope([page for _, page in linked])[:count]
-        if len(proposed) < count and not self._scope.whole:
+        waiting = self._in_scope([page for _, page in results.pages_of(behind)])
+        if len(proposed) + len(waiting) < count and not self._scope.whole:
             raise Unreachable("too few pages in scope")
-        return list(dict.fromkeys(proposed + self._in_scope([page for _, page in results.pages_of(behind)])))
+        self.partial = len(waiting) > self.most_unmirrored
+        return list(dict.fromkeys(proposed + waiting[-self.most_unmirrored :]))
 
     def _in_scope(self, pages: list[int]) -> list[int]:
         distinct = np.array(list(dict.fromkeys(pages)), np.int64)
@@ -104,6 +113,7 @@ class Passage(NamedTuple):
 class Semantic(VectorRanker):
     name = "semantic"
     neighbours_a_page = 2
+    most_unmirrored = 10_000
 
     def __init__(self, catalog: Catalog, query: Floats, scope: Scope, count: int) -> None:
         self.passages: dict[int, Passage] = {}
@@ -129,6 +139,7 @@ class Semantic(VectorRanker):
 class Visual(VectorRanker):
     name = "visual"
     neighbours_a_page = 1
+    most_unmirrored = 2500
 
     def _score(self, page: int, start: int, data: bytes) -> None:
         self._scores[page] = max_sim(PackedPage.of(data).similarities(self._query))

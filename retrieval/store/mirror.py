@@ -110,14 +110,19 @@ class Mirror:
             self._checked = set()
 
     def purge(self) -> None:
-        """As `rebuild`, and empties a server's collections now if it can be reached."""
-        self.rebuild()
-        if self._url:
-            self.check()
+        """Leaves no trace in Chroma of what is no longer live. Refilling is slow, so it is spared if clean."""
+        with self._turn:
+            stale = self._db.value(
+                """SELECT 1 FROM unsynced JOIN mirrored USING (result)
+                WHERE NOT EXISTS (SELECT 1 FROM inputs WHERE result = mirrored.result AND live)"""
+            )
+            unsure = self._db.recall("chroma.writing") or self._db.recall("chroma.place") != self._url
+            if stale or unsure or self._db.recall("chroma.deleted"):
+                self._empty()
 
     def move(self, url: str) -> None:
         with self._turn:
-            self.purge()
+            self._empty()
             self._child.close()
             self._url, self._checked, self._retry_at = url, set(), 0
             self._child = self._new_child()
@@ -128,6 +133,12 @@ class Mirror:
         self._child.close()
         if waited:
             self._turn.release()
+
+    def _empty(self) -> None:
+        """As `rebuild`, and empties a server's collections now if it can be reached."""
+        self.rebuild()
+        if self._url:
+            self.check()
 
     def _new_child(self) -> Child:
         return Child(

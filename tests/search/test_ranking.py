@@ -34,6 +34,17 @@ def test_vector_filters_apply_before_any_cut_too(library, folder, monkeypatch):
     assert found(library, "walrus file:rest.pdf", using=["semantic"])[0] == ("rest.pdf", 1)
 
 
+def test_a_search_says_so_when_chroma_lacks_too_much_to_score(library, folder, monkeypatch):
+    write_pdf(folder / "crowd.pdf", [f"Walrus {number}." for number in range(110)])
+    library.index(folder, until="semantic")
+    library._route._engine.catalog.mirror.rebuild()
+    assert not library.search("walrus", using=["semantic"] * 2).notices
+    monkeypatch.setattr("retrieval.search.vectors.Semantic.most_unmirrored", 50)
+    assert "refilled" in library.search("walrus").notices[0]
+    library.index(until="semantic")
+    assert not library.search("walrus").notices
+
+
 @pytest.mark.parametrize("missing", ["semantic", "visual"])
 def test_pages_that_a_stage_has_not_reached_rank_no_lower(missing):
     dice, shares = np.random.default_rng(0), []

@@ -38,6 +38,18 @@ def test_removing_a_folder_purges_it_from_disk(library, folder, tmp_path):
     assert {*names(library, "narwhal", using=["semantic"])} == {"kept.pdf"}
 
 
+def test_forgetting_discards_chroma_only_if_it_held_something_forgotten(library, folder):
+    for name in ("a.md", "b.md"):
+        (folder / name).write_text(prose(name))
+    library.index(folder, until="semantic")
+    library.forget()
+    assert (library.home / "chroma").exists()
+    (folder / "a.md").unlink()
+    library.index(until="keyword")
+    library.forget()
+    assert not (library.home / "chroma").exists()
+
+
 def test_a_deleted_file_is_purged_after_fourteen_days(library, folder, monkeypatch):
     (folder / "a.md").write_text("quixotry")
     library.index(folder, until="semantic")
