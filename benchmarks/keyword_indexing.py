@@ -13,10 +13,10 @@ from retrieval import Library
 PINLEAF = Path(sys.executable).with_name("pinleaf")
 
 
-def timed(*command: object, home: Path) -> float:
+def timed(*command: object, home: Path, check: bool = True) -> float:
     started = time.perf_counter()
     environment = os.environ | {"PINLEAF_HOME": str(home)}
-    subprocess.run(list(map(str, command)), env=environment, capture_output=True, check=True)
+    subprocess.run(list(map(str, command)), env=environment, capture_output=True, check=check)
     return time.perf_counter() - started
 
 

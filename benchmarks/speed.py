@@ -31,11 +31,15 @@ def main() -> None:
         "keyword": ("keyword_indexing", reports, filings),
         "text": ("text_encoding", filings),
         "text-quality": ("text_quality", data / "scifact"),
-        **{f"page-{shape}": ("page_encoding", reports, 2, shape) for shape in ("colsmol", "modernvbert")},
+        **{f"page-{shape}": ("page_encoding", reports, 6, shape) for shape in ("colsmol", "modernvbert")},
         "page-disk": ("page_disk", data / "colpali-vectors" / "six-pages.npy"),
         **{f"visual-{n}": ("visual_search", data, work, n, options.plaid_python) for n in (2000, 20_000)},
         **{f"latency-{n}": ("latency", data, work, n) for n in (1000, 10_000, 100_000)},
+        **{f"features-{n}": ("features", data, work, n) for n in (1000, 100_000)},
+        **{f"window-features-{n}": ("window_features", data, work, n) for n in (1000, 100_000)},
         "window": ("window", data, work, 100_000),
+        "launch": ("window_launch", data, work, 100_000),
+        "idle": ("window_launch", data, work, 100_000, True),
     }
     if unknown := {*options.parts} - parts.keys():
         parser.error(f"no part {', '.join(unknown)}; the parts are {', '.join(parts)}")
@@ -43,7 +47,7 @@ def main() -> None:
         # A process each, so that no part's imports count towards another's memory.
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:
             for figure, value in pool.submit(measure, *parts[name]).result().items():
-                print(f"{name:18}{figure:44}{value:12,.3f}", flush=True)
+                print(f"{name:24}{figure:46}{value:12,.3f}", flush=True)
 
 
 if __name__ == "__main__":
