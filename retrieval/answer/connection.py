@@ -101,8 +101,9 @@ class Connection:
             status, data = response.status_code, response.read()
             if failure := self._lasting(status, data):
                 raise failure
-            asked = _retry_after(response.headers.get("Retry-After", ""))
-            passing = status in (408, 409, 429) or status >= 500
+            asked = _retry_after(response.headers)
+            usual = status in (408, 409, 429) or status >= 500
+            passing = {"true": True, "false": False}.get(response.headers.get("x-should-retry", ""), usual)
             if not (passing and pauses and asked <= _LONGEST_PAUSE):
                 when = f"in {asked:.0f} seconds" if asked else "later"
                 raise AnswerFailed(
@@ -154,7 +155,10 @@ class Connection:
         return "".join(filter(str.isprintable, " ".join(text.split())[:300]))
 
 
-def _retry_after(header: str) -> float:
+def _retry_after(headers: httpx.Headers) -> float:
+    if (milliseconds := headers.get("retry-after-ms", "")).isdecimal():
+        return int(milliseconds) / 1000
+    header = headers.get("Retry-After", "")
     if date := parsedate_tz(header):
         return max(0, mktime_tz(date) - time.time())
     return float(header) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", header) else 0

@@ -79,7 +79,7 @@ class Server:
         }
         streamed = False
         for line in self._connection.lines(f"{self._address.base}/chat/completions", body):
-            if not line.startswith(b"data:"):
+            if not line.startswith(b"data:") or line == b"data:":
                 continue
             streamed, data = True, line.removeprefix(b"data:").strip()
             if data == b"[DONE]":

@@ -78,6 +78,8 @@ def test_ollama_tells_of_a_model_without_vision_before_any_page_goes():
         (Failure(400, "API key not valid."), "refused the key"),
         (Failure(403, f"{KEY} may not use this model"), "may not use this model"),
         (Failure(429, headers={"Retry-After": "90"}), "rate limit.*in 90 seconds"),
+        (Failure(429, headers={"retry-after-ms": "45000"}), "rate limit.*in 45 seconds"),
+        (Failure(500, headers={"x-should-retry": "false"}), "status 500"),
         (Failure(429, "insufficient_quota"), "no credit"),
         (Failure(400, "image_url is only supported by certain models."), "cannot read images"),
         (Failure(500, "image input is not supported"), "cannot read images"),
