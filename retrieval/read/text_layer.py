@@ -11,6 +11,8 @@ _SAMPLE = 600
 _UNMAPPED = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd]+")
 _FILLER = re.compile(r"[\s.·_\-–—…$%(),|=*]+")
 _SIGNS = re.compile(r"[!-/:-@\[-`{-~¡-¿]+")
+# Tells of a figure that is drawn, or lies in a form, without the cost of listing all that is on the page.
+_CAPTION = re.compile(r"\n\n(?:Fig(?:ure|\.)|FIG(?:URE|\.)) ?\d[\d.-]*(?:[.:|] | [A-Z|–—-])")
 _LARGE_PICTURES = 0.2
 _OUTLINED_LETTERS = 150
 
@@ -42,7 +44,7 @@ def judge(text: str, marks: Sequence[tuple[str, Box]], page: Box) -> tuple[bool,
     pictures = sum(_share(box, page) for kind, box in marks if kind in ("fill-image", "fill-imgmask"))
     paths = sum(kind == "fill-path" for kind, _ in marks)
     if len(text) >= LITTLE_TEXT:
-        return False, pictures >= _LARGE_PICTURES
+        return False, pictures >= _LARGE_PICTURES or bool(_CAPTION.search(text))
     hidden = pictures >= _LARGE_PICTURES or paths >= _OUTLINED_LETTERS
     return hidden, hidden or page[2] > page[3]
 

@@ -111,6 +111,15 @@ def test_ocr_is_judged_page_by_page(reader, tmp_path):
     assert found[3].text == pages[3]
 
 
+@pytest.mark.parametrize(
+    ("line", "figure"), [("Figure 3: Yield by year", True), ("Figure 3 shows it", False)]
+)
+def test_a_caption_marks_a_page_of_prose_as_holding_a_figure(reader, tmp_path, line, figure):
+    path = edit(write_pdf(tmp_path / "a.pdf", [PROSE]), lambda pdf: pdf[0].insert_text((72, 760), line))
+    (page,) = reader.pages(path, 1, 1)
+    assert (page.pictorial, page.needs_ocr) == (figure, False)
+
+
 @pytest.mark.parametrize("first", [0xE000, 0x21, None], ids=["private", "signs", "unmapped"])
 def test_a_garbage_layer_is_dropped_for_ocr(reader, tmp_path, first):
     def garble(document):
