@@ -50,6 +50,7 @@ def _steps(window: Window, query: str, folder: Path) -> Iterator[Step]:
         return {
             name: lambda: page.viewer.painted == page.viewer.view,
             f"{name}, sharp": lambda: canvas.sharp,
+            f"{name}, with matches": lambda: not busy("matches"),
             f"{name}, with heat": lambda: page.heat.heatmap,
         }
 
@@ -62,7 +63,8 @@ def _steps(window: Window, query: str, folder: Path) -> Iterator[Step]:
     def export(entry: QAction, name: str) -> Step:
         entry.trigger()
         dialog = next(dialog for dialog in window.findChildren(QFileDialog) if dialog.isVisible())
-        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(folder / name))
+        (field,) = dialog.findChildren(QLineEdit, "fileNameEdit")
+        field.setText(str(folder / name))
         return dialog.accept, {f"exporting {name}": lambda: window.footer.coverage.text() == f"Saved {name}"}
 
     yield lambda: window.box.setText(query), searched("a query", lambda asked: asked.text == query)
@@ -124,7 +126,8 @@ def _round(window: Window, query: str) -> Figures:
 
 
 def run(data: Path, work: Path, pages: int) -> Figures:
-    home, figures = large_library.build(data, work, pages), {}
+    home = large_library.build(data, work, pages)
+    figures: Figures = {}
     rounds: dict[str, list[float]] = defaultdict(list)
     with AnswerServer() as server:
         settings = {"index.paused": True, "answer.url": server.url, "answer.model": "scripted"}

@@ -1,4 +1,4 @@
-"""Fetches what the canvas shows: the picture first, then words, heat and sharper pixels."""
+"""Fetches what the canvas shows: the picture first, then words, matches, heat and sharper pixels."""
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage
@@ -11,7 +11,7 @@ from desktop.pictures import heat_image, to_image
 from retrieval import Library
 from retrieval.records import Box, Heatmap
 
-_LAYERS = ("detail", "words", "heatmap", "passage")
+_LAYERS = ("matches", "heatmap", "passage")
 
 
 class Viewer(QObject):
@@ -36,7 +36,7 @@ class Viewer(QObject):
             self._fetch_layers(view)
             return
         self.painted = None
-        for lane in _LAYERS:
+        for lane in ("detail", "words", *_LAYERS):
             self._link.jobs.cancel(lane)
         if view is None:
             self._canvas.show_picture(QImage())
@@ -76,15 +76,23 @@ class Viewer(QObject):
         if self.painted and self.painted.query != view.query:
             self._canvas.steered = False
         self.painted = view
-        self._link.jobs.cancel("heatmap")
-        self._link.jobs.cancel("passage")
+        for lane in _LAYERS:
+            self._link.jobs.cancel(lane)
         self._mark(())
         self._heat.show_controls(bool(view.query))
         if view.query:
+            # Exact matches need no model, so they do not wait for the heat.
+            self._link.run(
+                lambda library: library.heatmap(view.place, view.query, ["keyword"]).matches,
+                self._box,
+                lambda _: self._box(()),
+                "matches",
+            )
             self._link.run(
                 heatmap, self._show_heatmap, lambda why: self._heat.tell(f"No heatmap: {why}"), "heatmap"
             )
         else:
+            self._box(())
             self._heat.tell("The supporting passage is marked" if view.passage else "")
         if view.passage:
             self._link.run(
@@ -94,7 +102,6 @@ class Viewer(QObject):
     def _show_heatmap(self, made: tuple[Heatmap, QImage]) -> None:
         self._heat.show_heatmap(*made)
         x, y = made[0].peak
-        self._canvas.current_match = None
         if not self._canvas.steered:
             self._canvas.reveal((x, y, x, y))
 
@@ -102,8 +109,12 @@ class Viewer(QObject):
         canvas, heatmap = self._canvas, self._heat.heatmap
         canvas.heat, canvas.opacity = self._heat.image, self._heat.slider.value() / 100
         canvas.heat_is_ink = heatmap is not None and heatmap.source != "visual"
-        canvas.matches = heatmap.matches if heatmap else ()
         canvas.viewport().update()
+
+    def _box(self, matches: tuple[Box, ...]) -> None:
+        if matches != self._canvas.matches:
+            self._canvas.matches, self._canvas.current_match = matches, None
+            self._canvas.viewport().update()
 
     def _mark(self, boxes: tuple[Box, ...]) -> None:
         self._canvas.passage = boxes

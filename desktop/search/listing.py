@@ -25,6 +25,11 @@ class Request:
         # The text goes last, where a half-typed word counts as a prefix and an open quote takes no filter.
         return f"{self.filters} {self.text}" if self.filters else self.text
 
+    @property
+    def starts_with_keywords(self) -> bool:
+        """Its first step is quick, since it waits for no model."""
+        return not (self.like or self.exhaustive) and "keyword" in (self.using or RANKERS)
+
     def final(self, library: Library, limit: int) -> Results:
         if self.like:
             return library.similar(self.like, self.region, limit)

@@ -21,6 +21,7 @@ def test_reading_a_hit(launch, folder):
     assert user.search("heron willow") == [("birds.pdf", 2)]
     assert len(user.heatmap().matches) == 3
     canvas = user.canvas
+    user.until(lambda: canvas.matches)
 
     whole = canvas.heat
     user.choose(user.page.heat.word, "willow")
