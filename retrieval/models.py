@@ -68,11 +68,7 @@ class Models:
     def ready(self, role: Role) -> bool:
         """Never waits: a model that is not ready is downloaded, converted and checked in the background."""
         with self._lock:
-            if (
-                role not in self.runtimes
-                and role not in self._preparing
-                and not (self.failure(role) or self._closed)
-            ):
+            if not (role in self.runtimes or role in self._preparing or self.failure(role) or self._closed):
                 self._preparing[role] = threading.Thread(target=self._prepare, args=(role,), daemon=True)
                 self._preparing[role].start()
             return role in self.runtimes
@@ -83,6 +79,13 @@ class Models:
             return bool(self._db.recall(f"prepared.{self.located(role).fingerprint}"))
         except ModelUnavailable:
             return False
+
+    def awaited(self, role: Role) -> bool:
+        """It is named in the settings, and not on this machine or still being made ready."""
+        with suppress(ModelUnavailable):
+            self.located(role)
+            return role in self._preparing
+        return bool(self.name(role))
 
     def failure(self, role: Role) -> str:
         reason, since = self._failures.get(role, ("", 0.0))

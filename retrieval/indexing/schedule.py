@@ -49,17 +49,21 @@ class Schedule:
             waiting = self._waiting(stage, FRESH - 1)
         if waiting:
             yield Job(partial(self._stages.run, stage, waiting), stage, needs)
-        elif stage == "semantic" and not urgent and self._lacks_reranker():
-            yield Job(lambda: None, needs="rerank")
+        elif needs and not urgent:
+            yield from (Job(lambda: None, needs=role) for role in self._lacking_for_queries(needs))
         if stage == "semantic" and self._catalog.mirror.unchecked():
             yield Job(self._catalog.mirror.warm)
         if stage == "semantic" and self._related.due():
             yield Job(self._related.train)
 
-    def _lacks_reranker(self) -> bool:
-        """Searches never download or convert it, so indexing makes it ready once there are text vectors."""
-        wanted = self._models.name("rerank") and self._catalog.results.model("semantic")
-        return bool(wanted) and not self._models.prepared("rerank")
+    def _lacking_for_queries(self, stage: Role) -> Iterator[Role]:
+        """Searches download nothing, so indexing fetches what they need, even if all vectors were imported."""
+        models = self._models
+        if self._catalog.results.model(stage):
+            if models.awaited(stage):
+                yield stage
+            if stage == "semantic" and models.name("rerank") and not models.prepared("rerank"):
+                yield "rerank"
 
     def _waiting(self, stage: Stage, up_to: int) -> list[Input]:
         skip = () if stage == "semantic" else self._stages.out_of_reach

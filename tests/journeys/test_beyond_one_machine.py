@@ -13,7 +13,15 @@ import pytest
 
 from retrieval.errors import Refused, TooNew
 from tests.support.documents import write_pdf, write_scan
-from tests.support.library import NOTHING_COMPUTED, eventually, found, open_library, prose, write_discs
+from tests.support.library import (
+    NOTHING_COMPUTED,
+    eventually,
+    found,
+    open_library,
+    pinleaf_json,
+    prose,
+    write_discs,
+)
 from tests.support.page_models import disc_checkpoint
 
 
@@ -43,6 +51,15 @@ def test_results_travel_by_content(exported, library, folder, indexed_first):
     assert (status.computed, status.coverage["visual"]) == (NOTHING_COMPUTED, 4)
     assert found(library, "walrus") == [("laptop scan.pdf", 1)]
     assert found(library, "blue", using=["visual"])[0] == ("laptop discs.pdf", 2)
+
+
+def test_indexing_seeks_the_model_that_queries_need_though_no_page_waits(exported, library, tmp_path):
+    library.configure("visual.model", disc_checkpoint())
+    library.import_results(exported[1])
+    library.close()
+    bare = {"HF_HUB_CACHE": str(tmp_path / "no models"), "HF_HUB_OFFLINE": "1"}
+    (status,) = pinleaf_json(library.home, "index", exported[0], env=bare)
+    assert status["computed"] == NOTHING_COMPUTED and [*status["unavailable"]] == ["semantic"]
 
 
 def test_a_bad_archive_is_refused_and_nothing_is_stored(exported, library, tmp_path):
