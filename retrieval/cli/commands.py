@@ -87,6 +87,8 @@ def _similar(library: Library, options: Namespace) -> None:
 
 def _related(library: Library, options: Namespace) -> None:
     words = library.related_words(query := " ".join(options.query))
+    if not words:
+        note("No related words were found. They are learnt from a library of 20 pages or more.")
     _say(options, {"query": query, "words": words}, "\n".join(words))
 
 
@@ -207,9 +209,10 @@ def _models(library: Library, options: Namespace) -> None:
         for name in names:
             manage.remove(name)
     elif options.action == "export":
-        manage.export_models(
-            names[1:] or [model.name for model in library.models() if model.present], Path(options.names[0])
-        )
+        downloaded = [
+            one.name for one in library.models() if one.present and not Path(one.name).is_absolute()
+        ]
+        manage.export_models(names[1:] or downloaded, Path(options.names[0]))
     elif options.action == "import":
         note("Imported " + ", ".join(manage.import_models(Path(options.names[0]))))
     models = library.models()
