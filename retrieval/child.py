@@ -174,8 +174,7 @@ def serve() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # Libraries print.
     target, args, background = pickle.load(incoming)
-    if background:
-        _lower_priority()
+    _lower_priority(background)
     requests: queue.SimpleQueue[tuple[str, tuple[object, ...]]] = queue.SimpleQueue()
 
     def listen() -> None:
@@ -205,10 +204,13 @@ def serve() -> None:
             _send(outgoing, ("error", ChildFailed(f"{type(error).__name__}: {error}")))
 
 
-def _lower_priority() -> None:
+def _lower_priority(background: bool) -> None:
+    """Even a child that someone waits for gives way to the window."""
     if sys.platform == "win32":
         import psutil
 
-        psutil.Process().nice(psutil.IDLE_PRIORITY_CLASS)
+        psutil.Process().nice(
+            psutil.IDLE_PRIORITY_CLASS if background else psutil.BELOW_NORMAL_PRIORITY_CLASS
+        )
     else:
-        os.nice(19)
+        os.nice(19 if background else 5)

@@ -1,9 +1,11 @@
 """Related words, from Word2Vec trained on the user's own pages."""
 
 import base64
+import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -23,6 +25,7 @@ class Related:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         self._trainer = Child("retrieval.related:Trainer", background=True, idle=1)
+        self._decoded = lru_cache(maxsize=1)(self._decode)
 
     def due(self) -> bool:
         """When the library has grown or shrunk by a quarter."""
@@ -45,17 +48,16 @@ class Related:
                 db.remember("related.words", words)
                 db.remember("related.vectors", base64.b64encode(vectors.astype("<f2").tobytes()).decode())
                 db.remember("related.pages", pages)
+        self._decoded.cache_clear()
 
     def words(self, asked: Iterable[str], count: int = 6) -> list[str]:
-        words: list[str] = self._catalog.db.recall("related.words", [])
+        words, vectors = self._decoded(self._catalog.db.recall("related.pages"))
         stems = {stem(word) for word in asked}
         # A stem starts as its word does, which spares stemming the whole vocabulary.
         starts = tuple(one[:2] for one in stems)
         rows = [row for row, word in enumerate(words) if word.startswith(starts) and stem(word) in stems]
         if not rows:
             return []
-        stored = base64.b64decode(self._catalog.db.recall("related.vectors", ""))
-        vectors = np.frombuffer(stored, "<f2").reshape(-1, _DIMENSIONS).astype(np.float32)
         scores = vectors @ unit(vectors[rows].mean(axis=0))
         near = [words[row] for row in np.argsort(-scores)[: 3 * count] if scores[row] >= _LEAST_SIMILARITY]
         return [word for word in near if stem(word) not in stems and self._catalog.fulltext.has(stem(word))][
@@ -64,6 +66,13 @@ class Related:
 
     def close(self) -> None:
         self._trainer.close()
+
+    def _decode(self, trained_on: int | None) -> tuple[list[str], Floats]:
+        stored = dict(self._catalog.db.rows("SELECT key, value FROM meta WHERE key LIKE 'related.%'"))
+        vectors = np.frombuffer(base64.b64decode(json.loads(stored.get("related.vectors", '""'))), "<f2")
+        return json.loads(stored.get("related.words", "[]")), vectors.reshape(-1, _DIMENSIONS).astype(
+            np.float32
+        )
 
     def _pages(self) -> int:
         return self._catalog.counts.coverage()["keyword"]

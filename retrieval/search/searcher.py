@@ -25,6 +25,8 @@ from retrieval.store.ids import PAGE_BITS
 
 CANDIDATES = 100
 """From each ranker, at the least."""
+_MOST_VISUAL = 1000
+"""MaxSim is costly, so the semantic ranker fills a longer list."""
 _RARE_PAGES = 3
 _NOTHING_MATCHES = "Nothing matches well."
 _FILLING = "Until indexing has refilled the vector index, some pages are found only by their words."
@@ -75,7 +77,7 @@ class Searcher:
     ) -> dict[Ranker, Future[VectorRanker]]:
         """The vector rankers run side by side, and so do the starts of cold models and of Chroma."""
         pool = ThreadPoolExecutor(5, thread_name_prefix="query")
-        started = {stage: pool.submit(search.vector_ranker, stage) for stage in stages}
+        started = {stage: pool.submit(search.vector_ranker, stage, len(stages) == 1) for stage in stages}
         if search.scope.whole and (large := [one for one in stages if search.coverage[one] > CANDIDATES]):
             pool.submit(self.catalog.mirror.warm, large)
         if "semantic" in stages:
@@ -110,11 +112,12 @@ class _Search:
         self._complete = self._keyword.with_every_term()
         self._lifted: set[int] = set()
 
-    def vector_ranker(self, name: Ranker) -> VectorRanker:
+    def vector_ranker(self, name: Ranker, alone: bool) -> VectorRanker:
         encoders, text = self._searcher.encoders, self.query.plain
         if name == "semantic":
             return Semantic(self._catalog, encoders.text(text)[None], self.scope, self._depth)
-        return Visual(self._catalog, encoders.visual(text).vectors, self.scope, self._depth)
+        depth = self._depth if alone else min(self._depth, _MOST_VISUAL)
+        return Visual(self._catalog, encoders.visual(text).vectors, self.scope, depth)
 
     def finished(self, started: dict[Ranker, Future[VectorRanker]]) -> dict[Ranker, VectorRanker]:
         rankers: dict[Ranker, VectorRanker] = {}
