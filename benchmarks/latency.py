@@ -107,10 +107,11 @@ def run(data: Path, work: Path, pages: int) -> dict[str, float]:
             heat(places[-1])
             figures |= milliseconds(f"{ranker} heatmap", heat, places[:-1])
         with watching(library, "visual"):
-            while not library._route._engine.models.ready("visual"):
+            before = library.status().coverage["visual"]
+            while library.status().coverage["visual"] == before:
                 time.sleep(0.5)
             figures |= {f"indexing: {name}": value for name, value in searches(library, data, 3).items()}
-            figures["memory at work, MB"] = megabytes(psutil.Process())
+            figures["memory at work, MB"] = max(megabytes(psutil.Process()) for _ in range(20))
             figures |= _saved_notes(library, documents / "notes")
     return figures
 
