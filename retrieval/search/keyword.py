@@ -6,7 +6,7 @@ Acme's report. So a page scores what its document does, less what it lacks of th
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial, reduce
 from itertools import accumulate
 
 import numpy as np
@@ -55,24 +55,31 @@ class Keyword:
     ) -> None:
         self._catalog, self._scope, self.terms = catalog, scope, tuple(terms)
         self._figures = _FIGURES * wants_figures
-        self._counts = [catalog.fulltext.count(match_of(term), pages) for term in terms]
+        fulltext = catalog.fulltext
+        self._matches = cache(lambda n: fulltext.pages(match_of(terms[n])))
+        self._postings = cache(lambda n: self._in_scope(self._matches(n)))
+        self._counts = [
+            (_is_one_word(term) and fulltext.census.pages_with(term.stems[0], pages)) or len(self._matches(n))
+            for n, term in enumerate(terms)
+        ]
         self._rarity = [float(rarity(count, pages)) for count in self._counts]
         self._sought = [f" {' '.join(term.stems)}{'' if term.prefix else ' '}" for term in terms]
-        self._postings = cache(lambda n: self._in_scope(match_of(terms[n])))
-        self._named = [catalog.fulltext.named(term.stems, term.prefix) for term in terms]
+        self._named = [fulltext.named(term.stems, term.prefix) for term in terms]
         """For each term, the documents that have it in their name."""
         self._in_name = cache(self._labels_in_name)
         self._named_sets = [set(documents.tolist()) for documents in self._named]
         self._documents = self._score_documents()
         self._pages: dict[int, _Page] = {}
-        self._length = catalog.fulltext.mean_length()
+        self._length = fulltext.mean_length()
 
     def best(self, count: int) -> list[int]:
         """Candidates for `scores`, best first."""
         sizes = (
             self._counts if self._scope.whole else [len(self._postings(n)) for n in range(len(self.terms))]
         )
-        scored = self._rarest(sizes, _SCORED)
+        # The words of an identifier are terms too, and FTS5 is slow to score them as a phrase.
+        words = [size * (not term.is_identifier) for term, size in zip(self.terms, sizes, strict=True)]
+        scored = self._rarest(words if any(words) else sizes, _SCORED)
         titled = np.concatenate([NO_IDS, *self._named]) << PAGE_BITS | 1
         pages = [titled[self._scope.admits(titled)]]
         scores = [np.zeros(len(pages[0]))]
@@ -81,10 +88,8 @@ class Keyword:
             # FTS5 gives nothing for a term on half of all pages.
             scores.append(np.full(len(pages[-1]), 1e-3 if n in scored else self._rarity[n]))
         if scored:
-            among = None if self._scope.whole else np.concatenate([*map(self._postings, scored)]).tolist()
-            rows = self._catalog.fulltext.bm25(
-                " OR ".join(f"({match_of(self.terms[n])})" for n in scored), among
-            )
+            match = " OR ".join(f"({match_of(self.terms[n])})" for n in scored)
+            rows = self._catalog.fulltext.bm25(match, self._worth_scoring(scored, max(count, _SCORED)))
             pages.append(np.array([page for page, _ in rows], np.int64))
             scores.append(np.array([score for _, score in rows]))
         distinct, slots = np.unique(np.concatenate(pages), return_inverse=True)
@@ -133,11 +138,23 @@ class Keyword:
     def with_every_term(self) -> Ids:
         if not self.terms or self.absent():
             return NO_IDS
-        return self._in_scope(" AND ".join(map(match_of, self.terms)))
+        rarest = self._rarest(self._counts, _COUNTED)
+        holding = reduce(partial(np.intersect1d, assume_unique=True), map(self._postings, rarest))
+        if len(rarest) == len(self.terms) or not len(holding):
+            return holding
+        return self._in_scope(self._catalog.fulltext.pages(" AND ".join(map(match_of, self.terms))))
 
-    def _in_scope(self, match: str) -> Ids:
-        found = self._catalog.fulltext.pages(match)
-        return found[self._scope.admits(found)]
+    def _in_scope(self, pages: Ids) -> Ids:
+        return pages[self._scope.admits(pages)]
+
+    def _worth_scoring(self, scored: list[int], most: int) -> list[int] | None:
+        """None for all matches. Of a word that is on very many pages, those that use it most."""
+        if len(self._postings(scored[0])) > 2 * most and _is_one_word(term := self.terms[scored[0]]):
+            pages, uses = np.unique(
+                self._in_scope(self._catalog.fulltext.uses(term.stems[0])), return_counts=True
+            )
+            return pages[np.argsort(-uses, kind="stable")[:most]].tolist()
+        return None if self._scope.whole else np.concatenate([*map(self._postings, scored)]).tolist()
 
     def _rarest(self, sizes: Sequence[int], budget: int) -> list[int]:
         """The terms whose matches fit the budget together, and at least one."""
@@ -193,6 +210,10 @@ class Keyword:
 
     def _document_scores(self, pages: Ids) -> Scores:
         return self._documents.take(pages >> PAGE_BITS, mode="clip")
+
+
+def _is_one_word(term: Term) -> bool:
+    return len(term.stems) == 1 and not term.prefix
 
 
 def _side_by_side(stems: str, left: str, right: str) -> int:

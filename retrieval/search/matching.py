@@ -12,8 +12,8 @@ from retrieval.terms import SOFT_HYPHEN, Token, stem, tokens
 
 _SNIPPET, _PASSAGE = 220, 420
 _LOWERED = bytes.maketrans(ascii_uppercase.encode() + b"\t\n\r\f\v", ascii_lowercase.encode() + b" " * 5)
-# The same length as what it replaces, so that offsets hold.
-_CONTROLS = re.compile("[\x00-\x20\x7f-\xa0\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_GAPS = re.compile("[\x00-\x20\x7f-\xa0\u2028\u2029\u202a-\u202e\u2066-\u2069]+")
+"""Spaces, controls and marks of direction."""
 
 
 class Matcher:
@@ -58,7 +58,8 @@ class Matcher:
         for start in self._starts:
             at = plain.find(start)
             while at >= 0:
-                if not (start[:1].isalpha() and plain[at - 1 : at].isalpha()):
+                # A word cannot start in the middle of letters, nor a number in the middle of digits.
+                if not ((edge := plain[at - 1 : at + 1]).isalpha() or edge.isdigit()):
                     places.append(at)
                     at = plain.find(b" ", at)
                 at = plain.find(start, at + 1)
@@ -71,9 +72,8 @@ class Matcher:
 def _starts(stem: str) -> set[bytes]:
     """How any word with this stem begins. Stemming rewrites only these last letters, and numbers lose commas."""
     whole = stem.partition(".")[0]
-    forms = (
-        {whole, re.sub(r"(?<=\d)(?=(\d{3})+$)", ",", whole)} if stem[0].isdigit() else {stem.rstrip("eily")}
-    )
+    grouped = re.sub(r"(?<=\d)(?=(\d{3})+$)", ",", whole)
+    forms = {whole, grouped} if stem[0].isdigit() else {re.sub("(?:ie|le|[eily])$", "", stem)}
     return {(form or stem[0]).encode("ascii", "replace") for form in forms}
 
 
@@ -161,4 +161,4 @@ def _weight_in(span: Span, matches: Sequence[tuple[Span, Term]], weights: Mappin
 
 
 def _flat(text: str) -> str:
-    return re.sub(" +", " ", _CONTROLS.sub(" ", text.replace(SOFT_HYPHEN, "")))
+    return _GAPS.sub(" ", text.replace(SOFT_HYPHEN, ""))

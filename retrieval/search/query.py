@@ -37,6 +37,11 @@ class Term:
     stems: tuple[str, ...]
     prefix: bool = False
 
+    @property
+    def is_identifier(self) -> bool:
+        """Such as ADR-016, and unlike a pair of Chinese characters."""
+        return len(self.words) > 1 and self.label.isascii()
+
 
 @dataclass(frozen=True)
 class Filter:

@@ -221,7 +221,7 @@ class _Search:
 
     def _rare_and_exact(self, complete: list[int]) -> set[int]:
         """The few pages that hold the whole query, identifiers to the letter, go before the merely related."""
-        identifiers = [term for term in self._keyword.terms if len(term.words) > 1 and term.label.isascii()]
+        identifiers = [term for term in self._keyword.terms if term.is_identifier]
         if identifiers and len(complete) <= CANDIDATES:
             pages = self._catalog.documents.pages(complete).values()
             complete = [

@@ -18,7 +18,6 @@ from retrieval.search.searcher import CANDIDATES, Searcher
 from retrieval.search.vectors import Semantic, VectorRanker, Visual
 from retrieval.search.viewer import Viewer
 from retrieval.store.catalog import Catalog
-from retrieval.store.fulltext import expression
 from retrieval.store.packing import PackedPage, pooled, unpack_passages
 from retrieval.terms import SOFT_HYPHEN, STOP_WORDS, tokens
 
@@ -102,9 +101,9 @@ def _telling_terms(text: str, catalog: Catalog, pages: int) -> Sequence[Term]:
     """The words that are frequent here and rare elsewhere, but on some other page too."""
     found = [token for token in tokens(text) if token.word not in STOP_WORDS and not token.word[0].isdigit()]
     spelling = {token.stem: token.word for token in found}
-    weights = {}
-    for stem, count in Counter(token.stem for token in found).most_common(120):
-        if (spread := catalog.fulltext.count(expression([stem]), pages)) > 1:
-            weights[stem] = count**0.5 * float(rarity(spread, pages))
+    uses = dict(Counter(token.stem for token in found).most_common(120))
+    spreads = {stem: catalog.fulltext.census.pages_with(stem, pages) for stem in uses}
+    spreads |= catalog.fulltext.counts(stem for stem in uses if not spreads[stem])
+    weights = {stem: uses[stem] ** 0.5 * float(rarity(n, pages)) for stem, n in spreads.items() if n > 1}
     best = sorted(weights, key=lambda stem: -weights[stem])[:_TERMS]
     return [Term(spelling[stem], (spelling[stem],), (stem,)) for stem in best]

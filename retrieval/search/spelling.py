@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from string import ascii_lowercase
 
 from retrieval.search.query import Term
-from retrieval.store.fulltext import FullText, expression
+from retrieval.store.fulltext import FullText
 from retrieval.terms import SOFT_HYPHEN, stem, tokens
 
 _MOST_CORRECTED = 4
@@ -34,10 +34,10 @@ def _nearest(word: str, fulltext: FullText) -> str:
         head, tail = word[:at], word[at:]
         slips |= {head + tail[1:], head + tail[1] + tail[0] + tail[2:]}
         slips |= {head + letter + tail[skip:] for letter in ascii_lowercase for skip in (0, 1)}
-    pages |= {slip: len(fulltext.pages(expression([slip]))) for slip in slips if slip.isalpha()}
+    pages |= fulltext.counts(slips)
     near = process.extract(
         word,
-        [term for term, count in pages.items() if count],
+        list(pages),
         scorer=OSA.distance,
         score_cutoff=1 + (len(word) > 5),
         limit=20,

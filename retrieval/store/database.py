@@ -18,7 +18,7 @@ _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _DISK = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY)
 
 
-def listed(values: Iterable[int]) -> str:
+def listed(values: Iterable[int | str]) -> str:
     return json.dumps(list(values))
 
 
@@ -49,7 +49,10 @@ class Database:
                 reader = self._readers.pop()
             except IndexError:
                 reader = self._connect()
-                reader.execute("PRAGMA cache_size = -12000")
+                reader.executescript("PRAGMA cache_size = -8000; PRAGMA temp_store = MEMORY")
+                reader.execute(
+                    "CREATE VIRTUAL TABLE temp.occurrences USING fts5vocab(main, page_terms, instance)"
+                )
             try:
                 return reader.execute(sql, args).fetchall()
             finally:

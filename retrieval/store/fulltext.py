@@ -27,11 +27,13 @@ class FullText:
         """In ascending order."""
         return self._ids("SELECT group_concat(rowid, ' ') FROM page_terms WHERE page_terms MATCH ?", match)
 
-    def count(self, match: str, total: int) -> int:
-        """Of the `total` of pages. For a common stem it is an estimate."""
-        return self.census.pages_with(match[1:-1], total) or self._db.value(
-            "SELECT count(*) FROM page_terms WHERE page_terms MATCH ?", match
-        )
+    def uses(self, stem: str) -> Ids:
+        """A page for each time that it occurs."""
+        return self._ids("SELECT group_concat(doc, ' ') FROM occurrences WHERE term = ?", stem)
+
+    def counts(self, stems: Iterable[str]) -> dict[str, int]:
+        """The number of pages of each stem that is on any."""
+        return dict(self._db.rows(f"SELECT term, doc FROM vocabulary WHERE term {IN}", listed(stems)))
 
     def has(self, stem: str) -> bool:
         return bool(
@@ -71,7 +73,8 @@ class FullText:
 
     def opening_with(self, stems: Sequence[str], prefix: bool) -> Ids:
         select = "SELECT group_concat(rowid >> 32, ' ') FROM file_terms WHERE file_terms MATCH ?"
-        return np.unique(self._ids(select, expression(stems, prefix)))
+        ascending = self._ids(select, expression(stems, prefix))
+        return ascending[np.diff(ascending, prepend=0) > 0]
 
     def vocabulary(self, prefix: str) -> list[tuple[str, int]]:
         """Stems and words, each with the number of its pages."""
