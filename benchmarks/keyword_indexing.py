@@ -22,7 +22,7 @@ def timed(*command: object, home: Path, check: bool = True) -> float:
 
 def run(*folders: Path) -> dict[str, float]:
     ours, theirs = [], []
-    for _ in range(3):
+    for _ in range(5):
         with tempfile.TemporaryDirectory() as scratch:
             home = Path(scratch, "pinleaf")
             ours.append(timed(PINLEAF, "index", *folders, "--until", "keyword", home=home))

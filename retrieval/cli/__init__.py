@@ -14,11 +14,11 @@ _CODES = {Refused: REFUSED, ModelUnavailable: NO_MODEL, AnswerFailed: NO_MODEL, 
 
 
 def main(argv: Sequence[str], open_window: Callable[[list[Path]], int]) -> int:
+    # Matrices here are small, and a pool of BLAS threads would only spin beside the models.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if not argv or not (argv[0] in COMMANDS or argv[0].startswith("-")):
         return open_window(window_parser().parse_args(argv).folders)
     options = parser().parse_args(_with_query_kept(argv))
-    # Matrices here are small, and a pool of BLAS threads would only spin beside the models.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from retrieval.cli import commands
 
     try:

@@ -10,6 +10,7 @@ import numpy as np
 from retrieval.errors import Unreachable
 from retrieval.records import Floats, Ranker, Span
 from retrieval.search.keyword import Scores
+from retrieval.search.parallel import in_parallel
 from retrieval.search.scope import Scope
 from retrieval.store.catalog import Catalog
 from retrieval.store.packing import PackedPage, pooled, shortened, unpack_passages
@@ -49,10 +50,12 @@ class VectorRanker(ABC):
 
     def scores(self, pages: Sequence[int]) -> Scores:
         """NaN for a page that the stage has not reached."""
-        wanted = [page for page in pages if page not in self._scores]
-        for page, start, data in self._catalog.results.of_pages(self.name, wanted):
-            self._score(page, start, data)
+        self._score_all([page for page in pages if page not in self._scores])
         return np.array([self._scores.get(page, np.nan) for page in pages])
+
+    def _score_all(self, pages: list[int]) -> None:
+        for page, start, data in self._catalog.results.of_pages(self.name, pages):
+            self._score(page, start, data)
 
     @abstractmethod
     def _score(self, page: int, start: int, data: bytes) -> None: ...
@@ -140,6 +143,9 @@ class Visual(VectorRanker):
     name = "visual"
     neighbours_a_page = 1
     most_unmirrored = 2500
+
+    def _score_all(self, pages: list[int]) -> None:
+        in_parallel(super()._score_all, pages)
 
     def _score(self, page: int, start: int, data: bytes) -> None:
         self._scores[page] = max_sim(PackedPage.of(data).similarities(self._query))
