@@ -1,6 +1,8 @@
 """The one way to work off the GUI thread. In a lane the newest request wins, and failures are reported."""
 
 import logging
+import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Generator, Iterable
@@ -27,6 +29,12 @@ class _Job:
     dropped: bool = False
 
 
+def _give_way() -> None:
+    """On Linux each thread has its own priority, and hands it on to the threads that it starts."""
+    if sys.platform == "linux":
+        os.nice(5)
+
+
 class Jobs(QObject):
     """Call it from the GUI thread, which is also where `each` and `failed` run."""
 
@@ -39,7 +47,7 @@ class Jobs(QObject):
         self._newest: dict[str, _Job] = {}
         self._running: dict[threading.Thread, _Job] = {}
         # `Thread.start` waits for the thread's first turn, which on busy cores is a stall.
-        self._starter = ThreadPoolExecutor(1, "job-starter")
+        self._starter = ThreadPoolExecutor(1, "job-starter", _give_way)
         self._stopped = False
         self._arrived.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 

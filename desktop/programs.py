@@ -83,20 +83,25 @@ def open_at(link: Link, place: Place, hit_line: int | None) -> None:
     own = {key: str(link.memory.value(key, "")).strip() for key in (PDF_COMMAND, NOTE_COMMAND)}
     is_pdf = place.path.suffix.lower() == ".pdf"
 
-    def launch(library: Library) -> str | None:
-        """Gives where the user must go by hand, or None if the program went there."""
+    def plan(library: Library) -> list[str] | str:
+        """The command, or else where the user must go by hand."""
         _require(place.path)
         line = None if is_pdf else hit_line or library.line(place)
         if (is_pdf or line) and (parts := command(place, line, own[PDF_COMMAND if is_pdf else NOTE_COMMAND])):
-            _start(parts)
-            return None
+            return parts
         return f"line {line}" if line else wording.page(place.page)
 
-    def fall_back(where: str | None) -> None:
-        if where and _open_plainly(link, place.path):
-            link.told.emit(f"Opened. Go to {where}, or name your program in Library, under General")
+    def launch(way: list[str] | str) -> None:
+        """On the GUI thread, since a program would inherit a job's low priority."""
+        try:
+            if isinstance(way, list):
+                _start(way)
+            elif _open_plainly(link, place.path):
+                link.told.emit(f"Opened. Go to {way}, or name your program in Library, under General")
+        except Refused as error:
+            link.failed.emit(str(error))
 
-    link.run(launch, fall_back)
+    link.run(plan, launch)
 
 
 def reveal(link: Link, path: Path) -> None:

@@ -118,7 +118,9 @@ class Engine:
                 self.catalog.files.read_again("1")
             if key == "chroma.url":
                 self.catalog.mirror.move(after.chroma_url)
-        self.indexer.rescan()
+        if key in ("index.ignore", "notes.encoding"):
+            self.indexer.rescan()
+        self._changes.signal()
 
     def cost(self, key: str, value: object) -> Cost:
         before, after = self._file.current, self._file.current.changed(key, value)

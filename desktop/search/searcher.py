@@ -3,7 +3,6 @@
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -37,7 +36,8 @@ class Searcher(QObject):
         """The hit that the user chose, which no refinement may take away."""
         self._limit = _FIRST
         self._unfolded: frozenset[Path] | None = None
-        self._keyword_turn = threading.Lock()
+        # Where keys outrun a step, as while models load, searches would pile up and starve the GUI thread.
+        self._keyword_turn, self._model_turn = threading.Lock(), threading.Lock()
         self._refresh = QTimer(self, singleShot=True)
         self._refresh.timeout.connect(self._refresh_hits)
         link.status_changed.connect(self._library_changed)
@@ -98,8 +98,7 @@ class Searcher(QObject):
         request, models_at = self.request, time.monotonic() + _TYPING_SECONDS * typed
 
         def steps(library: Library) -> Iterator[Listing]:
-            # When keys outrun keyword hits, the searches would pile up and starve the GUI thread.
-            with self._keyword_turn if request.starts_with_keywords else nullcontext():
+            with self._keyword_turn if request.starts_with_keywords else self._model_turn:
                 if self.request is not request:
                     return
                 rankings = iter(request.steps(library, _FIRST))
@@ -107,8 +106,9 @@ class Searcher(QObject):
             yield arrange(request, first, self._unfolded)
             if not first.final:
                 time.sleep(max(0, models_at - time.monotonic()))
-            if self.request is request:
-                yield from (arrange(request, results, self._unfolded) for results in rankings)
+                with self._model_turn:
+                    if self.request is request:
+                        yield from (arrange(request, results, self._unfolded) for results in rankings)
 
         self._link.stream(steps, partial(self._show, fresh=True), self.failed.emit, "search", overtake=True)
 
