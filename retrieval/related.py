@@ -68,11 +68,12 @@ class Related:
         self._trainer.close()
 
     def _decode(self, trained_on: int | None) -> tuple[list[str], Floats]:
-        stored = dict(self._catalog.db.rows("SELECT key, value FROM meta WHERE key LIKE 'related.%'"))
-        vectors = np.frombuffer(base64.b64decode(json.loads(stored.get("related.vectors", '""'))), "<f2")
-        return json.loads(stored.get("related.words", "[]")), vectors.reshape(-1, _DIMENSIONS).astype(
-            np.float32
-        )
+        # SQLite takes the quotes off, and the pieces are small, so that the GIL is never held for long.
+        select = """SELECT json_extract(value, '$') FROM meta
+            WHERE key IN ('related.vectors', 'related.words') ORDER BY key"""
+        encoded, words = self._catalog.db.column(select) or ("", "[]")
+        stored = b"".join(base64.b64decode(encoded[at : at + 2**18]) for at in range(0, len(encoded), 2**18))
+        return json.loads(words), np.frombuffer(stored, "<f2").reshape(-1, _DIMENSIONS).astype(np.float32)
 
     def _pages(self) -> int:
         return self._catalog.counts.coverage()["keyword"]
