@@ -1,6 +1,7 @@
 """Runs one object in a child process: call, time-out, restart, and an end with its parent."""
 
 import ctypes
+import gc
 import importlib
 import logging
 import os
@@ -173,6 +174,7 @@ def serve() -> None:
     incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # Libraries print.
+    gc.set_threshold(20_000)  # Reading and importing make many objects, and few cycles.
     target, args, background = pickle.load(incoming)
     _lower_priority(background)
     requests: queue.SimpleQueue[tuple[str, tuple[object, ...]]] = queue.SimpleQueue()

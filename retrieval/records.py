@@ -2,10 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, get_args
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 Stage = Literal["keyword", "ocr", "semantic", "visual"]
 Ranker = Literal["keyword", "semantic", "visual"]
@@ -16,9 +13,15 @@ Box = tuple[float, float, float, float]
 """Left, top, right and bottom, as fractions of the page as it is shown."""
 Span = tuple[int, int]
 """Start and end offsets into a string."""
-Pixels = NDArray[np.uint8]
-"""Height x width x RGB."""
-Floats = NDArray[np.float32]
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    Pixels = NDArray[np.uint8]
+    """Height x width x RGB."""
+    Floats = NDArray[np.float32]
+else:  # Importing NumPy is a third of the start of a reader or of a command, and many need none.
+    Pixels = Floats = Any
 
 
 # What is read from a file
@@ -48,6 +51,17 @@ class Page:
     """Where each section of a note starts in `text`, with the headings above it."""
     lines: tuple[tuple[int, int], ...] = ()
     """Offsets into `text`, ascending, each with its line in the source file."""
+
+
+@dataclass(frozen=True)
+class ReadPage:
+    """A page with what the keyword stage stores of it."""
+
+    page: Page
+    stems: str
+    words: str
+    stretches: tuple[tuple[int, int, str], ...]
+    """Start, end and lead-in of each stretch for the text model."""
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from retrieval.cli import grammar, output
 from retrieval.cli.output import emit, note, styled
-from retrieval.colours import overlay
 from retrieval.display import duration, plain, size
 from retrieval.encode import hub
 from retrieval.errors import Refused
@@ -93,6 +92,8 @@ def _related(library: Library, options: Namespace) -> None:
 
 
 def _show(library: Library, options: Namespace) -> None:
+    from retrieval.colours import overlay
+
     place = Place(Path(options.file), options.page)
     heatmap = library.heatmap(place, options.query, options.using)
     try:

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from retrieval.read.reader import Reader
-from retrieval.records import Document, Page
-from retrieval.store.documents import ReadPage
+from retrieval.records import Document, Page, ReadPage
 from retrieval.terms import terms_of
 
 _PAGES_A_BATCH = 48
@@ -23,7 +22,7 @@ class Extractor(Reader):
             for first in range(1, document.page_count + 1, _PAGES_A_BATCH):
                 batch = []
                 for page in self.pages(path, first, _PAGES_A_BATCH):
-                    batch.append(ReadPage(page, terms_of(page.text), stretches(page, before)))
+                    batch.append(ReadPage(page, *terms_of(page.text), stretches(page, before)))
                     before = page
                 yield batch
         finally:

@@ -3,7 +3,6 @@
 import io
 from itertools import groupby
 
-import numpy as np
 import pymupdf
 from pymupdf import mupdf
 
@@ -17,6 +16,8 @@ pymupdf.TOOLS.mupdf_display_errors(False)
 
 
 def pixels(drawing: pymupdf.DisplayList, longest: int, region: Box) -> Pixels:
+    import numpy as np
+
     page = drawing.rect
     clip = pymupdf.Rect(region) * pymupdf.Matrix(page.width, 0, 0, page.height, page.x0, page.y0)
     width, height = fitted(clip.width, clip.height, longest)

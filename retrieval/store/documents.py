@@ -7,12 +7,12 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from retrieval.records import Document, Page
+from retrieval.records import Document, ReadPage
 from retrieval.store.database import IN, Database, listed
 from retrieval.store.ids import PAGE_BITS, page_id, page_range
 from retrieval.store.packing import unpack_recognised
 from retrieval.store.results import ResultStore
-from retrieval.terms import Terms, fold, terms_of
+from retrieval.terms import fold, terms_of
 
 # The order of work within a stage, highest first.
 AWAITS_OCR, BACKLOG, SURFACED, PICTORIAL, FRESH, LOOK_CLOSER = -1, 0, 1, 2, 10, 20
@@ -20,14 +20,6 @@ AWAITS_OCR, BACKLOG, SURFACED, PICTORIAL, FRESH, LOOK_CLOSER = -1, 0, 1, 2, 10, 
 
 def text_key(lead_in: str, text: str) -> bytes:
     return hashlib.sha256(f"{lead_in}\0{text}".encode()).digest()[:16]
-
-
-@dataclass(frozen=True)
-class ReadPage:
-    page: Page
-    terms: Terms
-    stretches: tuple[tuple[int, int, str], ...]
-    """Start, end and lead-in of each stretch for the text model."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +61,7 @@ class DocumentStore:
         for read in pages:
             page, at = read.page, page_id(document, read.page.number)
             rows.append((at, page.pictorial, page.label, json.dumps(page.lines), page.text))
-            terms.append((at, *read.terms))
+            terms.append((at, read.stems, read.words))
             inputs.append((at, "visual", PICTORIAL if page.pictorial else BACKLOG, None, 0, 0, ""))
             if page.needs_ocr:
                 inputs.append((at, "ocr", BACKLOG, None, 0, 0, ""))
