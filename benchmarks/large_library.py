@@ -31,7 +31,7 @@ def build(data: Path, work: Path, pages: int) -> Path:
     if (root / "built").exists():
         return home
     if not (root / "documents").exists():
-        _write_documents(data, root / "documents", pages // PAGES_A_FILE)
+        write_documents(data, root / "documents", pages // PAGES_A_FILE)
     if not (work / "stand-in").exists():
         # It imports torch, which would count towards this process's memory.
         subprocess.run(
@@ -62,7 +62,7 @@ def visual_ids(catalog: Catalog) -> list[int]:
     return catalog.db.column("SELECT id FROM pages ORDER BY id")[::5]
 
 
-def _write_documents(data: Path, folder: Path, files: int) -> None:
+def write_documents(data: Path, folder: Path, files: int) -> None:
     texts = [*page_texts(data / "reports" / "docs").values(), *page_texts(data / "filings" / "docs").values()]
     texts += abstracts(data / "scifact").values()
     words, dice = " ".join(texts).encode("ascii", "ignore").translate(None, b"()\\").split(), random.Random(0)

@@ -29,6 +29,8 @@ def main() -> None:
     reports, filings = data / "reports" / "docs", data / "filings" / "docs"
     parts: dict[str, tuple] = {
         "keyword": ("keyword_indexing", reports, filings),
+        "keyword-short": ("keyword_small_files", data, work, "pdf"),
+        "keyword-notes": ("keyword_small_files", data, work, "md"),
         "text": ("text_encoding", filings),
         "text-quality": ("text_quality", data / "scifact"),
         **{f"page-{shape}": ("page_encoding", reports, 6, shape) for shape in ("colsmol", "modernvbert")},

@@ -13,12 +13,13 @@ import sys
 import tempfile
 import threading
 import traceback
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from typing import IO, Any
 
 from retrieval.errors import ChildFailed, Closed, PinleafError
+from retrieval.signals import Alarm
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +46,7 @@ class Child:
         self._idle = idle
         self._turn = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
-        self._timer: threading.Timer | None = None
+        self._alarm = Alarm()
         self._timed_out = False
         self._closed = False
 
@@ -61,34 +62,34 @@ class Child:
     def stream(self, method: str, *args: object, timeout: float = 600) -> Generator[Any, None, None]:
         """Yields what a generator method yields, waiting `timeout` for each. Leaving early ends the process."""
         with self._turn:
-            self._cancel_timer()
+            self._alarm.clear()
             self._timed_out = False
             kind = "item"
             try:
                 process = self._started()
                 assert process.stdin and process.stdout
-                self._set_timer(timeout, self._time_out)
+                self._alarm.set(timeout, self._time_out)
                 _send(process.stdin, (method, args))
                 while True:
                     kind, value = pickle.load(process.stdout)
-                    self._cancel_timer()
+                    self._alarm.clear()
                     if kind == "end":
                         return
                     if kind == "error":
                         raise value
                     yield value
-                    self._set_timer(timeout, self._time_out)
+                    self._alarm.set(timeout, self._time_out)
             except (OSError, EOFError, pickle.UnpicklingError) as error:
                 if self._closed:
                     raise Closed("Pinleaf is closing") from None
                 cause = f"timed out after {timeout:g} s" if self._timed_out else "crashed"
                 raise ChildFailed(cause) from error
             finally:
-                self._cancel_timer()
+                self._alarm.clear()
                 if kind == "item" or self._closed:
                     self._reap()
                 else:
-                    self._set_timer(self._idle, self._rest)
+                    self._alarm.set(self._idle, self._rest)
 
     def stop(self) -> None:
         """Ends the process now, failing a call in flight. The next call starts another."""
@@ -114,6 +115,7 @@ class Child:
 
     def _reap(self) -> None:
         process, self._process = self._process, None
+        self._alarm.stop()
         if process:
             process.kill()
             process.wait()
@@ -123,22 +125,12 @@ class Child:
 
     def _rest(self) -> None:
         if self._turn.acquire(blocking=False):
-            self._cancel_timer()
             self._reap()
             self._turn.release()
 
     def _time_out(self) -> None:
         self._timed_out = True
         self.stop()
-
-    def _set_timer(self, seconds: float, action: Callable[[], None]) -> None:
-        self._timer = threading.Timer(seconds, action)
-        self._timer.daemon = True
-        self._timer.start()
-
-    def _cancel_timer(self) -> None:
-        if self._timer:
-            self._timer.cancel()
 
 
 def _spawn(target: str) -> subprocess.Popen[bytes]:

@@ -1,6 +1,8 @@
-"""Lets threads sleep until something has changed."""
+"""Lets threads sleep until something has changed, or until its time has come."""
 
 import threading
+import time
+from collections.abc import Callable
 
 
 class Changes:
@@ -18,3 +20,41 @@ class Changes:
     def wait(self, seen: int, seconds: float) -> None:
         with self._condition:
             self._condition.wait_for(lambda: self.count != seen, seconds)
+
+
+class Alarm:
+    """A timer that is cheap to set again and again, where `threading.Timer` starts a thread each time."""
+
+    def __init__(self) -> None:
+        self._condition = threading.Condition()
+        self._due: tuple[float, Callable[[], None]] | None = None
+        self._wakes_at: float | None = None
+        """None while it has no thread."""
+
+    def set(self, seconds: float, action: Callable[[], None]) -> None:
+        with self._condition:
+            self._due = (at := time.monotonic() + seconds), action
+            if self._wakes_at is None:
+                self._wakes_at = at
+                threading.Thread(target=self._run, name="alarm", daemon=True).start()
+            elif at < self._wakes_at:
+                self._condition.notify()
+
+    def clear(self) -> None:
+        with self._condition:
+            self._due = None
+
+    def stop(self) -> None:
+        """As `clear`, and its thread ends now."""
+        with self._condition:
+            self._due = None
+            self._condition.notify()
+
+    def _run(self) -> None:
+        with self._condition:
+            while self._due and (left := self._due[0] - time.monotonic()) > 0:
+                self._wakes_at = self._due[0]
+                self._condition.wait(left)
+            due, self._due, self._wakes_at = self._due, None, None
+        if due:
+            due[1]()

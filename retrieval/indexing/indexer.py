@@ -221,9 +221,7 @@ class Indexer:
         if paused == "Paused" or not self._scans_done:
             self.working = None
             return 3600
-        if self.intake.unread > len(
-            self.intake.readers
-        ):  # The keyword stage is cheapest, and gets every core.
+        if self.intake.queued():  # The keyword stage is cheapest, and gets every core.
             time.sleep(0.1)
             return 3600
         wanted = [STAGES.index(demand.until) for demand in self._demands if not paused]

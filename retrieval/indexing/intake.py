@@ -5,15 +5,15 @@ import os
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from weakref import WeakValueDictionary
+from typing import Any, NamedTuple
 
 from retrieval.child import Child
 from retrieval.errors import ChildFailed, Unreadable
 from retrieval.indexing.scan import Survey, suffix
 from retrieval.read.formats import FORMATS
+from retrieval.records import Document, ReadPage
 from retrieval.settings import SettingsFile
 from retrieval.store.catalog import Catalog
 from retrieval.store.files import Stat
@@ -23,6 +23,21 @@ READ_SECONDS = 90
 _MOST_READERS = 4
 _FRESH_FILES = 20
 """A change of up to this many files is the user at work, and goes ahead of the backlog."""
+_GROUP_SECONDS, _SMALL_BYTES = 0.25, 500_000
+
+
+class _Waiting(NamedTuple):
+    path: str
+    stat: Stat
+    fresh: bool
+
+
+class _Reading(NamedTuple):
+    digest: bytes = b""
+    document: Document | None = None
+    """None where the catalog has this content already."""
+    pages: Sequence[ReadPage] = ()
+    problem: str | None = None
 
 
 class Intake:
@@ -31,10 +46,9 @@ class Intake:
     def __init__(self, catalog: Catalog, settings: SettingsFile, rescan: Callable[[], None]) -> None:
         self._catalog, self._settings, self._rescan = catalog, settings, rescan
         self._lock = threading.Lock()
-        self._queue: deque[tuple[str, Stat, bool]] = deque()
+        self._queue: deque[_Waiting] = deque()
         self._reading: set[str] = set()
         self._overtaken = False
-        self._same_content: WeakValueDictionary[bytes, threading.Semaphore] = WeakValueDictionary()
         self._waiting: set[str] = set()
         self.readers = self._new_readers()
 
@@ -62,11 +76,11 @@ class Intake:
                 files.mark_gone(missing)
         with self._lock:
             news = changed.keys() - self._waiting
-            fresh = {path for path, _, is_fresh in self._queue if is_fresh}
+            fresh = {waiting.path for waiting in self._queue if waiting.fresh}
             fresh |= news if known and len(news) <= _FRESH_FILES else set()
             order = sorted(changed, key=lambda path: (path not in fresh, -changed[path].modified))
             self._queue = deque(
-                (path, changed[path], path in fresh) for path in order if path not in self._reading
+                _Waiting(path, changed[path], path in fresh) for path in order if path not in self._reading
             )
             self._waiting = set(changed) - fresh
             self._overtaken = any(path in self._reading for path in (*changed, *missing))
@@ -75,19 +89,23 @@ class Intake:
         return bool(self._queue)
 
     def read_next(self, reader: int) -> None:
-        with self._lock:
-            if not self._queue:
-                return
-            path, stat, fresh = self._queue.popleft()
-            self._reading.add(path)
+        """One file, and any small ones that follow within a moment: a commit costs more than reading a note."""
+        taken: list[_Waiting] = []
+        readings: list[_Reading] = []
+        deadline = time.monotonic() + _GROUP_SECONDS
         try:
-            self._read(self.readers[reader], path, stat, fresh)
+            while time.monotonic() < deadline and (waiting := self._take(small=bool(taken))):
+                taken.append(waiting)
+                readings.append(self._read(self.readers[reader], waiting))
+            if not self._store(dict(zip(taken, readings, strict=True))):
+                self._rescan()
         finally:
             if self._overtaken:
                 self._rescan()
             with self._lock:
-                self._reading.discard(path)
-                self._waiting.discard(path)
+                for waiting in taken:
+                    self._reading.discard(waiting.path)
+                    self._waiting.discard(waiting.path)
 
     def forget_queue(self) -> None:
         with self._lock:
@@ -106,33 +124,45 @@ class Intake:
             for _ in range(count)
         ]
 
-    def _read(self, reader: Child, path: str, stat: Stat, fresh: bool) -> None:
-        catalog, problem = self._catalog, None
-        try:
-            digest = self._digest(path, stat)
-        except OSError as error:
-            digest, problem = b"", f"it cannot be opened: {error.strerror}"
+    def _take(self, small: bool) -> _Waiting | None:
         with self._lock:
-            turn = self._same_content.setdefault(digest, threading.Semaphore())
-        with turn:
-            extracted = None
-            if not problem and not catalog.documents.find(digest):
-                try:
-                    extracted = self._extract(reader, Path(path), digest)
-                except Unreadable as error:
-                    problem = str(error)
-            with catalog.db.transaction():
-                document = None if problem else catalog.documents.find(digest)
-                if (document or problem) and self._still_there(path, stat):
-                    catalog.files.put(path, stat, document, problem, fresh)
-                    return
-                if extracted:  # It changed while it was read, so this text may not belong to that digest.
-                    catalog.documents.drop(extracted)
-            self._rescan()
+            if not self._queue or (small and self._queue[0].stat.size > _SMALL_BYTES):
+                return None
+            self._reading.add(self._queue[0].path)
+            return self._queue.popleft()
+
+    def _read(self, reader: Child, waiting: _Waiting) -> _Reading:
+        try:
+            digest = self._digest(waiting.path, waiting.stat)
+        except OSError as error:
+            return _Reading(problem=f"it cannot be opened: {error.strerror}")
+        if self._catalog.documents.find(digest):
+            return _Reading(digest)
+        try:
+            document, *batches = _extract(reader, Path(waiting.path))
+        except Unreadable as error:
+            return _Reading(problem=str(error))
+        return _Reading(digest, document, [page for batch in batches for page in batch])
+
+    def _store(self, readings: dict[_Waiting, _Reading]) -> bool:
+        """False if a file, or the catalog's copy of its content, has changed meanwhile."""
+        documents, sound = self._catalog.documents, []
+        with self._catalog.db.transaction():
+            for waiting, reading in readings.items():
+                if self._still_there(waiting.path, waiting.stat):
+                    document = documents.find(reading.digest)
+                    if reading.document and not document:
+                        document = documents.add(reading.digest, reading.document, reading.pages)
+                    if document or reading.problem:
+                        sound.append((waiting, document, reading.problem))
+            # Files come after all pages, since each makes FTS5 write out what it has gathered.
+            for waiting, document, problem in sound:
+                self._catalog.files.put(waiting.path, waiting.stat, document, problem, waiting.fresh)
+        return len(sound) == len(readings)
 
     def _still_there(self, path: str, stat: Stat) -> bool:
         try:
-            watched = any(Path(path).is_relative_to(folder) for folder in self._settings.current.folders)
+            watched = path.startswith(tuple(os.path.join(one, "") for one in self._settings.current.folders))
             return watched and stat.same(Stat.of(os.stat(path)))
         except OSError:
             return False
@@ -147,26 +177,19 @@ class Intake:
                 hashlib.file_digest(file, lambda: digest)
         return digest.digest()
 
-    def _extract(self, reader: Child, path: Path, digest: bytes, tries: int = 2) -> int:
-        documents = self._catalog.documents
-        started = time.monotonic()
-        try:
-            with closing(reader.stream("extract", path, timeout=READ_SECONDS)) as stream:
-                document = documents.begin(digest, next(stream))
-                for batch in stream:
-                    documents.add_pages(document, batch)
-            return document
-        except Exception as error:
-            if unfinished := documents.find(digest):
-                documents.drop(unfinished)
-            if not isinstance(error, ChildFailed):
-                raise
-            # A crash may have come from outside, so it gets another try. A time-out does not.
-            if tries > 1 and time.monotonic() - started < READ_SECONDS:
-                return self._extract(reader, path, digest, tries - 1)
-            raise Unreadable(
-                f"reading it {error}" if str(error).startswith(("timed", "crashed")) else str(error)
-            ) from error
+
+def _extract(reader: Child, path: Path, tries: int = 2) -> list[Any]:
+    """The document, then its pages in batches."""
+    started = time.monotonic()
+    try:
+        return list(reader.stream("extract", path, timeout=READ_SECONDS))
+    except ChildFailed as error:
+        # A crash may have come from outside, so it gets another try. A time-out does not.
+        if tries > 1 and time.monotonic() - started < READ_SECONDS:
+            return _extract(reader, path, tries - 1)
+        raise Unreadable(
+            f"reading it {error}" if str(error).startswith(("timed", "crashed")) else str(error)
+        ) from error
 
 
 def _identity(path: str, stat: Stat) -> tuple[object, ...]:

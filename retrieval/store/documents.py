@@ -43,9 +43,9 @@ class DocumentStore:
     def find(self, digest: bytes) -> int | None:
         return self._db.value("SELECT id FROM documents WHERE digest = ?", digest)
 
-    def begin(self, digest: bytes, document: Document) -> int:
-        """It stays out of sight until a file holds it."""
-        return self._db.run(
+    def add(self, digest: bytes, document: Document, pages: Sequence[ReadPage]) -> int:
+        """Call it in the transaction in which a file comes to hold it."""
+        number = self._db.run(
             "INSERT INTO documents (digest, pages, title, tags, aliases, damage) VALUES (?, ?, ?, ?, ?, ?)",
             digest,
             document.page_count,
@@ -54,8 +54,10 @@ class DocumentStore:
             "\n".join(document.aliases),
             document.damage,
         )
+        self._add_pages(number, pages)
+        return number
 
-    def add_pages(self, document: int, pages: Sequence[ReadPage]) -> None:
+    def _add_pages(self, document: int, pages: Sequence[ReadPage]) -> None:
         rows, terms = [], []
         inputs: list[tuple[object, ...]] = []
         for read in pages:
@@ -68,14 +70,13 @@ class DocumentStore:
             for start, end, lead_in in read.stretches:
                 key = None if page.needs_ocr else text_key(lead_in, page.text[start:end])
                 inputs.append((at, "semantic", BACKLOG if key else AWAITS_OCR, key, start, end, lead_in))
-        with self._db.transaction():
-            self._db.run_many("INSERT INTO pages VALUES (?, NULL, ?, ?, ?, ?)", rows)
-            self._db.run_many("INSERT INTO page_terms (rowid, stems, words) VALUES (?, ?, ?)", terms)
-            self._db.run_many(
-                """INSERT INTO inputs (page, stage, live, priority, key, start, end, lead_in)
-                VALUES (?, ?, 0, ?, ?, ?, ?, ?)""",
-                inputs,
-            )
+        self._db.run_many("INSERT INTO pages VALUES (?, NULL, ?, ?, ?, ?)", rows)
+        self._db.run_many(
+            """INSERT INTO inputs (page, stage, live, priority, key, start, end, lead_in)
+            VALUES (?, ?, 0, ?, ?, ?, ?, ?)""",
+            inputs,
+        )
+        self._db.run_many("INSERT INTO page_terms (rowid, stems, words) VALUES (?, ?, ?)", terms)
 
     def pages(self, ids: Iterable[int]) -> dict[int, StoredPage]:
         return {

@@ -182,7 +182,7 @@ class FileStore:
         return self._delete("gone_at IS NOT NULL AND gone_at <= ?", time.time() - seconds)
 
     def drop_unfinished(self) -> None:
-        """A kill while a file is read leaves a document that no file holds."""
+        """An index of format 1 may hold a document that was cut off while it was read, which no file holds."""
         for document in self._db.column(
             "SELECT id FROM documents WHERE NOT live AND NOT EXISTS (SELECT 1 FROM files WHERE document = documents.id)"
         ):

@@ -240,3 +240,11 @@ def test_each_file_is_explained(library, folder, tmp_path):
         folder / "e.md": "no such",
     }
     assert all(words in library.file_status(path).reason for path, words in reasons.items())
+
+
+def test_copies_that_are_read_together_share_one_document(library, folder):
+    for number in range(40):
+        (folder / f"{number}.md").write_text(f"walrus {number % 2}")
+    status = library.index(folder, until="keyword")
+    assert (status.files, status.pages) == (40, 2)
+    assert [len(hit.other_places) for hit in library.search("walrus").hits] == [19, 19]
