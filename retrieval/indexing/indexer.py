@@ -135,7 +135,7 @@ class Indexer:
                 rest = 0
             except Exception as error:
                 log.error("Indexing stopped: %s", error, exc_info=not isinstance(error, PinleafError))
-                self.fault, self._retry_at = error, time.monotonic() + _RETRY_SECONDS
+                self._retry_at, self.fault = time.monotonic() + _RETRY_SECONDS, error
                 self.rescan()
             if rest:
                 self._changes.wait(seen, rest)
@@ -172,7 +172,9 @@ class Indexer:
         if time.time() - self._expired_at > 6 * 3600:
             self._expired_at = time.time()
             self._catalog.expire()
-        self.survey, self.stages.out_of_reach, self.fault = survey, frozenset(), None
+        self.survey, self.stages.out_of_reach = survey, frozenset()
+        if time.monotonic() >= self._retry_at:  # Else another thread has just failed, and that must be seen.
+            self.fault = None
         self._scans_done, self._scan_ended = asked, time.monotonic()
         return 0
 
