@@ -71,6 +71,8 @@ class Keyword:
         self._documents = self._score_documents()
         self._pages: dict[int, _Page] = {}
         self._length = fulltext.mean_length()
+        self.complete = self._with_every_term()
+        """The pages in scope that hold every term."""
 
     def best(self, count: int) -> list[int]:
         """Candidates for `scores`, best first."""
@@ -81,9 +83,12 @@ class Keyword:
         words = [size * (not term.is_identifier) for term, size in zip(self.terms, sizes, strict=True)]
         scored = self._rarest(words if any(words) else sizes, _SCORED)
         titled = np.concatenate([NO_IDS, *self._named]) << PAGE_BITS | 1
-        pages = [titled[self._scope.admits(titled)]]
-        scores = [np.zeros(len(pages[0]))]
-        for n in self._rarest(sizes, _COUNTED):
+        counted = self._rarest(sizes, _COUNTED)
+        # Terms too common to be listed still count where they all meet.
+        uncounted = sum(weight for n, weight in enumerate(self._rarity) if n not in counted)
+        pages = [self._in_scope(titled), self.complete]
+        scores = [np.zeros(len(pages[0])), np.full(len(pages[1]), uncounted)]
+        for n in counted:
             pages.append(self._postings(n))
             # FTS5 gives nothing for a term on half of all pages.
             scores.append(np.full(len(pages[-1]), 1e-3 if n in scored else self._rarity[n]))
@@ -135,7 +140,7 @@ class Keyword:
     def absent(self) -> list[Term]:
         return [term for term, count in zip(self.terms, self._counts, strict=True) if not count]
 
-    def with_every_term(self) -> Ids:
+    def _with_every_term(self) -> Ids:
         if not self.terms or self.absent():
             return NO_IDS
         rarest = self._rarest(self._counts, _COUNTED)
@@ -148,12 +153,11 @@ class Keyword:
         return pages[self._scope.admits(pages)]
 
     def _worth_scoring(self, scored: list[int], most: int) -> list[int] | None:
-        """None for all matches. Of a word that is on very many pages, those that use it most."""
+        """None for all matches. Of a word that is on very many pages, those that use it most, complete ones first."""
         if len(self._postings(scored[0])) > 2 * most and _is_one_word(term := self.terms[scored[0]]):
-            pages, uses = np.unique(
-                self._in_scope(self._catalog.fulltext.uses(term.stems[0])), return_counts=True
-            )
-            return pages[np.argsort(-uses, kind="stable")[:most]].tolist()
+            pages, uses = np.unique(self._catalog.fulltext.uses(term.stems[0]), return_counts=True)
+            uses = uses * self._scope.admits(pages) + uses.max(initial=0) * np.isin(pages, self.complete)
+            return self._in_scope(pages[np.argsort(-uses, kind="stable")[:most]]).tolist()
         return None if self._scope.whole else np.concatenate([*map(self._postings, scored)]).tolist()
 
     def _rarest(self, sizes: Sequence[int], budget: int) -> list[int]:

@@ -109,7 +109,6 @@ class _Search:
             query.wants_figures,
         )
         self._by_keyword = self._keyword.best(self._depth)
-        self._complete = self._keyword.with_every_term()
         self._lifted: set[int] = set()
 
     def vector_ranker(self, name: Ranker, alone: bool) -> VectorRanker:
@@ -135,7 +134,7 @@ class _Search:
             return self._browse()
         proposed: dict[Ranker, list[int]] = {"keyword": self._by_keyword} if by_keyword else {}
         proposed |= {name: ranker.best for name, ranker in rankers.items()}
-        complete = self._complete if by_keyword else NO_IDS
+        complete = keyword.complete if by_keyword else NO_IDS
         exact = complete.tolist() if self._exhaustive or len(complete) <= CANDIDATES else []
         pages = (
             exact

@@ -22,6 +22,17 @@ def test_filters_apply_before_any_cut(library, folder):
     assert len(found(library, "walrus", exhaustive=True)) == 5001
 
 
+def test_common_words_are_found_together_though_others_use_each_more(library, folder, monkeypatch):
+    monkeypatch.setattr("retrieval.search.keyword._SCORED", 10)
+    monkeypatch.setattr("retrieval.search.keyword._COUNTED", 10)
+    for word, pages in (("walrus", 300), ("tusk", 350), ("seal", 700)):
+        write_pdf(folder / f"{pages}.pdf", [f"{word} {word} {word} {n}" for n in range(pages)])
+    write_pdf(folder / "both.pdf", [f"One walrus tusk {n}." for n in range(120)])
+    library.index(folder, until="keyword")
+    assert {*names(library, "walrus tusk")} == {"both.pdf"}
+    assert {*names(library, "walrus")} == {"300.pdf"}
+
+
 def test_vector_filters_apply_before_any_cut_too(library, folder, monkeypatch):
     write_pdf(folder / "crowd.pdf", [f"Walrus number {number} has tusks." for number in range(400)])
     write_pdf(
