@@ -16,6 +16,8 @@ from retrieval.terms import fold, terms_of
 
 # The order of work within a stage, highest first.
 AWAITS_OCR, BACKLOG, SURFACED, PICTORIAL, FRESH, LOOK_CLOSER = -1, 0, 1, 2, 10, 20
+_PAGES_OF = f"""SELECT pages.id FROM json_each(?) CROSS JOIN pages
+    ON pages.id BETWEEN value << {PAGE_BITS} AND (value + 1 << {PAGE_BITS}) - 1"""
 
 
 def text_key(lead_in: str, text: str) -> bytes:
@@ -110,20 +112,21 @@ class DocumentStore:
             self.link("page BETWEEN ? AND ?", *page_range(document))
             self._count(document)
 
-    def hide(self, document: int) -> None:
-        span = page_range(document)
-        self._db.run("UPDATE documents SET live = 0 WHERE id = ?", document)
-        self._db.run("DELETE FROM page_terms WHERE rowid BETWEEN ? AND ?", *span)
-        self._db.run("UPDATE inputs SET live = 0 WHERE page BETWEEN ? AND ?", *span)
+    def hide(self, documents: Iterable[int]) -> None:
+        """All in one statement, since FTS5 writes out its changes after each."""
+        chosen = listed(documents)
+        self._db.run(f"UPDATE documents SET live = 0 WHERE id {IN}", chosen)
+        self._db.run(f"DELETE FROM page_terms WHERE rowid IN ({_PAGES_OF})", chosen)
+        self._db.run(f"UPDATE inputs SET live = 0 WHERE page IN ({_PAGES_OF})", chosen)
 
-    def drop(self, document: int) -> None:
-        span = page_range(document)
+    def drop(self, documents: Sequence[int]) -> None:
+        chosen = listed(documents)
         with self._db.transaction():
-            self.hide(document)
-            keys = self._db.column("DELETE FROM inputs WHERE page BETWEEN ? AND ? RETURNING key", *span)
+            self.hide(documents)
+            keys = self._db.column(f"DELETE FROM inputs WHERE page IN ({_PAGES_OF}) RETURNING key", chosen)
             self._results.release(filter(None, keys))
-            self._db.run("DELETE FROM pages WHERE id BETWEEN ? AND ?", *span)
-            self._db.run("DELETE FROM documents WHERE id = ?", document)
+            self._db.run(f"DELETE FROM pages WHERE id IN ({_PAGES_OF})", chosen)
+            self._db.run(f"DELETE FROM documents WHERE id {IN}", chosen)
 
     def set_look(self, page: int, look: bytes) -> None:
         with self._db.transaction():

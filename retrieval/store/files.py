@@ -131,20 +131,18 @@ class FileStore:
 
     def mark_gone(self, paths: Iterable[str]) -> None:
         with self._db.transaction():
-            for path in paths:
-                for file, document in self._db.rows(
-                    """UPDATE files SET gone_at = ?, problem = NULL
-                    WHERE path = ? AND gone_at IS NULL RETURNING id, document""",
-                    time.time(),
-                    os.fsencode(path),
-                ):
-                    self._db.run("DELETE FROM file_terms WHERE rowid = ? << 32 | ?", document or 0, file)
-                    if not document:
-                        self._db.run("DELETE FROM files WHERE id = ?", file)
-                    elif not self._db.value(
-                        "SELECT 1 FROM files WHERE document = ? AND gone_at IS NULL", document
-                    ):
-                        self._documents.hide(document)
+            update = """UPDATE files SET gone_at = ?, problem = NULL
+                WHERE path = ? AND gone_at IS NULL RETURNING id, document"""
+            gone = [row for path in paths for row in self._db.rows(update, time.time(), os.fsencode(path))]
+            if not gone:
+                return
+            held = {file: document for file, document in gone if document}
+            self._db.run(
+                f"DELETE FROM files WHERE document IS NULL AND id {IN}", listed(row[0] for row in gone)
+            )
+            names = listed(document << 32 | file for file, document in held.items())
+            self._db.run(f"DELETE FROM file_terms WHERE rowid {IN}", names)
+            self._documents.hide(self._without_file(held.values(), "gone_at IS NULL"))
 
     def read_again(self, where: str, *args: object) -> None:
         self._db.run(f"UPDATE files SET changed = -1 WHERE gone_at IS NULL AND {where}", *args)
@@ -170,31 +168,32 @@ class FileStore:
 
     def purge(self, folder: Path, still_watched: Sequence[Path]) -> None:
         with self._db.transaction():
-            for file, stored in self._db.rows(
-                "SELECT id, path FROM files WHERE path >= ? AND path < ?", *beneath(folder)
-            ):
-                path = Path(os.fsdecode(stored))
-                if not any(path.is_relative_to(other) for other in still_watched):
-                    self.mark_gone([str(path)])
-                    self._delete("id = ?", file)
+            rows = self._db.rows("SELECT id, path FROM files WHERE path >= ? AND path < ?", *beneath(folder))
+            kept = tuple(beneath(other)[0] for other in still_watched)
+            purged = {file: os.fsdecode(path) for file, path in rows if not path.startswith(kept)}
+            self.mark_gone(purged.values())
+            self._delete(f"id {IN}", listed(purged))
 
     def expire(self, seconds: float = KEEP_SECONDS) -> bool:
         return self._delete("gone_at IS NOT NULL AND gone_at <= ?", time.time() - seconds)
 
     def drop_unfinished(self) -> None:
         """An index of format 1 may hold a document that was cut off while it was read, which no file holds."""
-        for document in self._db.column(
-            "SELECT id FROM documents WHERE NOT live AND NOT EXISTS (SELECT 1 FROM files WHERE document = documents.id)"
-        ):
-            self._documents.drop(document)
+        if unfinished := self._without_file(self._db.column("SELECT id FROM documents WHERE NOT live")):
+            self._documents.drop(unfinished)
 
     def _delete(self, where: str, *args: object) -> bool:
         with self._db.transaction():
-            documents = set(self._db.column(f"DELETE FROM files WHERE {where} RETURNING document", *args))
-            for document in documents:
-                if not self._db.value("SELECT 1 FROM files WHERE document = ?", document):
-                    self._documents.drop(document)
+            documents = self._db.column(f"DELETE FROM files WHERE {where} RETURNING document", *args)
+            self._documents.drop(self._without_file(documents))
         return bool(documents)
+
+    def _without_file(self, documents: Iterable[int], where: str = "1") -> list[int]:
+        return self._db.column(
+            f"""SELECT DISTINCT value FROM json_each(?)
+            WHERE NOT EXISTS (SELECT 1 FROM files WHERE document = value AND {where})""",
+            listed(documents),
+        )
 
     def _select(self, where: str, *args: object) -> list[File]:
         rows = self._db.rows(f"{_PRESENT} WHERE gone_at IS NULL AND {where}", *args)
