@@ -4,6 +4,7 @@ import struct
 import subprocess
 import sys
 import time
+import timeit
 import zipfile
 import zlib
 
@@ -127,9 +128,8 @@ def test_a_parser_that_hangs_is_timed_out_and_the_next_file_is_read(capped, tmp_
 def test_time_grows_with_the_input(reader, write, suffix, unit):
     def seconds(size):
         path = write(f"{size}{suffix}", unit * (size // len(unit)))
-        start = time.process_time()
-        reader.pages(path, 1, 10**6)
-        return time.process_time() - start
+        # timeit keeps out garbage collection, whose cost depends on what other tests have loaded.
+        return timeit.timeit(lambda: reader.pages(path, 1, 10**6), timer=time.process_time, number=1)
 
     assert seconds(400_000) < 25 * max(seconds(40_000), 0.01)
 
