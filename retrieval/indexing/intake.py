@@ -2,8 +2,10 @@
 
 import hashlib
 import os
+import pickle
 import threading
 import time
+import zlib
 from collections import deque
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -24,6 +26,7 @@ _MOST_READERS = 4
 _FRESH_FILES = 20
 """A change of up to this many files is the user at work, and goes ahead of the backlog."""
 _GROUP_SECONDS, _SMALL_BYTES = 0.25, 500_000
+_PLAIN_BATCHES = 10
 
 
 class _Waiting(NamedTuple):
@@ -36,7 +39,8 @@ class _Reading(NamedTuple):
     digest: bytes = b""
     document: Document | None = None
     """None where the catalog has this content already."""
-    pages: Sequence[ReadPage] = ()
+    batches: Sequence[list[ReadPage] | bytes] = ()
+    """A long document's later ones are compressed, so that it costs little memory while it waits."""
     problem: str | None = None
 
 
@@ -142,7 +146,7 @@ class Intake:
             document, *batches = _extract(reader, Path(waiting.path))
         except Unreadable as error:
             return _Reading(problem=str(error))
-        return _Reading(digest, document, [page for batch in batches for page in batch])
+        return _Reading(digest, document, batches)
 
     def _store(self, readings: dict[_Waiting, _Reading]) -> bool:
         """False if a file, or the catalog's copy of its content, has changed meanwhile."""
@@ -152,7 +156,9 @@ class Intake:
                 if self._still_there(waiting.path, waiting.stat):
                     document = documents.find(reading.digest)
                     if reading.document and not document:
-                        document = documents.add(reading.digest, reading.document, reading.pages)
+                        document = documents.add(
+                            reading.digest, reading.document, map(_unpacked, reading.batches)
+                        )
                     if document or reading.problem:
                         sound.append((waiting, document, reading.problem))
             # Files come after all pages, since each makes FTS5 write out what it has gathered.
@@ -182,7 +188,10 @@ def _extract(reader: Child, path: Path, tries: int = 2) -> list[Any]:
     """The document, then its pages in batches."""
     started = time.monotonic()
     try:
-        return list(reader.stream("extract", path, timeout=READ_SECONDS))
+        return [
+            part if count <= _PLAIN_BATCHES else zlib.compress(pickle.dumps(part), 1)
+            for count, part in enumerate(reader.stream("extract", path, timeout=READ_SECONDS))
+        ]
     except ChildFailed as error:
         # A crash may have come from outside, so it gets another try. A time-out does not.
         if tries > 1 and time.monotonic() - started < READ_SECONDS:
@@ -190,6 +199,10 @@ def _extract(reader: Child, path: Path, tries: int = 2) -> list[Any]:
         raise Unreadable(
             f"reading it {error}" if str(error).startswith(("timed", "crashed")) else str(error)
         ) from error
+
+
+def _unpacked(batch: list[ReadPage] | bytes) -> list[ReadPage]:
+    return pickle.loads(zlib.decompress(batch)) if isinstance(batch, bytes) else batch
 
 
 def _identity(path: str, stat: Stat) -> tuple[object, ...]:

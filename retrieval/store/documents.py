@@ -45,7 +45,7 @@ class DocumentStore:
     def find(self, digest: bytes) -> int | None:
         return self._db.value("SELECT id FROM documents WHERE digest = ?", digest)
 
-    def add(self, digest: bytes, document: Document, pages: Sequence[ReadPage]) -> int:
+    def add(self, digest: bytes, document: Document, batches: Iterable[Sequence[ReadPage]]) -> int:
         """Call it in the transaction in which a file comes to hold it."""
         number = self._db.run(
             "INSERT INTO documents (digest, pages, title, tags, aliases, damage) VALUES (?, ?, ?, ?, ?, ?)",
@@ -56,7 +56,8 @@ class DocumentStore:
             "\n".join(document.aliases),
             document.damage,
         )
-        self._add_pages(number, pages)
+        for batch in batches:
+            self._add_pages(number, batch)
         return number
 
     def _add_pages(self, document: int, pages: Sequence[ReadPage]) -> None:
