@@ -16,7 +16,7 @@ from retrieval.search.query import Term
 from retrieval.search.scope import Scope, match_of
 from retrieval.store.catalog import Catalog
 from retrieval.store.fulltext import NO_IDS, Ids
-from retrieval.store.ids import PAGE_BITS, number_of
+from retrieval.store.ids import PAGE_BITS, number_of, page_id
 
 Scores = NDArray[np.float64]
 _K1, _B = 1.5, 0.8
@@ -57,7 +57,7 @@ class Keyword:
         self._figures = _FIGURES * wants_figures
         fulltext = catalog.fulltext
         self._matches = cache(lambda n: fulltext.pages(match_of(terms[n])))
-        self._postings = cache(lambda n: self._in_scope(self._matches(n)))
+        self._postings = cache(lambda n: self._scope.narrowed(self._matches(n)))
         self._counts = [
             (_is_one_word(term) and fulltext.census.pages_with(term.stems[0], pages)) or len(self._matches(n))
             for n, term in enumerate(terms)
@@ -82,11 +82,11 @@ class Keyword:
         # The words of an identifier are terms too, and FTS5 is slow to score them as a phrase.
         words = [size * (not term.is_identifier) for term, size in zip(self.terms, sizes, strict=True)]
         scored = self._rarest(words if any(words) else sizes, _SCORED)
-        titled = np.concatenate([NO_IDS, *self._named]) << PAGE_BITS | 1
+        titled = page_id(np.concatenate([NO_IDS, *self._named]), 1)
         counted = self._rarest(sizes, _COUNTED)
         # Terms too common to be listed still count where they all meet.
         uncounted = sum(weight for n, weight in enumerate(self._rarity) if n not in counted)
-        pages = [self._in_scope(titled), self.complete]
+        pages = [self._scope.narrowed(titled), self.complete]
         scores = [np.zeros(len(pages[0])), np.full(len(pages[1]), uncounted)]
         for n in counted:
             pages.append(self._postings(n))
@@ -147,17 +147,14 @@ class Keyword:
         holding = reduce(partial(np.intersect1d, assume_unique=True), map(self._postings, rarest))
         if len(rarest) == len(self.terms) or not len(holding):
             return holding
-        return self._in_scope(self._catalog.fulltext.pages(" AND ".join(map(match_of, self.terms))))
-
-    def _in_scope(self, pages: Ids) -> Ids:
-        return pages[self._scope.admits(pages)]
+        return self._scope.narrowed(self._catalog.fulltext.pages(" AND ".join(map(match_of, self.terms))))
 
     def _worth_scoring(self, scored: list[int], most: int) -> list[int] | None:
         """None for all matches. Of a word that is on very many pages, those that use it most, complete ones first."""
         if len(self._postings(scored[0])) > 2 * most and _is_one_word(term := self.terms[scored[0]]):
             pages, uses = np.unique(self._catalog.fulltext.uses(term.stems[0]), return_counts=True)
             uses = uses * self._scope.admits(pages) + uses.max(initial=0) * np.isin(pages, self.complete)
-            return self._in_scope(pages[np.argsort(-uses, kind="stable")[:most]]).tolist()
+            return self._scope.narrowed(pages[np.argsort(-uses, kind="stable")[:most]]).tolist()
         return None if self._scope.whole else np.concatenate([*map(self._postings, scored)]).tolist()
 
     def _rarest(self, sizes: Sequence[int], budget: int) -> list[int]:

@@ -44,6 +44,9 @@ class Scope:
         required = total if self.required is None else len(self.required)
         return filtered * required * max(total - len(self.excluded), 0) / max(total, 1) ** 3
 
+    def narrowed(self, pages: Ids) -> Ids:
+        return pages[self.admits(pages)]
+
     def admits(self, pages: Ids) -> NDArray[np.bool_]:
         kept = ~np.isin(pages, self.excluded)
         if self.documents is not None:

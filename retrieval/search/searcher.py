@@ -21,7 +21,7 @@ from retrieval.search.spelling import suggest
 from retrieval.search.vectors import Semantic, VectorRanker, Visual
 from retrieval.store.catalog import Catalog
 from retrieval.store.fulltext import NO_IDS, expression
-from retrieval.store.ids import PAGE_BITS
+from retrieval.store.ids import page_id
 
 CANDIDATES = 100
 """From each ranker, at the least."""
@@ -252,8 +252,8 @@ class _Search:
         """Filters alone list the first page of each document that passes them, newest first."""
         if not self.query.filters or self.scope.documents is None:
             return []
-        firsts = self.scope.documents << PAGE_BITS | 1
-        listed = firsts[self.scope.admits(firsts)][: None if self._exhaustive else 2 * self._depth]
+        firsts = self.scope.narrowed(page_id(self.scope.documents, 1))
+        listed = firsts[: None if self._exhaustive else 2 * self._depth]
         return [Ranked(page, 0.0, ("keyword",)) for page in listed.tolist()]
 
 

@@ -78,7 +78,7 @@ class VectorRanker(ABC):
     def _allowed(self) -> list[int]:
         documents = None if self._scope.documents is None else self._scope.documents.tolist()
         pages = np.array(self._catalog.results.encoded_pages(self.name, documents), np.int64)
-        return pages[self._scope.admits(pages)].tolist()
+        return self._scope.narrowed(pages).tolist()
 
     def _proposed(self, count: int, dilution: float) -> list[int]:
         """Raises Unreachable also where Chroma yields too few pages in scope, so that all are scored instead."""
@@ -104,7 +104,7 @@ class VectorRanker(ABC):
 
     def _in_scope(self, pages: list[int]) -> list[int]:
         distinct = np.array(list(dict.fromkeys(pages)), np.int64)
-        return distinct[self._scope.admits(distinct)].tolist()
+        return self._scope.narrowed(distinct).tolist()
 
 
 class Passage(NamedTuple):
