@@ -32,6 +32,9 @@ class Document:
     aliases: tuple[str, ...] = ()
     damage: str = ""
     """Why part of the file may be missing, though the rest could be read."""
+    author: str = ""
+    date: str = ""
+    """When the file says that it was written, as YYYY, YYYY-MM or YYYY-MM-DD."""
 
 
 @dataclass(frozen=True)

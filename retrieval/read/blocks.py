@@ -35,6 +35,8 @@ class Content:
     tags: tuple[str, ...] = ()
     aliases: tuple[str, ...] = ()
     damage: str = ""
+    author: str = ""
+    date: str = ""
 
 
 class Blocks:

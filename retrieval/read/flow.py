@@ -35,7 +35,9 @@ class Flow(Source):
         content = self._content
         title = content.title or next((block.text for block in self._pages[0] if block.kind == "heading"), "")
         tags, aliases = (tuple(dict.fromkeys(names)) for names in (content.tags, content.aliases))
-        return Document(self.page_count, titles.tidy(title), tags, aliases, content.damage)
+        return Document(
+            self.page_count, titles.tidy(title), tags, aliases, content.damage, content.author, content.date
+        )
 
     def page(self, number: int) -> Page:
         blocks, above = self._pages[number - 1], self._headings[number - 1]
