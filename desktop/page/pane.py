@@ -1,7 +1,9 @@
 """The page with its tool bar: paging, zoom, and what can be done with it."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QGuiApplication, QKeySequence, QResizeEvent
+from PySide6.QtGui import QAction, QGuiApplication, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QFrame, QMenu, QSpinBox, QStackedWidget
 
 from desktop import programs, wording
@@ -10,9 +12,10 @@ from desktop.messages import Blank
 from desktop.page.heat import HeatBar
 from desktop.page.loader import PageLoader
 from desktop.page.selecting import SelectingCanvas
+from desktop.page.selection import Selection
 from desktop.page.view import View
 from desktop.page.why import Why
-from desktop.widgets import Line, action, column, frame, label, menu_tool, row, tool
+from desktop.widgets import Keys, Line, action, column, frame, label, menu_tool, row, tool
 from retrieval.cli import exports
 from retrieval.records import Box, FileStatus, Hit, Place
 from retrieval.text.display import plain
@@ -33,6 +36,7 @@ class PagePane(QFrame):
         self._bridge = bridge
         self._hit: Hit | None = None
         self._given: View | None = None
+        self._wants_region: Callable[[Selection], object] | None = None
         self.setProperty("role", "desk")
         self.canvas, self.heat, self.why, self.blank = SelectingCanvas(), HeatBar(bridge), Why(), Blank()
         self.canvas.wide = bridge.flag("wide", True)
@@ -56,7 +60,7 @@ class PagePane(QFrame):
         self.setLayout(layout)
         self.number.valueChanged.connect(self._go_to)
         self.canvas.turned.connect(self.number.stepBy)
-        self.canvas.region_chosen.connect(self._like)
+        self.canvas.region_chosen.connect(self._take_region)
         self.loader.shown.connect(lambda: self._stack.setCurrentWidget(self.canvas))
         self.loader.failed.connect(self._fail)
         self.show_hit(None)
@@ -64,6 +68,30 @@ class PagePane(QFrame):
     @property
     def place(self) -> Place | None:
         return self.loader.view.place if self.loader.view else None
+
+    @property
+    def selection(self) -> Selection | None:
+        return Selection(self.place, self.canvas.selected_text) if self.place else None
+
+    def offer(
+        self, text: str, act: Callable[[Selection], object], *keys: Keys, needs_region: bool = False
+    ) -> QAction:
+        """Adds an action to the page's menus. One that `needs_region` has the user drag one, if none is selected."""
+
+        def run() -> None:
+            if needs_region:
+                self._wants_region = act
+                self.region.setChecked(True)
+                self._offer_region()
+            elif selection := self.selection:
+                act(selection)
+
+        made = action(self, text, run, *keys)
+        made.setEnabled(self.place is not None)
+        made.triggered.connect(self.used)
+        for menu in self._menus:
+            menu.insertAction(self._ask, made)
+        return made
 
     def show_hit(self, view: View | None, hit: Hit | None = None) -> None:
         """Given the same hit again, as a refined search does, it stays on the page the user turned to."""
@@ -129,10 +157,10 @@ class PagePane(QFrame):
             action(self, "Look closer at this page", self._look_at_page, "Ctrl+Shift+K"),
             action(self, "Look closer at this file", self._look_at_file),
         )
-        ask = action(self, "Ask about this page", lambda: self.ask_wanted.emit(self.place), "Ctrl+D")
+        self._ask = action(self, "Ask about this page", lambda: self.ask_wanted.emit(self.place), "Ctrl+D")
         reveal = action(self, "Show in the file manager", self._reveal, "Ctrl+Shift+O")
         entries = (
-            *(self.open, reveal, cite, ask, None),
+            *(self.open, reveal, cite, self._ask, None),
             *(self.explain, self.like, self.region, None),
             *(*closer, None),
             *(self.next_match, previous_match),
@@ -143,6 +171,7 @@ class PagePane(QFrame):
         context.addAction("Copy the selected text", canvas.copy)
         context.addSeparator()
         context.addActions(more.menu().actions())
+        self._menus = (more.menu(), context)
         canvas.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         canvas.customContextMenuRequested.connect(lambda point: context.popup(canvas.mapToGlobal(point)))
         for entry in self.actions():
@@ -206,6 +235,15 @@ class PagePane(QFrame):
         if self.region.isChecked():
             self.canvas.setFocus()
             self._bridge.told.emit("Drag over part of the page, or zoom to it and press Enter")
+        else:
+            self._wants_region = None
+
+    def _take_region(self, region: Box) -> None:
+        if (act := self._wants_region) and self.place:
+            self.region.trigger()
+            act(Selection(self.place, region=region))
+        else:
+            self._like(region)
 
     def _like(self, region: Box | None) -> None:
         self.region.setChecked(False)
