@@ -51,7 +51,10 @@ class Asker(QObject):
             if not self._bridge.jobs.busy(_LANE):
                 self._end()
 
-    def forget_consent(self) -> None:
+    def abandon(self) -> None:
+        """Drops the question in flight with what it has brought, and the consent given so far."""
+        self._bridge.jobs.cancel(_LANE)
+        self.stop()
         self._agreed.clear()
 
     def _confirm(self, question: str, outgoing: Outgoing, history: list[Answer]) -> None:

@@ -14,7 +14,7 @@ from desktop.messages import Blank, Notice
 from desktop.page.view import View
 from desktop.thumbnails import Thumbnails
 from desktop.widgets import Line, button, column, frame, label, row, say
-from retrieval.records import Answer, ModelInfo, Place
+from retrieval.records import Answer, Conversation, ModelInfo, Place
 from retrieval.text import display
 from retrieval.text.display import plain
 
@@ -24,6 +24,8 @@ Pages = Callable[[], list[Place]]
 class AskPane(QFrame):
     opened = Signal(View)
     settings_wanted = Signal()
+    changed = Signal()
+    """Its `conversation` has."""
 
     def __init__(self, bridge: Bridge, thumbnails: Thumbnails, best: Pages, chosen: Pages) -> None:
         super().__init__()
@@ -72,6 +74,7 @@ class AskPane(QFrame):
 
         self.question.returnPressed.connect(lambda: None if self.asker.busy else self._ask_or_stop())
         self.tray.changed.connect(self._update)
+        self.tray.changed.connect(self.changed)
         self.tray.opened.connect(self.opened)
         self.transcript.opened.connect(self.opened)
         self.asker.progressed.connect(lambda text: say(self.progress, text))
@@ -84,6 +87,17 @@ class AskPane(QFrame):
         self.asker.ended.connect(self._update)
         bridge.settings_changed.connect(self._describe_backend)
         self._update()
+
+    @property
+    def conversation(self) -> Conversation:
+        return Conversation(tuple(self.transcript.turns), tuple(self.tray.pages))
+
+    def restore(self, conversation: Conversation) -> None:
+        """Consent is not part of a conversation, so it is asked for anew."""
+        self.asker.abandon()
+        self.notice.tell("")
+        self.transcript.reset(conversation.turns)
+        self.tray.set_pages(conversation.chosen)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._describe_backend()
@@ -103,12 +117,10 @@ class AskPane(QFrame):
         if not self.tray.pages:
             self.tray.set_pages(answer.pages)
         self._describe_backend()
+        self.changed.emit()
 
     def _start_afresh(self) -> None:
-        self.transcript.reset()
-        self.asker.forget_consent()
-        self.notice.tell("")
-        self.tray.set_pages([])
+        self.restore(Conversation())
         self.question.setFocus()
 
     def _update(self) -> None:

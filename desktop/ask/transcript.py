@@ -1,5 +1,7 @@
 """Questions and answers. A model's words are inserted as plain text, so they load and run nothing."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import QEvent, QUrl, Signal
 from PySide6.QtGui import QTextBlockFormat, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QTextBrowser
@@ -62,8 +64,8 @@ class Transcript(QTextBrowser):
         if self._draft:
             self._paragraph(8).insertText("This answer is incomplete.", _style("warning", "small"))
 
-    def reset(self) -> None:
-        self.turns, self._draft = [], None
+    def reset(self, turns: Sequence[Answer] = ()) -> None:
+        self.turns, self._draft = list(turns), None
         self._redraw()
 
     def changeEvent(self, event: QEvent) -> None:
