@@ -30,7 +30,8 @@ def pick_picture(parent: QWidget, chosen: Callable[[Path], object]) -> None:
     pictures = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.PicturesLocation)
     dialog = _dialog(parent, "Search with a picture", pictures if Path(pictures).is_dir() else "", chosen)
     dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
-    dialog.setNameFilters(["Pictures (*.png *.jpg *.jpeg *.webp *.tif *.tiff *.bmp *.gif)", "All files (*)"])
+    kinds = "*.png *.jpg *.jpeg *.heic *.heif *.webp *.tif *.tiff *.bmp *.gif"
+    dialog.setNameFilters([f"Pictures ({kinds})", "All files (*)"])
     dialog.open()
 
 

@@ -53,7 +53,7 @@ class Aligner:
         try:
             image = pictures.decoded(pictures.opened(io.BytesIO(data)), longest)
         except UnidentifiedImageError:
-            raise Refused("That is not a JPEG, PNG, WebP, TIFF, GIF or BMP picture.") from None
+            raise Refused("That is not a JPEG, PNG, HEIC, WebP, TIFF, GIF or BMP picture.") from None
         except Unreadable as error:
             raise Refused(f"The picture is {error}.") from None
         except Exception as error:  # Each decoder has exceptions of its own for a malformed file.

@@ -58,6 +58,7 @@ def _row(suffixes: str, kind: str, megabytes: int, reader: str, id: str, version
     return dict.fromkeys(suffixes.split(), Format(kind, megabytes * MEGABYTE, reader, id, version))
 
 
+_PICTURES = ".png .jpg .jpeg .tif .tiff .webp .heic .heif .gif .bmp"
 FORMATS: dict[str, Format] = {
     **_row(".pdf", "pdf", 4096, "pdf:Pdf", "retrieval.read.pdf:Pdf", 1),
     **_row(".md .markdown", "note", 100, "markdown:Markdown", "retrieval.read.markdown:Markdown", 2),
@@ -68,5 +69,5 @@ FORMATS: dict[str, Format] = {
     **_row(".docx", "document", 1024, "docx:Docx", "retrieval.read.docx:Docx", 2),
     **_row(".epub", "book", 1024, "epub:Epub", "retrieval.read.epub:Epub", 2),
     **_row(".pptx", "slides", 1024, "slides:Slides", "retrieval.read.slides:Slides", 2),
-    **_row(".png .jpg .jpeg .tif .tiff .webp", "image", 1024, "image:Photo", "retrieval.read.image:Photo", 1),
+    **_row(_PICTURES, "image", 1024, "image:Photo", "retrieval.read.image:Photo", 1),
 }

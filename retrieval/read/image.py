@@ -51,5 +51,6 @@ class Photo(Source):
     def _frame(self, number: int, longest: int) -> Image.Image:
         with self._path.open("rb") as file:
             image = pictures.opened(file)
-            image.seek(number - 1)
+            if number > 1:  # A HEIC file opens at its main picture, which need not be its first.
+                image.seek(number - 1)
             return pictures.decoded(pictures.checked(image), longest)

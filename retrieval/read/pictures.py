@@ -6,19 +6,21 @@ import warnings
 from typing import IO
 
 import numpy as np
+import pillow_heif
 from PIL import ExifTags, Image, ImageOps
 
 from retrieval.errors import Unreadable
 from retrieval.read.formats import LONGEST, MAX_IMAGE_BYTES, MAX_IMAGE_PIXELS
 
 # Pillow hands some other formats to outside programs.
-_DECODERS = ("JPEG", "PNG", "TIFF", "WEBP", "GIF", "BMP")
+_DECODERS = ("JPEG", "PNG", "TIFF", "WEBP", "GIF", "BMP", "HEIF")
 _MOST_DECODED = 50_000_000
 """Pixels in a result, whatever size was asked for."""
 _STRIP = 256
 
 Image.MAX_IMAGE_PIXELS = None  # `checked` holds the limit, for every frame, and words the refusal.
 warnings.filterwarnings("ignore", module="PIL")
+pillow_heif.register_heif_opener(depth_images=False, aux_images=False)
 
 
 def opened(file: IO[bytes]) -> Image.Image:
@@ -39,6 +41,8 @@ def _bytes_a_pixel(image: Image.Image) -> int:
     """The memory that Pillow takes to decode the image and turn it upright."""
     if image.format == "WEBP":
         return 16
+    if image.format == "HEIF":
+        return 10
     if image.format in ("JPEG", "MPO"):  # It is decoded at a smaller size, unless it is progressive.
         return 2 * len(image.getbands()) if image.info.get("progressive") else 1
     size = 1 if image.mode in ("1", "L", "P") else 4
@@ -86,7 +90,7 @@ def embedded(data: bytes) -> Image.Image | None:
     """A picture inside a document, or None if it cannot be shown."""
     try:
         return decoded(opened(io.BytesIO(data)), LONGEST)
-    except (OSError, ValueError, SyntaxError, Unreadable):
+    except (OSError, EOFError, ValueError, SyntaxError, RuntimeError, Unreadable):
         return None
 
 
