@@ -17,6 +17,7 @@ from retrieval.records import (
     Answer,
     Box,
     Cost,
+    Document,
     Download,
     FileStatus,
     Finding,
@@ -159,6 +160,10 @@ class Library:
         return self._engine.related_words(query)
 
     # Pages
+
+    def about(self, path: AnyPath) -> Document:
+        """An indexed file's title, author, own date and number of pages. It may be offline."""
+        return self._engine.viewer.about(_absolute(path))
 
     def image(
         self, place: Place, longest: int = 1500, region: Box | None = None, *, sendable_only: bool = False

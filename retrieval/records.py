@@ -35,6 +35,8 @@ class Document:
     author: str = ""
     date: str = ""
     """When the file says that it was written, as YYYY, YYYY-MM or YYYY-MM-DD."""
+    deck: bool = False
+    """Its pages are slides, though its format does not say so."""
 
 
 @dataclass(frozen=True)
@@ -168,6 +170,11 @@ class Hit:
     """The phrase asked for is nowhere, and this page only comes close."""
     region: Box | None = None
     """The part of the page that the picture shows, in a search with a picture."""
+    author: str = ""
+    date: str = ""
+    """The document's own, as in `Document`."""
+    changed: str = ""
+    """The day on which the file was last written, as YYYY-MM-DD."""
 
     @property
     def place(self) -> Place:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from datetime import date
 from typing import NamedTuple
 
 from retrieval.records import Document, Hit, Place
@@ -64,6 +65,7 @@ def _hit(group: Sequence[_Found], matcher: Matcher, closest: bool, newest: bool)
     )
     place = next((place for place in chosen.places() if os.path.exists(place.path)), None)
     shown = place or chosen.places()[0]
+    file = next(file for file in chosen.files if file.path == shown.path)
     return Hit(
         shown.path,
         shown.page,
@@ -81,7 +83,17 @@ def _hit(group: Sequence[_Found], matcher: Matcher, closest: bool, newest: bool)
         offline=place is None,
         weak=best.weak,
         closest=closest,
+        author=document.author,
+        date=document.date,
+        changed=_day(file.stat.modified),
     )
+
+
+def _day(nanoseconds: float) -> str:
+    try:
+        return date.fromtimestamp(nanoseconds / 1e9).isoformat()
+    except (ValueError, OverflowError, OSError):
+        return ""
 
 
 def _loaded(catalog: Catalog, ranking: Sequence[Ranked], scope: Scope) -> Iterator[_Found]:

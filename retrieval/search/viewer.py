@@ -10,7 +10,7 @@ from typing import TypeVar
 from retrieval.errors import ChildFailed, Refused, Unreadable
 from retrieval.process.child import Child, Recipe
 from retrieval.read.reader import Reader
-from retrieval.records import Box, Pixels, Place, Word
+from retrieval.records import Box, Document, Pixels, Place, Word
 from retrieval.store.catalog import Catalog
 from retrieval.store.documents import StoredPage
 from retrieval.store.files import is_placeholder
@@ -39,6 +39,10 @@ class Viewer:
         if not (page := self._catalog.documents.pages([at]).get(at)):
             raise Refused(f"{plain(place.path.name)} has no page {place.page}.")
         return page
+
+    def about(self, path: Path) -> Document:
+        document = document_of(self.page(Place(path, 1)).id)
+        return self._catalog.documents.described([document]).get(document, Document(0))
 
     def text(self, place: Place, sendable_only: bool = False) -> str:
         page = self._sendable(place) if sendable_only else self.page(place)

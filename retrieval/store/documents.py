@@ -6,17 +6,20 @@ from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from retrieval.records import Document, ReadPage, Word
+from retrieval.records import Document, ReadPage, Recognised, Word
 from retrieval.store.database import IN, PAGE_BITS, Database, listed
-from retrieval.store.ids import document_of, page_id, page_range
+from retrieval.store.ids import document_of, number_of, page_id, page_range
 from retrieval.store.inputs import BY_LOOK, BY_SCAN, PAGES_OF, InputStore, Offered
 from retrieval.store.packing import unpack_recognised
 from retrieval.store.results import ResultStore
+from retrieval.text.dates import own_date
+from retrieval.text.headline import headline, is_scanners
 from retrieval.text.keys import terms_of_page
 from retrieval.text.languages import sample
 from retrieval.text.terms import fold
 
 _PAGES_AROUND = 12
+_LONGEST_AUTHOR = 300
 Look = tuple[bytes, int, bytes]
 """A document's digest, a page's number, and that page's look."""
 
@@ -45,26 +48,49 @@ class DocumentStore:
     def add(self, digest: bytes, document: Document, batches: Iterable[Sequence[ReadPage]]) -> int:
         """Call it in the transaction in which a file comes to hold it."""
         number = self._db.run(
-            "INSERT INTO documents (digest, pages, title, tags, aliases, damage) VALUES (?, ?, ?, ?, ?, ?)",
+            """INSERT INTO documents (digest, pages, title, tags, aliases, damage, author, date, deck)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)""",
             digest,
             document.page_count,
             document.title,
             "".join(f"\n{fold(tag).lstrip('#')}/" for tag in document.tags),
             "\n".join(document.aliases),
             document.damage,
+            " ".join(document.author.encode(errors="replace").decode().split())[:_LONGEST_AUTHOR],
+            document.date,
+            document.deck,
         )
         for batch in batches:
             self._add_pages(number, batch)
+        self.identify(number)
         return number
+
+    def identify(self, document: int) -> None:
+        """Takes its date, and a scan's title, from what is stored of its first page."""
+        first = page_id(document, 1)
+        page, about = self.pages([first]).get(first), self.described([document]).get(document)
+        if not (page and about):
+            return
+        scan = unpack_recognised(data) if (data := self._recognised(first)) else Recognised("", ())
+        title = about.title
+        if not title or is_scanners(title):
+            title = headline(scan) or title
+        date = own_date(about.date, page.text, page.pictorial, scanned=bool(scan.text))
+        self._db.run("UPDATE documents SET title = ?, date = ? WHERE id = ?", title, date, document)
 
     def pages(self, ids: Iterable[int]) -> dict[int, StoredPage]:
         select = f"SELECT id, look, pictorial, label, lines, text FROM pages WHERE id {IN}"
         return {row[0]: StoredPage(*row) for row in self._db.rows(select, listed(ids))}
 
     def described(self, ids: Iterable[int]) -> dict[int, Document]:
-        """With their titles and numbers of pages."""
-        rows = self._db.rows(f"SELECT id, pages, title FROM documents WHERE id {IN}", listed(ids))
-        return {document: Document(pages, title) for document, pages, title in rows}
+        """With what a citation needs, and their numbers of pages."""
+        rows = self._db.rows(
+            f"SELECT id, pages, title, author, date FROM documents WHERE id {IN}", listed(ids)
+        )
+        return {
+            document: Document(pages, title, author=author, date=date)
+            for document, pages, title, author, date in rows
+        }
 
     def recognised_words(self, page: int) -> tuple[Word, ...]:
         data = self._recognised(page)
@@ -109,8 +135,8 @@ class DocumentStore:
         span = page_range(document)
         with self._db.transaction():
             self._db.run(
-                """UPDATE documents SET hollow = 1, digest = randomblob(32), title = '', tags = '', aliases = ''
-                WHERE id = ?""",
+                """UPDATE documents SET hollow = 1, digest = randomblob(32), title = '', tags = '', aliases = '',
+                author = '', date = '' WHERE id = ?""",
                 document,
             )
             self._db.run(
@@ -219,6 +245,8 @@ class DocumentStore:
         for page, is_scan in attached:
             if is_scan:
                 self._add_recognised(page, unpack_recognised(self._recognised(page)).text)
+                if number_of(page) == 1:
+                    self.identify(document_of(page))
         return [page for page, _ in attached]
 
     def _recognised(self, page: int) -> bytes:

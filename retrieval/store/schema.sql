@@ -12,10 +12,14 @@ CREATE TABLE documents (
     aliases TEXT NOT NULL,
     damage TEXT NOT NULL,
     live INTEGER NOT NULL DEFAULT 0,
-    hollow INTEGER NOT NULL DEFAULT 0
+    hollow INTEGER NOT NULL DEFAULT 0,
+    author TEXT NOT NULL DEFAULT '',
+    date TEXT NOT NULL DEFAULT '',
+    deck INTEGER NOT NULL DEFAULT 0
 );
 
 -- A row with gone_at is a deleted file or an earlier version, and keeps its document's results for a while.
+-- added and opened are in seconds, and pass to the row of the file's next version.
 CREATE TABLE files (
     id INTEGER PRIMARY KEY,
     path BLOB NOT NULL,
@@ -26,7 +30,10 @@ CREATE TABLE files (
     inode TEXT NOT NULL,
     document INTEGER REFERENCES documents,
     problem TEXT,
-    gone_at REAL
+    gone_at REAL,
+    added REAL NOT NULL DEFAULT 0,
+    opened REAL,
+    opened_page INTEGER
 );
 CREATE UNIQUE INDEX files_present ON files (path) WHERE gone_at IS NULL;
 CREATE INDEX files_gone ON files (path) WHERE gone_at IS NOT NULL;

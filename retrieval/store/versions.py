@@ -34,7 +34,10 @@ class Versions:
         return bool(self._meta.recall("old terms"))
 
     def renew_terms(self) -> None:
-        """A few pages, from their stored text. A hidden page has no terms, and gets them when it is shown."""
+        """A few pages, from their stored text, which also dates a document whose file is out of reach.
+
+        A hidden page has no terms, and gets them when it is shown.
+        """
         with self._db.transaction():
             after, last = self._meta.recall("old terms")
             pages = self._db.rows(
@@ -46,6 +49,8 @@ class Versions:
             )
             for page, text in pages:
                 self._documents.index(page, text)
+                if number_of(page) == 1:
+                    self._documents.identify(document_of(page))
             self._files.name_again(document_of(page) for page, _ in pages if number_of(page) == 1)
             if pages:
                 self._meta.remember("old terms", [pages[-1][0], last])

@@ -36,6 +36,15 @@ ALTER TABLE documents DROP COLUMN ocr;
 ALTER TABLE documents DROP COLUMN semantic;
 ALTER TABLE documents DROP COLUMN visual;
 ALTER TABLE documents ADD COLUMN hollow INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE documents ADD COLUMN author TEXT NOT NULL DEFAULT '';
+ALTER TABLE documents ADD COLUMN date TEXT NOT NULL DEFAULT '';
+ALTER TABLE documents ADD COLUMN deck INTEGER NOT NULL DEFAULT 0;
+
+-- Format 1 did not note when a file was added. The nearest that it knows is when the file came to its folder.
+ALTER TABLE files ADD COLUMN added REAL NOT NULL DEFAULT 0;
+ALTER TABLE files ADD COLUMN opened REAL;
+ALTER TABLE files ADD COLUMN opened_page INTEGER;
+UPDATE files SET added = iif(changed > 0, changed, modified) / 1e9;
 
 CREATE TABLE marks (
     id INTEGER PRIMARY KEY AUTOINCREMENT,

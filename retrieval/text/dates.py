@@ -1,0 +1,146 @@
+"""Finds the date that a first page gives itself. Dates are text: YYYY, YYYY-MM or YYYY-MM-DD.
+
+Month names come from Babel. The searches of dateparser take a hundred times as long, and take most numbers for dates.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from datetime import date
+from enum import IntEnum
+from functools import cache
+from typing import NamedTuple
+
+from retrieval.text.languages import ENGLISH, recognise
+from retrieval.text.terms import alike, fold
+
+_READ, _HEAD, _SHORT_LINE = 6000, 400, 30
+"""In characters: of a page, of its opening, and beside a date that stands apart."""
+_COMMON_LANGUAGES = ("pt", "nl", "it", "es", "fr", "de", ENGLISH)
+"""Always tried, since a receipt has too few words to show its language."""
+_YEAR, _NAME = r"(?P<year>(?:1[89]|20)\d\d)", r"(?<![^\W\d_])(?P<name>[^\W\d_]{3,12})\.?"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|o|\.)?"
+_START, _END = r"(?<!\d)(?<!\d[./-])", r"(?![./-]?\d)"
+_SPELLINGS = [
+    re.compile(spelling)
+    for spelling in (
+        rf"{_START}{_YEAR} ?[-/.年년] ?(?P<month>\d\d?) ?[-/.月월] ?(?P<day>\d\d?)(?!\d)",
+        rf"{_START}(?P<first>\d\d?)(?P<mark>[-/.]) ?(?P<second>\d\d?)(?P=mark) ?{_YEAR}{_END}",
+        rf"{_START}(?P<first>\d\d(?=\.\d\d)|\d\d?(?=/))(?P<mark>[/.])(?P<second>\d\d?)(?P=mark)(?P<year>\d\d){_END}",
+        rf"(?<!\d){_DAY}[ /-]*(?:of |de )?{_NAME}[ ,/-]*(?:del? )?{_YEAR}(?!\d)",
+        rf"{_NAME} *{_DAY}[ ,]+{_YEAR}(?!\d)",
+        rf"{_NAME}[ ,]+(?:de )?{_YEAR}{_END}",
+        rf"{_START}{_YEAR} ?[年년] ?(?P<month>\d\d?) ?[月월]",
+        rf"(?:©|copyright)(?: ?\(c\))? ?{_YEAR}(?!\d)",
+    )
+]
+"""The most exact first."""
+_MAY_HOLD = re.compile(r"(?:1[89]|20)\d\d|\d[./]\d\d?[./]\d")
+_LABEL = re.compile(
+    r"(?:\b(?:date|dated|issued?|published|sent|fecha|data|dato|дата)|datum|日期|日付)(?: on)?\W*(?:\w+day\W*)?$"
+)
+_OF_SOMETHING_ELSE = re.compile(
+    r"(?:\b(?:due|born|dob|until|by|before|since|deadline|accessed|retrieved|bis)\b"
+    r"|birth|expir|fallig|geburt|echeance|naissance|vencimiento|nacimiento|scadenza|verval)[^\d.]{0,14}$"
+)
+_AMERICAN, _BRITISH = re.compile(r"\$|\b[A-Z]{2} \d{5}\b"), re.compile(r"[£€₹]|\b(?:VAT|GST|Ltd)\b")
+_STORED = re.compile(r"(?!0|1[0-5])\d{4}(?:-(?:0[1-9]|1[0-2])(?:-(?:0[1-9]|[12]\d|3[01]))?)?")
+
+
+class Prominence(IntEnum):
+    IN_PROSE, IN_OPENING, APART, LABELLED = range(4)
+
+
+class _Printed(NamedTuple):
+    prominence: Prominence
+    date: str
+
+
+def own_date(stated: str, first_page: str, pictorial: bool = False, scanned: bool = False) -> str:
+    """`stated` is from the file's metadata, which for a scan or a download only says when the file was made.
+
+    So it gives way to any date on a scan, to one that stands apart on a slide or cover, and to a labelled one.
+    """
+    stated = stated if _STORED.fullmatch(stated) else ""
+    least = Prominence.IN_OPENING
+    if scanned:
+        least = Prominence.IN_PROSE
+    elif stated:
+        least = Prominence.APART if pictorial else Prominence.LABELLED
+    printed = [one for one in _printed(first_page[:_READ]) if one.prominence >= least]
+    if not printed or (not scanned and any(stated.startswith(one.date) for one in printed)):
+        return stated
+    return max(printed, key=lambda one: (one.prominence, len(one.date))).date
+
+
+def _printed(text: str) -> Iterator[_Printed]:
+    if not _MAY_HOLD.search(plain := alike(fold(text))):
+        return
+    language = recognise(text)
+    months, day_first = _months(language), _day_first(text, language)
+    offset, above = 0, ""
+    for line in filter(None, (" ".join(line.split()) for line in plain.splitlines())):
+        for (start, end), found in _dates_in(line, months, day_first):
+            before = line[:start] or (above if len(above) <= _SHORT_LINE else "")
+            if _OF_SOMETHING_ELSE.search(before):
+                continue
+            if _LABEL.search(before) and len(before) <= 2 * _SHORT_LINE:
+                yield _Printed(Prominence.LABELLED, found)
+            elif len(line) - (end - start) <= _SHORT_LINE:
+                yield _Printed(Prominence.APART, found)
+            elif found <= date.today().isoformat():
+                yield _Printed(
+                    Prominence.IN_OPENING if offset + start < _HEAD else Prominence.IN_PROSE, found
+                )
+        offset, above = offset + len(line), line
+
+
+def _dates_in(line: str, months: Mapping[str, int], day_first: bool) -> list[tuple[tuple[int, int], str]]:
+    found: dict[tuple[int, int], str] = {}
+    for spelling in _SPELLINGS if _MAY_HOLD.search(line) else ():
+        for match in spelling.finditer(line):
+            if not any(start < match.end() and match.start() < end for start, end in found):
+                with suppress(KeyError, ValueError):
+                    found[match.span()] = _date_of(match.groupdict(), months, day_first)
+    return sorted(found.items())
+
+
+def _date_of(parts: Mapping[str, str], months: Mapping[str, int], day_first: bool) -> str:
+    """Raises KeyError for a word that is no month, and ValueError for a day that no calendar has."""
+    year = int(parts["year"])
+    if year < 100:
+        year += 2000 if 2000 + year <= date.today().year + 1 else 1900
+    if "first" in parts:
+        day, month = int(parts["first"]), int(parts["second"])
+        if month > 12 or (day <= 12 and parts["mark"] != "." and not day_first):
+            day, month = month, day
+        return date(year, month, day).isoformat()
+    month = months[parts["name"]] if "name" in parts else int(parts.get("month", 1))
+    whole = date(year, month, int(parts.get("day", 1))).isoformat()
+    return "-".join(whole.split("-")[: len(parts)])
+
+
+def _day_first(text: str, language: str) -> bool:
+    """Whether 03/04 is in April: by the page's other dates, its language, its money, or else this machine's region."""
+    for first, second in re.findall(r"\b(\d\d?)/(\d\d?)/\d\d", text):
+        if (int(first) > 12) != (int(second) > 12):
+            return int(first) > 12
+    if language not in ("", ENGLISH) or _BRITISH.search(text):
+        return True
+    if _AMERICAN.search(text):
+        return False
+    from babel import default_locale
+
+    return not (default_locale("LC_TIME") or "en_US").startswith("en_US")
+
+
+@cache
+def _months(language: str) -> dict[str, int]:
+    from babel import Locale, localedata
+
+    months = {}
+    for one in filter(localedata.exists, filter(None, (*_COMMON_LANGUAGES, language))):
+        for widths in Locale(one).months.values():
+            for width in ("wide", "abbreviated"):
+                months |= {fold(name).rstrip("."): number for number, name in widths[width].items()}
+    return months | {"sept": 9, "maerz": 3, "mrz": 3}
