@@ -51,7 +51,9 @@ class Page:
     sections: tuple[tuple[int, str], ...] = ()
     """Where each section of a note starts in `text`, with the headings above it."""
     lines: tuple[tuple[int, int], ...] = ()
-    """Offsets into `text`, ascending, each with its line in the source file."""
+    """Offsets into `text`, ascending, each with its line in the source file, or its row in the sheet."""
+    words_only: bool = False
+    """One of the many further pages of a long sheet, which no model is given."""
 
 
 @dataclass(frozen=True)
@@ -162,6 +164,9 @@ class Hit:
     title: str = ""
     label: str = ""
     line: int | None = None
+    sheet: str = ""
+    row: int | None = None
+    """In a spreadsheet. A CSV file has rows, but no name for its sheet."""
     page_count: int = 1
     other_places: tuple[Place, ...] = ()
     offline: bool = False

@@ -18,6 +18,7 @@ _TYPES = {
     "type:pdf": "PDFs",
     "type:note": "Notes",
     "type:slides": "Slides",
+    "type:sheet": "Spreadsheets",
     "type:image": "Images",
     "type:document": "Word documents",
     "type:book": "Books",

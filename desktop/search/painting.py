@@ -11,7 +11,7 @@ from desktop import theme, wording
 from desktop.search.listing import HitRow, flags
 from desktop.thumbnails import Thumbnails
 from retrieval.records import Hit
-from retrieval.text.display import plain
+from retrieval.text.display import plain, sheet_and_row
 
 Index = QModelIndex | QPersistentModelIndex
 _TILE = 200
@@ -94,6 +94,8 @@ def _fold_text(row: HitRow) -> str:
 
 
 def _where(hit: Hit) -> str:
+    if hit.row:
+        return wording.sentence(sheet_and_row(hit.sheet, hit.row))
     return wording.sentence(wording.page(hit.page, hit.label)) + (f", line {hit.line}" if hit.line else "")
 
 

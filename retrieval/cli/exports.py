@@ -6,10 +6,12 @@ import re
 from collections.abc import Sequence
 
 from retrieval.records import Hit
-from retrieval.text.display import plain
+from retrieval.text.display import plain, sheet_and_row
 
 
 def position(hit: Hit) -> str:
+    if hit.row is not None:
+        return sheet_and_row(hit.sheet, hit.row)
     if hit.line is not None:
         return f"line {hit.line}"
     return f"p. {plain(hit.label)} (page {hit.page})" if hit.label else f"p. {hit.page}"
@@ -33,8 +35,10 @@ def as_csv(hits: Sequence[Hit]) -> str:
     table = csv.writer(out)
     table.writerow(["path", "page", "label", "line", "title", "score", "snippet"])
     for hit in hits:
-        path, label, title, snippet = map(_cell, (str(hit.path), hit.label, hit.title, hit.snippet))
-        table.writerow([path, hit.page, label, hit.line or "", title, f"{hit.score:.3f}", snippet])
+        path, label, title, snippet = map(
+            _cell, (str(hit.path), hit.label or hit.sheet, hit.title, hit.snippet)
+        )
+        table.writerow([path, hit.page, label, hit.line or hit.row or "", title, f"{hit.score:.3f}", snippet])
     return out.getvalue()
 
 

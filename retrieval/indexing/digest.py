@@ -10,7 +10,7 @@ from retrieval.store.files import Stat
 def digest_of(path: str, stat: Stat, notes_encoding: str, as_suffix: str = "") -> bytes:
     """Of all that decides what is read: the bytes, the format, and for text files the legacy encoding."""
     form = FORMATS[as_suffix or suffix(path)]
-    encoding = notes_encoding if form.kind in ("note", "web") else ""
+    encoding = notes_encoding if form.kind in ("note", "web", "sheet") else ""
     digest = hashlib.sha256(f"{form.edition}\0{encoding}\0".encode())
     if stat.size <= form.max_bytes:  # The reader refuses the rest at once.
         with open(path, "rb") as file:

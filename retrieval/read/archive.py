@@ -18,7 +18,9 @@ _KNOWN_METHODS = {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, z
 _OTHER_METHODS = {9: "Deflate64", 93: "Zstandard", 95: "XZ", 98: "PPMd"}
 
 
-def checked(path: Path, expected: str, *, holding: str) -> zipfile.ZipFile:
+def checked(
+    path: Path, expected: str, *, holding: str | tuple[str, ...], markup: int = MAX_MARKUP
+) -> zipfile.ZipFile:
     """`holding` starts the name of a member that every such document has."""
     start = head(path)
     if start.startswith(_COMPOUND_FILE):
@@ -33,7 +35,7 @@ def checked(path: Path, expected: str, *, holding: str) -> zipfile.ZipFile:
         # zipfile never unpacks more than a member declares, so the declared sizes can be trusted.
         members = archive.infolist()
         check_size(sum(member.file_size for member in members), MAX_UNPACKED, "once unpacked")
-        check_size(sum(markup_sizes(archive).values()), MAX_MARKUP, "of markup")
+        check_size(sum(markup_sizes(archive).values()), markup, "of markup")
         if not any(member.filename.startswith(holding) for member in members):
             raise mistaken(path, expected)
         for member in members:

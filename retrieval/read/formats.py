@@ -1,6 +1,7 @@
 """The formats that are read, and their limits. The window's process imports this, so it stays light."""
 
 from dataclasses import dataclass
+from pathlib import PurePath
 
 from retrieval.errors import Unreadable
 
@@ -16,6 +17,8 @@ MAX_STYLES = 2_000_000
 MAX_UNPACKED = 1024 * MEGABYTE
 MAX_MARKUP = 100 * MEGABYTE
 """The XML or HTML inside one zipped document."""
+MAX_SHEET_MARKUP = 400 * MEGABYTE
+MAX_CELLS = 12_000_000
 MAX_NESTING = 200
 """Of lists and quotations in Markdown."""
 MAX_OPEN_TAGS = 50_000
@@ -67,7 +70,14 @@ FORMATS: dict[str, Format] = {
     **_row(".rst", "note", 10, "rst:Rst", "retrieval.read.rst:Rst", 2),
     **_row(".html .htm .xhtml", "web", 100, "web:Web", "retrieval.read.web:Web", 2),
     **_row(".docx", "document", 1024, "docx:Docx", "retrieval.read.docx:Docx", 2),
+    **_row(".xlsx .xlsm .xls .ods .csv .tsv", "sheet", 200, "sheets:Sheets", "sheets", 1),
     **_row(".epub", "book", 1024, "epub:Epub", "retrieval.read.epub:Epub", 2),
     **_row(".pptx", "slides", 1024, "slides:Slides", "retrieval.read.slides:Slides", 2),
     **_row(_PICTURES, "image", 1024, "image:Photo", "retrieval.read.image:Photo", 1),
 }
+
+
+def has_rows(path: PurePath) -> bool:
+    """Its pages' labels name sheets, and their lines are rows."""
+    form = FORMATS.get(path.suffix.lower())
+    return form is not None and form.kind == "sheet"

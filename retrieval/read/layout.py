@@ -45,9 +45,13 @@ def lay_out(blocks: Sequence[Block]) -> pymupdf.DisplayList:
             width = max(width, _table_width(group) + 2 * _MARGIN)
         else:
             parts += map(_element, group)
-    story = pymupdf.Story("".join(parts), _CSS)
-    _, filled = story.place((_MARGIN, _MARGIN, width - _MARGIN, _ENDLESS))
-    page = mupdf.FzRect(0, 0, width, max(_HEIGHT, round(filled[3]) + _MARGIN))
+    return typeset("".join(parts), _CSS, width, _HEIGHT, _MARGIN)
+
+
+def typeset(html: str, css: str, width: int, least_height: int, margin: int) -> pymupdf.DisplayList:
+    story = pymupdf.Story(html, css)
+    _, filled = story.place((margin, margin, width - margin, _ENDLESS))
+    page = mupdf.FzRect(0, 0, width, max(least_height, round(filled[3]) + margin))
     drawing = mupdf.FzDisplayList(page)
     device = mupdf.fz_new_list_device(drawing)
     mupdf.fz_draw_story(story.this, device, mupdf.FzMatrix())

@@ -1,11 +1,12 @@
 """Turns ranked page ids into hits: places, snippets and explanations, with twins folded into one."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from retrieval.records import Document, Hit, Place
+from retrieval.read.formats import has_rows
+from retrieval.records import Document, Hit, Place, Span
 from retrieval.search.ranking import Ranked
 from retrieval.search.twins import Twins
 from retrieval.store.catalog import Catalog
@@ -60,12 +61,12 @@ def _hit(group: Sequence[_Found], matcher: Matcher, closest: bool, newest: bool)
     ranked, page, _, document = chosen = max(
         equals, key=lambda one: max(file.stat.modified for file in one.files)
     )
-    offset, snippet, marks, passage = excerpt(
-        page.text, matcher.occurrences(page.text), ranked.weights, ranked.meant
-    )
+    matches = matcher.occurrences(page.text)
+    offset, snippet, marks, passage = excerpt(page.text, matches, ranked.weights, ranked.meant)
     place = next((place for place in chosen.places() if os.path.exists(place.path)), None)
     shown = place or chosen.places()[0]
     file = next(file for file in chosen.files if file.path == shown.path)
+    in_sheet = has_rows(shown.path)
     return Hit(
         shown.path,
         shown.page,
@@ -76,8 +77,10 @@ def _hit(group: Sequence[_Found], matcher: Matcher, closest: bool, newest: bool)
         passage=passage,
         weights=dict(ranked.weights),
         title=document.title,
-        label=page.label,
-        line=page.line_at(offset),
+        label="" if in_sheet else page.label,
+        line=None if in_sheet else page.line_at(offset),
+        sheet=page.label if in_sheet else "",
+        row=(_best_row(page, matches, ranked.weights) or page.line_at(offset)) if in_sheet else None,
         page_count=document.page_count,
         other_places=tuple(other for found in group for other in found.places() if other != shown),
         offline=place is None,
@@ -86,6 +89,19 @@ def _hit(group: Sequence[_Found], matcher: Matcher, closest: bool, newest: bool)
         author=document.author,
         date=document.date,
         changed=_day(file.stat.modified),
+    )
+
+
+def _best_row(
+    page: StoredPage, matches: Sequence[tuple[Span, Term]], weights: Mapping[str, float]
+) -> int | None:
+    """The row that holds most of the query. The first is the header, which gives way to any other."""
+    rows: dict[int | None, set[str]] = {}
+    for (start, _), term in matches:
+        rows.setdefault(page.line_at(start), set()).add(term.label)
+    first = page.line_at(0)
+    return max(
+        rows, key=lambda row: (row != first, sum(weights.get(one, 0) for one in rows[row])), default=None
     )
 
 

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from retrieval.errors import ChildFailed, Refused, Unreadable
 from retrieval.process.child import Child, Recipe
+from retrieval.read.formats import has_rows
 from retrieval.read.reader import Reader
 from retrieval.records import Box, Document, Pixels, Place, Word
 from retrieval.store.catalog import Catalog
@@ -49,7 +50,8 @@ class Viewer:
         return page.text.replace(SOFT_HYPHEN, "")
 
     def line(self, place: Place) -> int | None:
-        return self.page(place).line_at(0)
+        page = self.page(place)
+        return None if has_rows(place.path) else page.line_at(0)
 
     def may_send(self, place: Place) -> bool:
         """While there is any mark, a page that is not in the library cannot be vouched for."""

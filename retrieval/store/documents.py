@@ -216,9 +216,10 @@ class DocumentStore:
             page, at = read.page, page_id(document, read.page.number)
             rows.append((at, page.pictorial, page.label, json.dumps(page.lines), page.text))
             terms.append((at, read.stems, read.words))
-            offered.append(
-                Offered(at, page.text, page.pictorial, read.stretches, page.needs_ocr, page.needs_ocr)
-            )
+            if not page.words_only:
+                offered.append(
+                    Offered(at, page.text, page.pictorial, read.stretches, page.needs_ocr, page.needs_ocr)
+                )
         self._db.run_many(
             "INSERT INTO pages (id, pictorial, label, lines, text) VALUES (?, ?, ?, ?, ?)", rows
         )

@@ -167,7 +167,9 @@ class InputStore:
                 live,
             )
             for page, text, pictorial, look in self._db.rows(
-                "SELECT id, text, pictorial, look FROM pages WHERE id BETWEEN ? AND ?", *span
+                """SELECT id, text, pictorial, look FROM pages WHERE id BETWEEN ? AND ?
+                AND EXISTS (SELECT 1 FROM inputs WHERE page = pages.id)""",
+                *span,
             )
         ]
 

@@ -23,3 +23,7 @@ def size(count: int) -> str:
     return (
         f"{count / 1e9:.1f} GB" if count >= 1e9 else f"{count / 1e6:.0f} MB" if count >= 1e6 else "under 1 MB"
     )
+
+
+def sheet_and_row(sheet: str, row: int) -> str:
+    return f"{plain(sheet)}, row {row}" if sheet else f"row {row}"

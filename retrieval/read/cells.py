@@ -1,0 +1,78 @@
+"""What every kind of spreadsheet is parsed into."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from functools import lru_cache
+from typing import NamedTuple
+
+from xlfmt import format_value
+
+from retrieval.read.payloads import without_payloads
+
+Value = str | float | bool | date | time | timedelta
+"""An empty cell holds ""."""
+# Excel shows these as the computer's locale writes dates, and an index must read the same on every computer.
+_LOCAL_DATES = {"mm-dd-yy": "yyyy-mm-dd", "m/d/yy": "yyyy-mm-dd", "m/d/yy h:mm": "yyyy-mm-dd hh:mm"}
+_SHORTEST_WITH_PAYLOAD = 300
+
+
+class Look(NamedTuple):
+    number_format: str = "General"
+    bold: bool = False
+    fill: tuple[int, int, int] | None = None
+
+
+PLAIN = Look()
+
+
+class Row(NamedTuple):
+    number: int
+    values: Sequence[Value]
+    """From the first column."""
+    looks: Sequence[Look] = ()
+    """May end before `values` does."""
+
+    def look(self, column: int) -> Look:
+        return self.looks[column] if column < len(self.looks) else PLAIN
+
+    def shown(self) -> list[str]:
+        return [_shown(value, self.look(column).number_format) for column, value in enumerate(self.values)]
+
+
+class Sheet(NamedTuple):
+    name: str
+    rows: Iterable[Row]
+
+
+@dataclass(frozen=True)
+class Workbook:
+    sheets: Iterable[Sheet]
+    """Read as they are asked for: each sheet's rows must be used up before the next sheet is taken."""
+    title: str = ""
+    author: str = ""
+    date: str = ""
+
+
+def _shown(value: Value, number_format: str) -> str:
+    if not isinstance(value, str):
+        value = _formatted(value, number_format)
+    elif len(value) > _SHORTEST_WITH_PAYLOAD:
+        value = without_payloads(value.encode(errors="replace"))
+    return " ".join(value.split())
+
+
+@lru_cache(maxsize=10_000, typed=True)
+def _formatted(value: Value, number_format: str) -> str:
+    if number_format.lower() not in ("general", "@", ""):
+        try:
+            text = str(format_value(value, _LOCAL_DATES.get(number_format, number_format)))
+        except (ArithmeticError, LookupError, TypeError, ValueError):
+            text = "#"
+        if not text.startswith("#") or text.strip("#"):  # Else the format cannot show this value.
+            return text
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, float):  # Excel would shorten a barcode to 4.00638E+12.
+        return f"{value:.0f}" if value.is_integer() and abs(value) < 1e16 else f"{value:.11g}"
+    return value.isoformat(" ") if isinstance(value, datetime) else str(value)

@@ -1,0 +1,148 @@
+"""Excel's zipped workbooks. Formulas are never worked out: a cell has the value that was saved with it.
+
+calamine gives the values, ten times as fast as openpyxl and from more producers' files. It knows no number
+formats, so openpyxl gives the cells' looks, as far down as is quick.
+"""
+
+import logging
+import warnings
+import zipfile
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from openpyxl.packaging.relationship import get_dependents, get_rels_path
+from openpyxl.reader.excel import ExcelReader
+from openpyxl.styles.colors import COLOR_INDEX
+from openpyxl.styles.numbers import BUILTIN_FORMATS, BUILTIN_FORMATS_MAX_SIZE
+from openpyxl.styles.stylesheet import apply_stylesheet
+from openpyxl.utils.cell import coordinate_to_tuple
+from openpyxl.worksheet._reader import WorkSheetParser
+from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum
+
+from retrieval.read import archive
+from retrieval.read.cells import PLAIN, Look, Row, Sheet, Value, Workbook
+from retrieval.read.formats import MAX_CELLS, check
+
+log = logging.getLogger(__name__)
+_MOST_STYLED_CELLS = 50_000
+"""In one sheet. Further down, a cell looks like the last one seen in its column."""
+_THEME_ORDER = ("lt1", "dk1", "lt2", "dk2", *(f"accent{number}" for number in range(1, 7)))
+
+warnings.filterwarnings("ignore", module="openpyxl")
+
+
+def read(path: Path, package: zipfile.ZipFile) -> Workbook:
+    with path.open("rb") as file:  # Given a path, calamine would go by its suffix.
+        book = CalamineWorkbook.from_filelike(file)
+    about = book.workbook_properties
+    day = about.created.date().isoformat() if about.created else ""
+    return Workbook(_sheets(book, _Extras(path, package)), about.title or "", about.creator or "", day)
+
+
+def _sheets(book: CalamineWorkbook, extras: "_Extras") -> Iterator[Sheet]:
+    with book:
+        for sheet in book.sheets_metadata:
+            if sheet.typ == SheetTypeEnum.WorkSheet:
+                yield Sheet(sheet.name, _rows(book, sheet.name, extras))
+
+
+def _rows(book: CalamineWorkbook, name: str, extras: "_Extras") -> Iterator[Row]:
+    looks, further_down = extras.looks(name)
+    remarks = extras.remarks(name)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+    if sheet.start:
+        margin: list[Value] = [""] * sheet.start[1]
+        for number, cells in enumerate(sheet.iter_rows(preserve_errors=True), 1):
+            values = [cell.value if isinstance(cell, CellError) else cell for cell in cells]
+            yield Row(number, [*margin, *values, *remarks.pop(number, ())], looks.get(number, further_down))
+    for number in sorted(remarks):
+        yield Row(number, remarks[number])
+
+
+class _Extras:
+    """What calamine leaves out. Where openpyxl cannot read a file, its values do without."""
+
+    def __init__(self, path: Path, package: zipfile.ZipFile) -> None:
+        self._package = package
+        self._parts: dict[str, str] = {}
+        self._look = cache(self._read_look)
+        try:
+            with path.open("rb") as file:
+                reader = ExcelReader(file, read_only=True, keep_links=False)
+                reader.read_manifest()
+                reader.read_workbook()
+                parts = {sheet.name: link.target for sheet, link in reader.parser.find_sheets()}
+            apply_stylesheet(package, reader.wb)
+            self._book, self._parts = reader.wb, parts
+        except Exception:
+            log.info("The workbook's styles cannot be read", exc_info=True)
+
+    def looks(self, sheet: str) -> tuple[dict[int, tuple[Look, ...]], tuple[Look, ...]]:
+        """Those of each of the first rows, and those for the rest."""
+        by_row: dict[int, tuple[Look, ...]] = {}
+        latest: dict[int, Look] = {}
+        seen = width = 0
+        for number, cells in self._cells(sheet):
+            if filled := [cell for cell in cells if cell["value"] is not None]:
+                width = max(width, filled[-1]["column"])
+                # calamine takes memory for the empty cells between the filled ones too.
+                check(number * width, MAX_CELLS, "cells, counting the empty ones between")
+                own = {cell["column"]: self._look(cell["style_id"] or 0) for cell in cells[:width]}
+                own |= {cell["column"]: self._look(cell["style_id"] or 0) for cell in filled}
+                by_row[number] = tuple(own.get(column + 1, PLAIN) for column in range(width))
+                latest |= own
+            if (seen := seen + len(cells)) > _MOST_STYLED_CELLS:
+                break
+        formats = (latest.get(column + 1, PLAIN).number_format for column in range(width))
+        return by_row, tuple(map(Look, formats))
+
+    def remarks(self, sheet: str) -> dict[int, list[str]]:
+        """The text of comments and text boxes, by the row that each is fixed to."""
+        found = defaultdict(list)
+        links = get_rels_path(self._parts.get(sheet, ""))
+        for link in get_dependents(self._package, links) if links in self._package.NameToInfo else ():
+            if link.Type.endswith("/comments"):
+                for comment in archive.xml(self._package, link.target).iter("{*}comment"):
+                    found[coordinate_to_tuple(comment.get("ref", "A1"))[0]].append(_text(comment))
+            elif link.Type.endswith("/drawing"):
+                for anchor in archive.xml(self._package, link.target):
+                    if text := " ".join(map(_text, anchor.iter("{*}p"))).strip():
+                        found[int(anchor.findtext("{*}from/{*}row") or 0) + 1].append(text)
+        return found
+
+    def _cells(self, sheet: str) -> Iterator[tuple[int, list[dict[str, Any]]]]:
+        if sheet not in self._parts:
+            return
+        try:
+            with self._package.open(self._parts[sheet]) as file:
+                yield from WorkSheetParser(file, defaultdict(str), data_only=True).parse()
+        except (KeyError, SyntaxError, TypeError, ValueError):
+            log.info("The sheet's styles cannot be read", exc_info=True)
+
+    def _read_look(self, number: int) -> Look:
+        try:
+            style = self._book._cell_styles[number]
+            custom = style.numFmtId - BUILTIN_FORMATS_MAX_SIZE
+            code = self._book._number_formats[custom] if custom >= 0 else BUILTIN_FORMATS.get(style.numFmtId)
+            fill = self._book._fills[style.fillId]
+            colour = self._colour(fill.fgColor) if getattr(fill, "patternType", None) == "solid" else None
+            return Look(code or "General", bool(self._book._fonts[style.fontId].b), colour)
+        except (IndexError, ValueError):
+            return PLAIN
+
+    def _colour(self, colour: Any) -> tuple[int, int, int]:
+        code = COLOR_INDEX[colour.value] if colour.type == "indexed" else str(colour.value)
+        if colour.type == "theme":
+            theme = archive.xml(self._package, "xl/theme/theme1.xml")
+            entry = theme.find(f".//{{*}}clrScheme/{{*}}{_THEME_ORDER[colour.value]}/*")
+            code = "" if entry is None else entry.get("lastClr") or entry.get("val", "")
+        goal = 255 if colour.tint > 0 else 0
+        red, green, blue = (round(one + (goal - one) * abs(colour.tint)) for one in bytes.fromhex(code[-6:]))
+        return red, green, blue
+
+
+def _text(element: Any) -> str:
+    return "".join(run.text or "" for run in element.iter("{*}t"))
