@@ -19,7 +19,7 @@ from retrieval import stages
 from retrieval.store.database import PAGE_BITS, Database
 from retrieval.store.inputs import InputStore
 
-_RELEASED = Path(__file__).parents[1] / "tests" / "store" / "released" / "format-1.zip"
+RELEASED = Path(__file__).parents[1] / "tests" / "store" / "released" / "format-1.zip"
 _FIRST_ID = 1000
 """Above those that the released catalog uses."""
 _PAGES_A_DOCUMENT, _CHARACTERS_A_PAGE = 10, 3000
@@ -59,7 +59,7 @@ def fill(catalog: Path, pages: int) -> None:
 
 
 def run(pages: int) -> dict[str, float]:
-    with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(_RELEASED) as released:
+    with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(RELEASED) as released:
         fill(Path(released.extract("catalog.sqlite", folder)), pages)
         started = time.process_time()
         with closing(Database(Path(folder))) as db:

@@ -24,10 +24,12 @@ from retrieval.records import (
     Heatmap,
     ModelInfo,
     Outgoing,
+    Overview,
     Pixels,
     Place,
     Purge,
     Results,
+    Shelf,
     Status,
     Word,
 )
@@ -158,6 +160,21 @@ class Library:
 
     def related_words(self, query: str) -> list[str]:
         return self._engine.related_words(query)
+
+    # Browsing
+
+    def overview(self) -> Overview:
+        return self._engine.browser.overview()
+
+    def complete(self, query: str) -> tuple[Shelf, ...]:
+        """The ways to finish the filter that the query ends in."""
+        return self._engine.browser.complete(query)
+
+    def note_opened(self, place: Place) -> None:
+        self._engine.browser.note_opened(_place(place))
+
+    def forget_opened(self) -> None:
+        self._engine.browser.forget_opened()
 
     # Pages
 

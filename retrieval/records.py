@@ -201,6 +201,26 @@ class Results:
     final: bool = True
     unreached: dict[str, int] = field(default_factory=dict)
     """The rankers that have yet to reach some pages, each with their number."""
+    documents: int | None = None
+    """How many pass the filters, where the query has nothing else. Each hit then stands for one of them."""
+
+
+@dataclass(frozen=True)
+class Shelf:
+    """A folder, a tag or another value of a filter, with the query that lists it."""
+
+    name: str
+    query: str
+    documents: int | None = None
+
+
+@dataclass(frozen=True)
+class Overview:
+    opened: tuple[Hit, ...] = ()
+    """The page at which each of the last documents was left."""
+    added: tuple[Hit, ...] = ()
+    folders: tuple[Shelf, ...] = ()
+    tags: tuple[Shelf, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,8 @@ class Found:
     page: int
     page_count: int
     title: str
+    author: str
+    date: str
     snippet: str
     score: float
     weak: bool
@@ -80,7 +82,8 @@ def serve(library: Library) -> None:
         """Finds the best pages for words or a question.
 
         Syntax: "a phrase", -word, prefix*, file:"name.pdf", in:folder, type:pdf, tag:name, after:2024-01-31,
-        before:2025-01-31. A hit is `weak` if it matches poorly, `closest` if the phrase asked for is nowhere,
+        before:2025-01-31, dated:2023..2024-06, sort:date. Filters alone list documents.
+        A hit is `weak` if it matches poorly, `closest` if the phrase asked for is nowhere,
         and `offline` if its drive is away, which leaves only its text. Misspelt words are corrected,
         and `corrected_query` says to what, unless `as_typed` is set.
         """
@@ -93,6 +96,8 @@ def serve(library: Library) -> None:
                     page=hit.page,
                     page_count=hit.page_count,
                     title=hit.title,
+                    author=hit.author,
+                    date=hit.date,
                     snippet=hit.snippet,
                     score=hit.score,
                     weak=hit.weak,

@@ -52,6 +52,8 @@ def print_results(results: Results) -> None:
         print(
             f"{styled(plain(hit.path), 'bold')}  {position(hit)}  {styled(', '.join([*hit.matched, *flags]), 'dim')}"
         )
+        if about := " · ".join(filter(None, (hit.title, hit.date))):
+            print(f"    {styled(plain(about), 'dim')}")
         edges = [0, *(edge for mark in hit.marks for edge in mark), len(hit.snippet)]
         parts = [plain(hit.snippet[start:end]) for start, end in pairwise(edges)]
         if hit.snippet:
@@ -60,7 +62,9 @@ def print_results(results: Results) -> None:
             print(styled("    region " + ",".join(f"{edge:.2f}" for edge in hit.region), "dim"))
         for other in hit.other_places[:3]:
             print(styled(f"    also {plain(other.path)}  p. {other.page}", "dim"))
-    if results.unreached:
+    if (results.documents or 0) > len(results.hits):
+        note(f"These are {len(results.hits):,} of {results.documents:,} documents. --all lists every one.")
+    if results.unreached and results.documents is None:
         reached = ", ".join(f"{stage} {results.coverage[stage]:,}" for stage in results.unreached)
         note(f"Not every stage has reached all {results.pages:,} pages: {reached}.")
     sys.stdout.flush()

@@ -9,6 +9,7 @@ from pymupdf import mupdf
 
 from retrieval.errors import Unreadable
 from retrieval.read import drawing, text_layer, titles
+from retrieval.read.decks import is_deck
 from retrieval.read.formats import MEGABYTE
 from retrieval.read.hyphens import SOFT, join_text
 from retrieval.read.source import Source, head, mistaken
@@ -42,7 +43,7 @@ class Pdf(Source):
 
     def describe(self) -> Document:
         title = titles.trusted(self._file.metadata.get("title")) or self._largest_text()
-        return Document(self.page_count, title, damage=self._damage())
+        return Document(self.page_count, title, damage=self._damage(), deck=is_deck(self._file))
 
     def page(self, number: int) -> Page:
         pymupdf.TOOLS.reset_mupdf_warnings()  # They pile up for the life of the process.

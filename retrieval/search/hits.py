@@ -54,6 +54,15 @@ def hits_of(
     return tuple(_hit(group, matcher, closest, versions) for group in groups.values())
 
 
+def documents_of(
+    catalog: Catalog, pages: Sequence[int], scope: Scope, matched: tuple[str, ...] = ()
+) -> tuple[Hit, ...]:
+    """Each page stands for its document. None folds, since two documents may have the same cover."""
+    found = _loaded(catalog, [Ranked(page, 0.0, matched) for page in pages], scope)
+    matcher = Matcher(())
+    return tuple(_hit([one], matcher, closest=False, newest=False) for one in found)
+
+
 def _hit(group: Sequence[_Found], matcher: Matcher, closest: bool, newest: bool) -> Hit:
     """It has the best page's score. It shows the newest of those that the query does not tell from that one."""
     best = group[0].ranked

@@ -8,9 +8,9 @@ from retrieval.store.fulltext import expression, match_of
 from retrieval.store.ids import NO_IDS
 from retrieval.store.scope import Scope
 from retrieval.text.query import Query
-from retrieval.text.reports import UNCONFIRMED
+from retrieval.text.reports import NO_FILE_PASSES, UNCONFIRMED
 
-_KINDS = {suffix: form.kind for suffix, form in FORMATS.items()}
+KINDS = {suffix: form.kind for suffix, form in FORMATS.items()}
 
 
 def resolve(query: Query, catalog: Catalog, sendable_only: bool = False) -> Scope:
@@ -22,8 +22,9 @@ def resolve(query: Query, catalog: Catalog, sendable_only: bool = False) -> Scop
         division = catalog.withheld.division()
         documents, pages = division.sendable, division.sendable_pages
         excluded.append(division.twins)
-    if query.filters:
-        passed, notices = catalog.filters.passing(query.filters, _KINDS)
+    if query.filters or query.lists:
+        order = query.order if query.lists else ""
+        passed, notices = catalog.filters.passing(query.filters, KINDS, order, private=not sendable_only)
         if documents is not None:
             sendable = set(documents.tolist())
             passed = [file for file in passed if file.document in sendable]
@@ -31,7 +32,7 @@ def resolve(query: Query, catalog: Catalog, sendable_only: bool = False) -> Scop
         files, pages = frozenset(file.id for file in passed), sum(lengths.values())
         documents = np.fromiter(lengths, np.int64)
         if not passed and not notices:
-            notices.append("No file matches the filters.")
+            notices.append(NO_FILE_PASSES)
     if sendable_only and catalog.marks.unconfirmed:
         notices = [UNCONFIRMED]
     if query.phrases:

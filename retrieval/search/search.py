@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from retrieval import stages
 from retrieval.records import Results
-from retrieval.search.hits import hits_of
+from retrieval.search.hits import documents_of, hits_of
+from retrieval.search.order import ordered, reordered
 from retrieval.search.phrases import Phrases
 from retrieval.search.ranking import CANDIDATES, Proposal, Ranked, gather, rank
 from retrieval.search.scope import resolve
@@ -14,7 +15,7 @@ from retrieval.stages.bm25 import Bm25
 from retrieval.stages.queries import QueryModels
 from retrieval.stages.stage import Asked
 from retrieval.store.catalog import Catalog
-from retrieval.store.ids import page_id
+from retrieval.store.ids import NO_IDS, document_of, page_id
 from retrieval.store.scope import Scope
 from retrieval.text.query import Query, Term, parse
 
@@ -55,14 +56,27 @@ class Search:
 
     def rank(self, proposals: Sequence[Proposal]) -> list[Ranked]:
         if not (self.query.terms or self.query.plain):
-            return self._browse(proposals)
+            return []
         by_words = any(proposal.ranker is self._words for proposal in proposals)
         complete = self._words.complete
         exact = complete.tolist() if by_words and (self._exhaustive or len(complete) <= CANDIDATES) else []
         lifted = self._rare_and_exact(exact)
+        if (order := self.query.sort) and by_words and not exact:  # The newest may be far from the best.
+            exact = ordered(self._catalog, complete, order)[: self.depth].tolist()
         pages = exact if self._exhaustive else gather(proposals, exact)
         contested = len(proposals) > 1 or len(exact) > 1
-        return rank(proposals, self._words, pages, lifted if contested else (), self.query.plain)
+        ranking = rank(proposals, self._words, pages, lifted if contested else (), self.query.plain)
+        return reordered(self._catalog, ranking, order) if order else ranking
+
+    def listing(self) -> Results:
+        """For filters alone: the first page of each document that passes them, or the one last opened."""
+        catalog, scope = self._catalog, self.asked.scope
+        firsts = scope.narrowed(page_id(NO_IDS if scope.documents is None else scope.documents, 1))
+        shown = firsts[: None if self._exhaustive else self.limit]
+        opened = self.query.order == "opened"
+        pages = catalog.shelves.last_pages(document_of(shown).tolist()) if opened else shown.tolist()
+        hits = documents_of(catalog, pages, scope, tuple(stage.name for stage in stages.immediate()))
+        return replace(no_hits(catalog, self._typed, *self.notices), hits=hits, documents=len(firsts))
 
     def results(self, ranking: Sequence[Ranked], final: bool = True) -> Results:
         catalog, scope = self._catalog, self.asked.scope
@@ -104,16 +118,6 @@ class Search:
         if 1 < len(complete) <= CANDIDATES:
             complete = self._words.as_typed(complete) or complete
         return set(complete) if len(complete) <= _RARE_PAGES and len(self._words.terms) <= 8 else set()
-
-    def _browse(self, proposals: Sequence[Proposal]) -> list[Ranked]:
-        """Filters alone list the first page of each document that passes them, newest first."""
-        scope = self.asked.scope
-        if not self.query.filters or scope.documents is None:
-            return []
-        firsts = scope.narrowed(page_id(scope.documents, 1))
-        listed = firsts[: None if self._exhaustive else 2 * self.depth]
-        matched = tuple(proposal.stage.name for proposal in proposals)
-        return [Ranked(page, 0.0, matched) for page in listed.tolist()]
 
 
 def no_hits(catalog: Catalog, query: str, *notices: str) -> Results:

@@ -37,6 +37,9 @@ class Searcher:
         """With `in_steps`, each quicker ranking comes before the final one."""
         query, chosen = parse(text), stages.ranking(using)
         search = Search(self._catalog, self._queries, query, limit, exhaustive, sendable_only, as_typed)
+        if query.lists:
+            yield search.listing()
+            return
         if exhaustive or not query.plain:  # There is nothing for a model to do.
             chosen = stages.immediate()
         quick = [self._propose(search, stage) for stage in chosen if not isinstance(stage, Encoding)]

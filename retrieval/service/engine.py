@@ -13,6 +13,7 @@ from retrieval.indexing.demands import Demand
 from retrieval.indexing.indexer import Indexer
 from retrieval.process.signals import Changes
 from retrieval.records import Finding, Place, Purge, Status
+from retrieval.search.browsing import Browser
 from retrieval.search.heatmap import Heatmaps
 from retrieval.search.picture import PictureSearch
 from retrieval.search.searcher import Searcher
@@ -45,6 +46,7 @@ class Engine:
         self.viewer = Viewer(catalog, file)
         queries = QueryModels(catalog, models)
         self.searcher = Searcher(catalog, models, queries)
+        self.browser = Browser(catalog, file, self.viewer)
         self.similar = Similar(catalog, self.viewer, queries)
         self.pictures = PictureSearch(catalog, self.viewer, queries)
         self.heatmaps = Heatmaps(catalog, self.viewer, queries)

@@ -22,6 +22,7 @@ from retrieval.store.replaced import Replaced
 from retrieval.store.results import KEEP_SECONDS, ResultStore
 from retrieval.store.scrubbing import Scrubbing
 from retrieval.store.setbacks import Setbacks
+from retrieval.store.shelves import Shelves
 from retrieval.store.stage import StoredStage
 from retrieval.store.versions import Versions
 from retrieval.store.withheld import Withheld
@@ -47,6 +48,7 @@ class Catalog:
             self.scrubbing = Scrubbing(db)
             self.replaced = Replaced(db, self.documents, self.files, self.scrubbing)
             self.filters = Filters(db)
+            self.shelves = Shelves(db)
             self.backlog = Backlog(db)
             self.setbacks = Setbacks(db)
             self.counts = Counts(db, stages)

@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import date, datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -94,6 +95,7 @@ class FileStore:
     ) -> None:
         """Records what the file holds now. What it held before stays until `settle` lets it go."""
         with self._db.transaction():
+            history = self._history(path, stat)
             # Dropping the row of the same content first keeps touches and undone edits from piling up.
             same = "path = ? AND document IS ?", os.fsencode(path), document
             self._db.run(f"DELETE FROM files WHERE gone_at IS NOT NULL AND {same[0]}", *same[1:])
@@ -116,6 +118,9 @@ class FileStore:
                 *stat,
                 document,
                 problem,
+            )
+            self._db.run(
+                "UPDATE files SET (added, opened, opened_page) = (?, ?, ?) WHERE id = ?", *history, file
             )
             if document:
                 self._marks.catch(path, document, by_name=fresh)
@@ -182,6 +187,16 @@ class FileStore:
 
     def expire(self, seconds: float = KEEP_SECONDS) -> bool:
         return self._delete("gone_at IS NOT NULL AND gone_at <= ?", time.time() - seconds)
+
+    def _history(self, path: str, stat: Stat) -> tuple[object, ...]:
+        """When it was added and opened, and at which page. An edit keeps these, also by deleting and writing."""
+        for where in ("gone_at IS NULL", "gone_at IS NOT NULL ORDER BY gone_at DESC"):
+            select = f"SELECT added, opened, opened_page FROM files WHERE path = ? AND {where}"
+            if rows := self._db.rows(select, os.fsencode(path)):
+                return tuple(rows[0])
+        # Not the moment of reading, or the oldest file of a folder, which is read last, would be the latest.
+        midnight = datetime.combine(date.today(), datetime.min.time()).timestamp()
+        return min(max(stat.changed / 1e9, midnight), time.time()), None, None
 
     def _delete(self, where: str, *args: object) -> bool:
         with self._db.transaction():

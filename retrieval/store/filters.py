@@ -1,18 +1,30 @@
-"""Finds the files that pass a query's filters."""
+"""Finds the files that pass a query's filters, and puts them in order."""
 
+import math
 import os
 import re
-from collections.abc import Mapping, Sequence
-from datetime import datetime
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date, datetime, time
 from pathlib import Path
 from typing import NamedTuple
 
-from retrieval.store.database import Database
+from retrieval.store.database import IN, Database, listed
 from retrieval.store.paths import folded
-from retrieval.text.query import Filter
+from retrieval.text.periods import days, period
+from retrieval.text.query import SORTS, Filter
 from retrieval.text.terms import fold
 
+PRESENT = "FROM files JOIN documents ON documents.id = document WHERE gone_at IS NULL"
 _ENDS_WITH = "substr(folded, -length(?)) = ?"
+_FIRST_DAY = "substr(date || '-01-01', 1, 10)"
+_LAST_DAY = "date || CASE length(date) WHEN 4 THEN '-12-31' WHEN 7 THEN '-28' ELSE '' END"
+ORDERS = {
+    "date": f"iif(date = '', modified / 1e9, (julianday({_FIRST_DAY}) - 2440587) * 86400) DESC, modified DESC",
+    "added": "added DESC, modified DESC",
+    "opened": "opened DESC",
+}
+"""A document without a date of its own goes by its file's. The order of names is made outside SQL."""
+_NUMBER = re.compile(r"\d+")
 
 
 class Passed(NamedTuple):
@@ -26,16 +38,21 @@ class Filters:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def passing(self, filters: Sequence[Filter], kinds: Mapping[str, str]) -> tuple[list[Passed], list[str]]:
-        """The files, newest first, and what is wrong with any filter. `kinds` has each suffix's kind.
+    def passing(
+        self, filters: Sequence[Filter], kinds: Mapping[str, str], order: str = "", private: bool = True
+    ) -> tuple[list[Passed], list[str]]:
+        """The files, and what is wrong with any filter. `kinds` has each suffix's kind.
 
-        Filters of one name are alternatives, but for tags and dates, which must all hold.
+        Filters of one name are alternatives, but for tags, `after` and `before`, which must all hold.
+        Unless the search is `private`, nothing may be learnt of what the user has opened.
         """
         groups: dict[object, list[str]] = {}
         values: dict[object, list[object]] = {}
         faults = []
         for one in filters:
             try:
+                if one.name == "opened" and not private:
+                    raise ValueError("opened: is private, so a search whose hits may be sent cannot use it.")
                 condition, args = self._condition(one, kinds)
             except ValueError as error:
                 faults.append(str(error))
@@ -43,14 +60,21 @@ class Filters:
             group = one if one.negated or one.name in ("tag", "after", "before") else one.name
             groups.setdefault(group, []).append(f"NOT ({condition})" if one.negated else f"({condition})")
             values.setdefault(group, []).extend(args)
-        rows = self._db.rows(
-            "SELECT files.id, document, path, pages FROM files JOIN documents ON documents.id = document"
-            " WHERE gone_at IS NULL"
-            + "".join(f" AND ({' OR '.join(conditions)})" for conditions in groups.values())
-            + " ORDER BY modified DESC",
-            *(value for group in values.values() for value in group),
-        )
-        return list(map(Passed._make, rows)), faults
+        where = "".join(f" AND ({' OR '.join(conditions)})" for conditions in groups.values())
+        return self._select(where, [value for group in values.values() for value in group], order), faults
+
+    def ordered(self, documents: Iterable[int], order: str) -> list[int]:
+        files = self._select(f" AND document {IN}", [listed(documents)], order)
+        return list(dict.fromkeys(file.document for file in files))
+
+    def _select(self, where: str, args: Sequence[object], order: str) -> list[Passed]:
+        columns = "files.id, document, path, pages"
+        if order == "name":
+            rows = self._db.rows(f"SELECT {columns}, title, folded {PRESENT}{where}", *args)
+            rows.sort(key=lambda row: _natural(fold(row[4]) or row[5].rpartition("/")[2]))
+            return [Passed._make(row[:4]) for row in rows]
+        ordering = f" ORDER BY {ORDERS[order]}" if order else ""
+        return list(map(Passed._make, self._db.rows(f"SELECT {columns} {PRESENT}{where}{ordering}", *args)))
 
     def _condition(self, one: Filter, kinds: Mapping[str, str]) -> tuple[str, list[object]]:
         value = folded(one.value)
@@ -76,14 +100,34 @@ class Filters:
             if not endings:
                 known = ", ".join(dict.fromkeys(kinds.values()))
                 raise ValueError(f"type: takes an extension or one of {known}.")
-            return " OR ".join("folded LIKE ?" for _ in endings), [f"%{end}" for end in endings]
+            decks = " OR deck" if "slides" in wanted else ""
+            return " OR ".join("folded LIKE ?" for _ in endings) + decks, [f"%{end}" for end in endings]
         if one.name == "tag":
             return "instr(tags, ?)", [f"\n{fold(value).strip('#/')}/"]
+        if one.name == "sort":
+            raise ValueError(f"sort: takes one of {', '.join(SORTS)}.")
         try:
-            parts = [int(part) for part in re.split("[-/]", value)]
-            day = datetime(*(*parts, 1, 1)[:3])  # type: ignore[arg-type]
-            if len(parts) > 3 or day.year < 1000:
-                raise ValueError
-            return f"modified / 1e9 {'>=' if one.name == 'after' else '<'} ?", [day.timestamp()]
+            return _when(one.name, value)
         except (ValueError, OverflowError, OSError):
-            raise ValueError(f"{one.name}: takes a date such as 2026, 2026-03 or 2026-03-31.") from None
+            ranges = "" if one.name in ("after", "before") else ", or a range such as 2024..2026"
+            raise ValueError(
+                f"{one.name}: takes a date such as 2026, 2026-03 or 2026-03-31{ranges}."
+            ) from None
+
+
+def _when(name: str, value: str) -> tuple[str, list[object]]:
+    if name in ("after", "before"):
+        midnight = datetime.combine(days(value)[0], time.min).timestamp()
+        return f"modified / 1e9 {'>=' if name == 'after' else '<'} ?", [midnight]
+    first, last = period(value)
+    if name == "dated":
+        within = f"date != '' AND {_FIRST_DAY} >= ? AND {_LAST_DAY} <= ?"
+        return within, [str(first or date.min), str(last or date.max)]
+    start = datetime.combine(first, time.min).timestamp() if first else -math.inf
+    end = datetime.combine(last, time.max).timestamp() if last else math.inf
+    return f"{name} IS NOT NULL AND {name} BETWEEN ? AND ?", [start, end]
+
+
+def _natural(name: str) -> str:
+    """So that chapter 2 comes before chapter 10."""
+    return _NUMBER.sub(lambda number: number[0].zfill(12), name)

@@ -13,7 +13,7 @@ class Scope:
     files: frozenset[int] | None = None
     """None where there is no filter."""
     documents: Ids | None = None
-    """Newest first."""
+    """In the order to list them, where the query has only filters."""
     required: Ids | None = None
     excluded: Ids = field(default_factory=lambda: NO_IDS)
     notices: tuple[str, ...] = ()

@@ -10,7 +10,8 @@ from retrieval.errors import Refused
 from retrieval.text.terms import STOP_WORDS, UNSEEN_BREAK, Token, alike, is_unspaced, tokens
 
 MAX_LENGTH = 4000
-FILTERS = ("file", "in", "type", "tag", "after", "before")
+FILTERS = ("file", "in", "type", "tag", "after", "before", "dated", "added", "opened", "sort")
+SORTS = ("relevance", "date", "name")
 _MOST_TERMS = 64
 _QUANTITY = re.compile(
     r"(?i)\b(how (many|much)|percent\w*|ratio|rate|total|sum|amount|number|average|margin|share|cost|price)\b|[\d%$€£]"
@@ -56,6 +57,10 @@ class Filter:
     value: str
     negated: bool = False
 
+    def __str__(self) -> str:
+        value = quoted(self.value) if re.search(r'[\s"“”]', self.value) else self.value
+        return f"{'-' if self.negated else ''}{self.name}:{value}"
+
 
 @dataclass(frozen=True)
 class Query:
@@ -68,6 +73,19 @@ class Query:
     filters: tuple[Filter, ...] = ()
     loose: frozenset[str] = frozenset()
     """The words that stand alone, with no quotes or operator. Only these may be corrected."""
+    sort: str = ""
+    """One of `SORTS`, but "" for the first."""
+
+    @property
+    def lists(self) -> bool:
+        """It has nothing to look for, and so asks for the documents that pass its filters."""
+        return bool(self.filters or self.sort) and not (self.terms or self.plain)
+
+    @property
+    def order(self) -> str:
+        """Of the documents that it lists."""
+        latest = [one.name for one in self.filters if one.name in ("added", "opened") and not one.negated]
+        return self.sort or next(iter(latest), "date")
 
     @property
     def wants_figures(self) -> bool:
@@ -109,9 +127,23 @@ def parse(text: str) -> Query:
     distinct = {(term.stems, term.prefix): term for term in telling or terms}
     chosen = tuple(distinct.values())[:_MOST_TERMS]
     loose = frozenset(word[0] for word in _loose_words(text))
-    return Query(
-        text, " ".join(plain).strip(), chosen, tuple(phrases), tuple(excluded), tuple(filters), loose
-    )
+    sorts = [one for one in filters if one.name == "sort" and one.value.lower() in SORTS]
+    sort = sorts[-1].value.lower().replace(SORTS[0], "") if sorts else ""
+    kept = tuple(one for one in filters if one not in sorts)
+    return Query(text, " ".join(plain).strip(), chosen, tuple(phrases), tuple(excluded), kept, loose, sort)
+
+
+def half_typed(text: str) -> tuple[str, Filter] | None:
+    """The filter that the text ends in, with all that stands before it."""
+    parts = list(_PART.finditer(text[:MAX_LENGTH]))
+    if not parts or (last := parts[-1]).end() < len(text):
+        return None
+    value = last["bare"] or last["quoted"].replace('""', '"')
+    if last["filter"]:
+        return text[: last.start()], Filter(last["filter"].lower(), value, bool(last["minus"]))
+    if last["bare"] and value.lower() in [f"{name}:" for name in FILTERS]:
+        return text[: last.start()], Filter(value[:-1].lower(), "", bool(last["minus"]))
+    return None
 
 
 def replace_words(text: str, replacements: Mapping[str, str]) -> str:

@@ -23,6 +23,8 @@ def test_a_released_index_opens_whole(archive, tmp_path):
         assert (status.computed, status.notices) == (NOTHING_COMPUTED, ())
         assert library.settings().folders_never_send == ("/documents",)
         assert found(library, "walrus") == [("scan.pdf", 1)]
+        assert "walrus" in library.search("walrus").hits[0].title.lower()
+        assert len(library.overview().added) == library.search("added:2020..").documents == 3
         assert found(library, "tag:home boiler") == [("boiler.md", 1)]
         assert found(library, "arctic animal", using=["semantic"])[0] == ("scan.pdf", 1)
         like_the_scan = library.similar(library.search("walrus").hits[0].place).hits
