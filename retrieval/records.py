@@ -46,6 +46,7 @@ class Page:
     label: str = ""
     """The printed page number, where it differs from `number`."""
     needs_ocr: bool = False
+    """It is a scan, or has a picture that may hold words."""
     pictorial: bool = False
     """A scan, slide or figure page, which gains most from the visual stage."""
     sections: tuple[tuple[int, str], ...] = ()
@@ -72,6 +73,14 @@ class Word:
     text: str
     boxes: tuple[Box, ...]
     """One box, or two where the word is hyphenated across lines."""
+
+
+@dataclass(frozen=True)
+class Clipping:
+    """A part of a page that OCR is to read: one picture, or all of a scan."""
+
+    pixels: Pixels
+    box: Box = (0.0, 0.0, 1.0, 1.0)
 
 
 @dataclass(frozen=True)

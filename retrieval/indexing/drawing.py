@@ -10,7 +10,7 @@ from retrieval.errors import Unreadable
 from retrieval.indexing.extract import Extractor
 from retrieval.indexing.intake import READ_SECONDS
 from retrieval.process.child import Child, Recipe
-from retrieval.records import Pixels
+from retrieval.records import Clipping, Pixels
 from retrieval.settings import Settings
 from retrieval.store.catalog import Catalog
 from retrieval.store.ids import document_of, number_of
@@ -41,6 +41,11 @@ class Drawing:
         """Takes each page with its look if that is known, and gives its look and pixels."""
         return self._each(
             [*looks], lambda reader, path, page: reader.picture(path, number_of(page), longest, looks[page])
+        )
+
+    def scans(self, looks: Mapping[int, bytes | None]) -> dict[int, tuple[bytes, list[Clipping]]]:
+        return self._each(
+            [*looks], lambda reader, path, page: reader.scan(path, number_of(page), looks[page])
         )
 
     def close(self) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from retrieval.errors import Unopened
 from retrieval.indexing.digest import digest_of
 from retrieval.read.reader import Reader
-from retrieval.records import Document, Page, Pixels, ReadPage
+from retrieval.records import Clipping, Document, Page, Pixels, ReadPage
 from retrieval.store.files import Stat
 from retrieval.store.stage import LOOK_PIXELS
 from retrieval.text.keys import terms_of_page
@@ -49,6 +49,10 @@ class Extractor(Reader):
         """The page's look, which the caller may know already, and its pixels."""
         pixels = self.render(path, number, longest)
         return look or (_look_of(pixels) if longest == LOOK_PIXELS else self.look(path, number)), pixels
+
+    def scan(self, path: Path, number: int, look: bytes | None) -> tuple[bytes, list[Clipping]]:
+        """As `picture`, with the parts of the page that OCR is to read."""
+        return look or self.look(path, number), self.clippings(path, number)
 
 
 def _look_of(pixels: Pixels) -> bytes:

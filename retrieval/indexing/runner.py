@@ -9,7 +9,7 @@ from retrieval.encode.models import Models
 from retrieval.errors import ChildFailed, Crashed, ModelUnavailable, TimedOut, Unreadable
 from retrieval.indexing.drawing import Drawing, OutOfReach
 from retrieval.indexing.pace import Pace
-from retrieval.records import Pixels, Stretch
+from retrieval.records import Clipping, Pixels, Stretch
 from retrieval.stages.stage import Encoding
 from retrieval.store.backlog import Input
 from retrieval.store.catalog import Catalog
@@ -22,7 +22,7 @@ _BATCH_SECONDS, _LARGEST_BATCH = 2, 16
 
 class _Given(NamedTuple):
     page: int
-    content: Stretch | Pixels
+    content: Stretch | Pixels | list[Clipping]
 
 
 class Runner:
@@ -99,7 +99,8 @@ class Runner:
 
     def _pictures(self, stage: Encoding[Any], inputs: Sequence[Input]) -> dict[bytes, _Given]:
         """Of the pages that still have no result once their look is known."""
-        drawn = self._drawing.pictures({waiting.page: waiting.key for waiting in inputs}, stage.longest)
+        looks, drawing = {waiting.page: waiting.key for waiting in inputs}, self._drawing
+        drawn = drawing.scans(looks) if stage.takes is Takes.SCAN else drawing.pictures(looks, stage.longest)
         self._set_looks({waiting.page: drawn[waiting.page][0] for waiting in inputs if not waiting.key})
         unseen = self._catalog.backlog.waiting_pages(stage.name, drawn)
         return {

@@ -6,11 +6,16 @@ from itertools import groupby
 import pymupdf
 from pymupdf import mupdf
 
+from retrieval.read import illustrations
+from retrieval.read.formats import LONGEST
 from retrieval.read.hyphens import join_words
 from retrieval.records import Box, Pixels, Word
 
 # Ligatures are expanded, odd spaces become plain ones, and a glyph with no known character reads as U+FFFD.
 TEXT_OPTIONS = mupdf.FzStextOptions(pymupdf.TEXT_MEDIABOX_CLIP)
+WITH_IMAGES = mupdf.FzStextOptions(TEXT_OPTIONS.flags | pymupdf.TEXT_PRESERVE_IMAGES)
+_COARSEST, _FINEST = 1500, 4200
+"""Pixels to the page's shorter side, between which a picture goes to OCR at its own resolution."""
 
 pymupdf.TOOLS.mupdf_display_errors(False)
 
@@ -46,6 +51,29 @@ def words(text: pymupdf.TextPage) -> tuple[Word, ...]:
     page = tuple(text.rect)
     lines = groupby(text.extractWORDS(), key=lambda word: word[5:7])
     return join_words([Word(word[4], (fractions(word[:4], page),)) for word in line] for _, line in lines)
+
+
+def pictures_in(text: pymupdf.TextPage) -> list[Box]:
+    """Those that are worth reading. The text must have been extracted `WITH_IMAGES`."""
+    blocks = text.extractBLOCKS()
+    prose = [(block[:4], len(block[4])) for block in blocks if not block[6]]
+    return illustrations.worth_reading((block[:4] for block in blocks if block[6]), prose, tuple(text.rect))
+
+
+def pictures_to_read(drawing: pymupdf.DisplayList) -> list[tuple[Box, int]]:
+    """Each one's place on the page, and the pixels that its longest side should have."""
+    text, page = pymupdf.TextPage(mupdf.FzStextPage(drawing.this, WITH_IMAGES)), drawing.rect
+    images = [(pymupdf.Rect(one["bbox"]), one["width"] * one["height"]) for one in text.extractIMGINFO()]
+    side, found = min(page.width, page.height), []
+    for box in map(pymupdf.Rect, pictures_in(text)):
+        own = max(
+            ((count / abs(place)) ** 0.5 for place, count in images if place.intersects(box)), default=0
+        )
+        scale = min(max(own, _COARSEST / side), _FINEST / side)
+        found.append(
+            (fractions(tuple(box), tuple(page)), min(round(scale * max(box.width, box.height)), LONGEST))
+        )
+    return found
 
 
 def fractions(box: Box, page: Box) -> Box:

@@ -8,7 +8,6 @@ from retrieval.read import titles
 from retrieval.read.blocks import Block, Content
 from retrieval.read.paging import paginate
 from retrieval.read.source import Source
-from retrieval.read.text_layer import LITTLE_TEXT
 from retrieval.records import Document, Page
 
 if TYPE_CHECKING:
@@ -63,8 +62,7 @@ class Flow(Source):
             parts.append(block.text)
             offset, before = offset + len(block.text), block
         pictorial = any(block.picture for block in blocks)
-        needs_ocr = pictorial and offset < LITTLE_TEXT
-        return Page(number, "".join(parts), "", needs_ocr, pictorial, tuple(sections), tuple(lines))
+        return Page(number, "".join(parts), "", pictorial, pictorial, tuple(sections), tuple(lines))
 
     def draw(self, number: int) -> "pymupdf.DisplayList":
         from retrieval.read.layout import lay_out

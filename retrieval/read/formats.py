@@ -63,7 +63,7 @@ def _row(suffixes: str, kind: str, megabytes: int, reader: str, id: str, version
 
 _PICTURES = ".png .jpg .jpeg .tif .tiff .webp .heic .heif .gif .bmp"
 FORMATS: dict[str, Format] = {
-    **_row(".pdf", "pdf", 4096, "pdf:Pdf", "retrieval.read.pdf:Pdf", 1),
+    **_row(".pdf", "pdf", 4096, "pdf:Pdf", "retrieval.read.pdf:Pdf", 2),
     **_row(".md .markdown", "note", 100, "markdown:Markdown", "retrieval.read.markdown:Markdown", 2),
     **_row(".txt", "note", 100, "plain:Plain", "retrieval.read.plain:Plain", 2),
     **_row(".org", "note", 100, "org:Org", "retrieval.read.org:Org", 2),

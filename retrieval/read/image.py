@@ -9,7 +9,7 @@ from PIL import Image, UnidentifiedImageError
 from retrieval.read import drawing, pictures
 from retrieval.read.formats import LONGEST, MAX_RENDER
 from retrieval.read.source import Source, mistaken
-from retrieval.records import Box, Document, Page, Pixels, Word
+from retrieval.records import Box, Clipping, Document, Page, Pixels, Word
 
 _EXPORTED_POINTS = 842
 
@@ -32,6 +32,9 @@ class Photo(Source):
 
     def words(self, number: int) -> tuple[Word, ...]:
         return ()
+
+    def clippings(self, number: int) -> list[Clipping]:
+        return self.as_scan(number)
 
     def render(self, number: int, longest: int, region: Box) -> Pixels:
         """Scaled directly: going through a drawing would compress the picture again."""

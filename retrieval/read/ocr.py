@@ -5,8 +5,10 @@ a third model. Here detection runs on a smaller copy, lines are read unpadded an
 turned over only when it reads badly.
 """
 
+import hashlib
 import os
 import re
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -19,10 +21,13 @@ from rapidocr.ch_ppocr_det.utils import DBPostProcess
 
 from retrieval.read import reading_order
 from retrieval.read.hyphens import join_text, join_words
-from retrieval.records import Box, Floats, Pixels, Recognised, Word
+from retrieval.records import Box, Clipping, Floats, Pixels, Recognised, Word
 
-_COARSE, _FINE = 1280 * 960, 2048 * 1536
-"""Pixels given to the detector. It runs again, finely, where lines were under `_SMALL_LINE` tall."""
+_COARSE, _FINER = 1280 * 960, 2.56
+"""Pixels given to the detector. It runs again with so many times more, where lines were under `_SMALL_LINE` tall."""
+_PICTURE_SHARE = 0.4
+"""Of a picture's pixels, that the detector gets. A page's share is about the same."""
+_REMEMBERED = 32
 _SMALL_LINE = 14
 _MOST_ENLARGED = 1.5
 _MARGIN = 64
@@ -59,16 +64,41 @@ class Recogniser:
             thresh=0.3, box_thresh=0.5, max_candidates=3000, unclip_ratio=1.6, use_dilation=True
         )
         self._pool = ThreadPoolExecutor(cores)
+        self._seen: dict[bytes, Recognised] = {}
 
     def prepare(self) -> str:
         return "ONNX Runtime, cpu"
 
-    def recognise(self, pixels: Pixels, most_lines: int | None = None) -> Recognised:
+    def read_page(self, clippings: Sequence[Clipping]) -> Recognised:
+        """With each word's box on the page that they were cut from."""
+        parts = [(self._read_clipping(clipping), clipping.box) for clipping in clippings]
+        words = (
+            Word(word.text, tuple(_placed(box, place) for box in word.boxes))
+            for found, place in parts
+            for word in found.words
+        )
+        return Recognised("\n".join(found.text for found, _ in parts if found.text), tuple(words))
+
+    def _read_clipping(self, clipping: Clipping) -> Recognised:
+        """A banner that stands on every page is read once."""
+        pixels = clipping.pixels
+        if clipping.box == (0, 0, 1, 1):
+            return self.recognise(pixels)
+        key = hashlib.sha256(repr(pixels.shape).encode() + pixels.tobytes()).digest()
+        area = min(_PICTURE_SHARE * pixels.shape[0] * pixels.shape[1], _COARSE)
+        self._seen[key] = self._seen.pop(key, None) or self.recognise(pixels, area=area)
+        if len(self._seen) > _REMEMBERED:
+            del self._seen[next(iter(self._seen))]
+        return self._seen[key]
+
+    def recognise(self, pixels: Pixels, most_lines: int | None = None, area: float = _COARSE) -> Recognised:
         """With `most_lines`, only the longest are read."""
         image = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), np.uint8)  # As the models were trained.
         left, top, right, bottom = _inked(image)
         origin = np.array((left, top), np.float32)
-        found = [corners + origin for corners in self._detect(image[top:bottom, left:right])[:most_lines]]
+        found = [
+            corners + origin for corners in self._detect(image[top:bottom, left:right], area)[:most_lines]
+        ]
         if not found:
             return Recognised("", ())
         # The longest lines tell which way up the page is.
@@ -84,7 +114,7 @@ class Recogniser:
             join_words([word for line in row for word in _words(line, size)] for row in rows),
         )
 
-    def _detect(self, image: Pixels, area: int = _COARSE) -> list[Floats]:
+    def _detect(self, image: Pixels, area: float, finely: bool = False) -> list[Floats]:
         """The corners of each line, longest first."""
         height, width = image.shape[:2]
         scale = min((area / (height * width)) ** 0.5, _MOST_ENLARGED)
@@ -95,8 +125,8 @@ class Recogniser:
         boxes, _ = self._outline(likelihood, (height, width))
         found = [np.asarray(box, np.float32) for box in boxes]
         small = sum(min(_sides(corners)) * scale < _SMALL_LINE for corners in found)
-        if area == _COARSE and scale < 1 and small > len(found) / 4:
-            return self._detect(image, _FINE)
+        if not finely and scale < 1 and small > len(found) / 4:
+            return self._detect(image, _FINER * area, finely=True)
         return sorted(found, key=lambda corners: -max(_sides(corners)))
 
     def _read_either_way(self, image: Pixels, corners: Floats) -> _Line:
@@ -179,6 +209,11 @@ def _upright(lines: list[_Line]) -> list[Box]:
 def _bounds(points: Floats) -> Box:
     (left, top), (right, bottom) = points.min(axis=0).tolist(), points.max(axis=0).tolist()
     return left, top, right, bottom
+
+
+def _placed(box: Box, place: Box) -> Box:
+    left, top, width, height = *place[:2], place[2] - place[0], place[3] - place[1]
+    return left + box[0] * width, top + box[1] * height, left + box[2] * width, top + box[3] * height
 
 
 def _words(line: _Line, size: Floats) -> list[Word]:

@@ -2,23 +2,25 @@
 
 import os
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import pymupdf
 from pymupdf import mupdf
 
 from retrieval.errors import Unreadable
-from retrieval.read import drawing, text_layer, titles
+from retrieval.read import drawing, illustrations, text_layer, titles
 from retrieval.read.decks import is_deck
 from retrieval.read.formats import MEGABYTE
 from retrieval.read.hyphens import SOFT, join_text
 from retrieval.read.source import Source, head, mistaken
-from retrieval.records import Box, Document, Page, Word
+from retrieval.records import Box, Clipping, Document, Page, Word
 
-_WITH_IMAGES = mupdf.FzStextOptions(drawing.TEXT_OPTIONS.flags | pymupdf.TEXT_PRESERVE_IMAGES)
 _SMALL_PRINT = 8
 _LABEL_BYTES = 100
-_LARGE_IMAGE = 400 * 400
+_LARGE_IMAGE, _WORDY_IMAGE = 400 * 400, 300 * 40
+_MOST_LISTED, _DEEPEST_FORM = 40, 3
 _TYPED_FIELDS = (
     pymupdf.PDF_WIDGET_TYPE_TEXT,
     pymupdf.PDF_WIDGET_TYPE_COMBOBOX,
@@ -48,22 +50,12 @@ class Pdf(Source):
     def page(self, number: int) -> Page:
         pymupdf.TOOLS.reset_mupdf_warnings()  # They pile up for the life of the process.
         page = self._file.load_page(number - 1)
-        illustrated = _lists_large_image(page)
-        extracted = mupdf.FzStextPage(page.this, _WITH_IMAGES if illustrated else drawing.TEXT_OPTIONS)
-        text = _plain(extracted)
-        if text_layer.is_garbage(text):
-            text, needs_ocr, pictorial = "", True, True
-        else:
-            text, lossy = text_layer.without_unmapped(text)
-            if len(text) < text_layer.LITTLE_TEXT:  # Only these pages are worth a second pass.
-                marks, sheet = page.get_bboxlog(), page.rect * page.derotation_matrix
-            else:
-                images = pymupdf.TextPage(extracted).extractIMGINFO() if illustrated else []
-                marks, sheet = [("fill-image", image["bbox"]) for image in images], page.rect
-            hidden, pictorial = text_layer.judge(text, marks, sheet)
-            needs_ocr = lossy or hidden
+        text, is_scan, illustrated, pictorial = _judged(page)
         text = "\n\n".join(filter(None, [join_text(text), *(remark for remark, _ in _remarks(page))]))
-        return Page(number, text, self._label(page), needs_ocr, pictorial)
+        return Page(number, text, self._label(page), is_scan or illustrated, pictorial)
+
+    def clippings(self, number: int) -> list[Clipping]:
+        return self.as_scan(number) if _judged(self._file[number - 1]).is_scan else super().clippings(number)
 
     def draw(self, number: int) -> pymupdf.DisplayList:
         pymupdf.TOOLS.reset_mupdf_warnings()
@@ -150,14 +142,57 @@ def _plain(text: mupdf.FzStextPage) -> str:
     return buffer.fz_buffer_extract().decode(errors="replace").strip()
 
 
-def _lists_large_image(page: pymupdf.Page) -> bool:
+class _Judged(NamedTuple):
+    text: str
+    is_scan: bool
+    """OCR has to read all of it."""
+    illustrated: bool
+    """OCR has to read its pictures."""
+    pictorial: bool
+
+
+def _judged(page: pymupdf.Page) -> _Judged:
+    large, any_picture = _listed_images(page)
+    extracted = mupdf.FzStextPage(page.this, drawing.WITH_IMAGES if large else drawing.TEXT_OPTIONS)
+    text = _plain(extracted)
+    if text_layer.is_garbage(text):
+        return _Judged("", True, False, True)
+    text, lossy = text_layer.without_unmapped(text)
+    if len(text) < text_layer.LITTLE_TEXT:  # Only these pages are worth a second pass.
+        marks, sheet = page.get_bboxlog(), page.rect * page.derotation_matrix
+        any_picture = any(kind in text_layer.PICTURES for kind, _ in marks)
+    else:
+        images = pymupdf.TextPage(extracted).extractIMGINFO() if large else []
+        marks, sheet = [("fill-image", image["bbox"]) for image in images], page.rect
+    hidden, pictorial = text_layer.judge(text, marks, sheet)
+    if lossy or hidden or not any_picture:
+        return _Judged(text, lossy or hidden, False, pictorial)
+    with_images = extracted if large else mupdf.FzStextPage(page.this, drawing.WITH_IMAGES)
+    pictures = drawing.pictures_in(pymupdf.TextPage(with_images))
+    return _Judged(text, False, illustrations.any_to_read(pictures, tuple(page.rect)), pictorial)
+
+
+def _listed_images(page: pymupdf.Page) -> tuple[bool, bool]:
+    """Whether its resources name a large image, and enough pixels for a few words. Far cheaper than drawing."""
     objects = mupdf.pdf_dict_gets(mupdf.pdf_page_resources(mupdf.pdf_page_from_fz_page(page.this)), "XObject")
-    for index in range(min(objects.pdf_dict_len(), 20)):
+    sizes = list(islice(_image_sizes(objects, 0), _MOST_LISTED))
+    own = [pixels for pixels, depth in sizes if not depth][:20]
+    wordy = len(sizes) == _MOST_LISTED or sum(pixels for pixels, _ in sizes) >= _WORDY_IMAGE
+    return max(own, default=0) >= _LARGE_IMAGE, wordy
+
+
+def _image_sizes(objects: mupdf.PdfObj, depth: int) -> Iterator[tuple[int, int]]:
+    """The pixels of each entry, none for a form, and how deep in forms it lies. A level comes before the next."""
+    forms = []
+    for index in range(objects.pdf_dict_len()):
         entry = objects.pdf_dict_get_val(index)
-        width, height = (mupdf.pdf_dict_gets(entry, side).pdf_to_int() for side in ("Width", "Height"))
-        if width * height >= _LARGE_IMAGE:
-            return True
-    return False
+        if width := mupdf.pdf_dict_gets(entry, "Width").pdf_to_int():
+            yield width * mupdf.pdf_dict_gets(entry, "Height").pdf_to_int(), depth
+        else:
+            yield 0, depth
+            forms.append(entry)
+    for form in forms if depth < _DEEPEST_FORM else ():
+        yield from _image_sizes(mupdf.pdf_dict_getp(form, "Resources/XObject"), depth + 1)
 
 
 def _remarks(page: pymupdf.Page) -> Iterator[tuple[str, Box]]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from retrieval.errors import Unreadable
 from retrieval.read.formats import FORMATS, MAX_PAGES, MAX_RENDER, MEGABYTE
-from retrieval.records import Box, Document, Page, Pixels, Place, Word
+from retrieval.records import Box, Clipping, Document, Page, Pixels, Place, Word
 
 if TYPE_CHECKING:
     from retrieval.read.source import Source
@@ -44,6 +44,14 @@ class Reader:
         """The page, or a region of it, with `longest` pixels on its longest side, up to `MAX_RENDER`."""
         with self._reading(path, number) as source:
             return source.render(number, min(max(longest, 1), MAX_RENDER), region or (0.0, 0.0, 1.0, 1.0))
+
+    def clippings(self, path: Path, number: int) -> list[Clipping]:
+        """What OCR is to read. A page that cannot be parsed is tried whole."""
+        with self._reading(path, number) as source:
+            try:
+                return source.clippings(number)
+            except Exception:
+                return source.as_scan(number)
 
     def export(self, places: Sequence[Place]) -> bytes:
         """The pages as one PDF."""

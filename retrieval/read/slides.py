@@ -16,11 +16,10 @@ from pptx.oxml.ns import nsdecls
 from pptx.slide import Slide
 from pymupdf import mupdf
 
-from retrieval.read import archive, pictures, shapes, titles
+from retrieval.read import archive, illustrations, pictures, shapes, titles
 from retrieval.read.formats import MEGABYTE
 from retrieval.read.shapes import Paragraph, Shape
 from retrieval.read.source import Source
-from retrieval.read.text_layer import judge
 from retrieval.records import Box, Document, Page
 
 _CSS = """
@@ -65,9 +64,7 @@ class Slides(Source):
             self._shapes(number), key=lambda shape: (not shape.is_title, shape.box[1], shape.box[0])
         )
         shown = "\n\n".join(filter(None, (shape.text for shape in found)))
-        needs_ocr, _ = judge(
-            shown, [("fill-image", shape.box) for shape in found if shape.picture], self._sheet
-        )
+        needs_ocr = illustrations.any_to_read([shape.box for shape in found if shape.picture], self._sheet)
         text = "\n\n".join(filter(None, [shown, *_remarks(self._slides[number - 1])]))
         return Page(number, text, needs_ocr=needs_ocr, pictorial=True)
 

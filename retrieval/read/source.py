@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from retrieval.errors import Unreadable
-from retrieval.records import Box, Document, Page, Pixels, Word
+from retrieval.read.formats import LONGEST
+from retrieval.records import Box, Clipping, Document, Page, Pixels, Word
 
 if TYPE_CHECKING:
     import pymupdf
@@ -54,6 +55,18 @@ class Source(ABC):
         from retrieval.read import drawing
 
         return drawing.pixels(self._drawing(number), longest, region)
+
+    def clippings(self, number: int) -> list[Clipping]:
+        """What OCR reads of a page that needs it: each picture by itself, or all of a page without words."""
+        from retrieval.read import drawing
+
+        pictures = drawing.pictures_to_read(self._drawing(number))
+        if not pictures and not any(map(str.isalpha, self.page(number).text)):
+            return self.as_scan(number)
+        return [Clipping(self.render(number, longest, box), box) for box, longest in pictures]
+
+    def as_scan(self, number: int) -> list[Clipping]:
+        return [Clipping(self.render(number, LONGEST, (0.0, 0.0, 1.0, 1.0)))]
 
     def export(self, number: int, target: "pymupdf.Document") -> None:
         from retrieval.read import drawing

@@ -7,6 +7,7 @@ from retrieval.records import Box
 
 LITTLE_TEXT = 600
 """Characters. A page with more is taken at its word."""
+PICTURES = ("fill-image", "fill-imgmask")
 _SAMPLE = 600
 _UNMAPPED = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd]+")
 _FILLER = re.compile(r"[\s.·_\-–—…$%(),|=*]+")
@@ -41,7 +42,7 @@ def judge(text: str, marks: Sequence[tuple[str, Box]], page: Box) -> tuple[bool,
             text and not text.strip("-– ").isdigit()
         )
         return drawn, drawn
-    pictures = sum(_share(box, page) for kind, box in marks if kind in ("fill-image", "fill-imgmask"))
+    pictures = sum(_share(box, page) for kind, box in marks if kind in PICTURES)
     paths = sum(kind == "fill-path" for kind, _ in marks)
     if len(text) >= LITTLE_TEXT:
         return False, pictures >= _LARGE_PICTURES or bool(_CAPTION.search(text))

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from retrieval.encode.models import Models, Role
-from retrieval.read.formats import FINGERPRINT, LONGEST
-from retrieval.records import Model, Pixels, Recognised
+from retrieval.read.formats import FINGERPRINT
+from retrieval.records import Clipping, Model, Pixels, Recognised
 from retrieval.stages.queries import QueryModels
 from retrieval.stages.stage import Encoding
 from retrieval.store import packing
@@ -28,16 +28,16 @@ def _recogniser(model: Model, device: str, cores: int) -> "ocr.Recogniser":
 RECOGNISER = Role("ocr", Model(FINGERPRINT, Path(), FINGERPRINT), _recogniser, _recogniser)
 
 
-class Ocr(Encoding[Pixels]):
+class Ocr(Encoding[Sequence[Clipping]]):
     name = "ocr"
     label, purpose, activity = "Scans", "Text in scans and photos", "Reading scans"
     seconds, worth = 1.5, 1.0
     role = RECOGNISER
-    takes, longest = Takes.SCAN, LONGEST
+    takes = Takes.SCAN
 
-    def encode(self, models: Models, given: Sequence[Pixels]) -> list[bytes]:
+    def encode(self, models: Models, given: Sequence[Sequence[Clipping]]) -> list[bytes]:
         recogniser = models.for_indexing(RECOGNISER, timeout=600)
-        return [packing.pack_recognised(recogniser.recognise(pixels)) for pixels in given]
+        return [packing.pack_recognised(recogniser.read_page(clippings)) for clippings in given]
 
     def check(self, data: bytes) -> None:
         packing.unpack_recognised(data)

@@ -31,7 +31,7 @@ class Stage(StoredStage):
 
 
 class Encoding(Stage, ABC, Generic[Given]):
-    """Runs a model over what it `takes`. It is given a `Stretch` for text, and else `Pixels`."""
+    """Runs a model over what it `takes`. It is given a `Stretch`, `Pixels`, or a scan's `Clipping`s."""
 
     role: AnyRole
     """Has the stage's name."""

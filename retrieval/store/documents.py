@@ -72,6 +72,8 @@ class DocumentStore:
         if not (page and about):
             return
         scan = unpack_recognised(data) if (data := self._recognised(first)) else Recognised("", ())
+        if 2 * len(scan.text) < len(page.text):  # It is only a picture beside the page's own text.
+            scan = Recognised("", ())
         title = about.title
         if not title or is_scanners(title):
             title = headline(scan) or title
@@ -266,7 +268,7 @@ class DocumentStore:
         self._db.run("UPDATE pages SET text = ? WHERE id = ?", text, page)
         if self._db.value("SELECT 1 FROM page_terms WHERE rowid = ?", page):
             self.index(page, text)
-        self._inputs.release_text(page, text)
+        self._results.release(self._inputs.release_text(page, text))
         self._inputs.reorder(page, text, stored.pictorial)
         self._results.attach("page = ?", page)
 

@@ -110,13 +110,17 @@ class InputStore:
     def set_look(self, page: int, look: bytes) -> None:
         self._db.run(f"UPDATE inputs SET key = ? WHERE page = ? AND {BY_LOOK}", look, page)
 
-    def release_text(self, page: int, text: str) -> None:
-        """Once OCR has had its turn: the page's last stretch takes in what was added, and none waits any longer."""
+    def release_text(self, page: int, text: str) -> list[bytes]:
+        """Once OCR has had its turn: the page's last stretch takes in what was added, and none waits any longer.
+
+        Returns the keys that they had.
+        """
         urgency = self._db.value(f"SELECT priority FROM inputs WHERE page = ? AND {BY_SCAN}", page)
         stretches = self._db.rows(
-            f"SELECT id, start, end, lead_in FROM inputs WHERE page = ? AND {BY_TEXT} ORDER BY start", page
+            f"SELECT id, start, end, lead_in, key FROM inputs WHERE page = ? AND {BY_TEXT} ORDER BY start",
+            page,
         )
-        for number, start, end, lead_in in stretches:
+        for number, start, end, lead_in, _ in stretches:
             if start == stretches[-1][1]:
                 end = len(text)
             self._db.run(
@@ -126,6 +130,7 @@ class InputStore:
                 urgency,
                 number,
             )
+        return [key for *_, key in stretches if key]
 
     def count(self, documents: Iterable[int]) -> None:
         self._db.run_many(
@@ -180,8 +185,8 @@ def _inputs(stage: StoredStage, page: Offered) -> Iterator[tuple[int, bytes | No
         yield stage.priority(page.text, page.pictorial), page.look, 0, 0, ""
     elif stage.takes is Takes.TEXT:
         for start, end, lead_in in page.stretches:
-            if page.awaits_ocr:
-                yield AWAITS_OCR, None, start, end, lead_in
+            key = text_key(lead_in, text := page.text[start:end])
+            if page.awaits_ocr:  # It is not encoded yet, but keeps the result that its own text may have.
+                yield AWAITS_OCR, key if text.strip() else None, start, end, lead_in
             else:
-                key = text_key(lead_in, page.text[start:end])
                 yield stage.priority(page.text, page.pictorial), key, start, end, lead_in

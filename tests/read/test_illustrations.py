@@ -1,0 +1,105 @@
+"""Words in a picture on a page that also has prose."""
+
+import base64
+import io
+import random
+
+import numpy as np
+import pptx
+import pymupdf
+import pytest
+from PIL import Image
+
+from retrieval.read.illustrations import worth_reading
+from tests.support.documents import picture_of, write_docx, write_pdf, write_pptx
+from tests.support.ink import ink_box
+
+PROSE = "The harbour pilots met on Tuesday to agree the winter timetable. " * 12
+SIGN = picture_of("Sluice jammed", (450, 130))
+PLACE = (200, 400, 425, 465)
+
+
+def pdf_with(path, draw):
+    with pymupdf.open("pdf", write_pdf(path, [PROSE]).read_bytes()) as document:
+        draw(document[0])
+        path.write_bytes(document.tobytes())
+    return path
+
+
+def plainly(page):
+    page.insert_image(PLACE, stream=SIGN)
+
+
+def turned(page):
+    plainly(page)
+    page.set_cropbox((30, 40, 600, 700))
+    page.set_rotation(90)
+
+
+def in_a_form(page):
+    with pymupdf.open() as figure:
+        figure.new_page(width=450, height=130).insert_image((0, 0, 450, 130), stream=SIGN)
+        page.show_pdf_page(pymupdf.Rect(PLACE), figure)
+
+
+def in_strips(page):
+    for top in range(0, 130, 10):
+        Image.open(io.BytesIO(SIGN)).crop((0, top, 450, top + 10)).save(strip := io.BytesIO(), "PNG")
+        page.insert_image((200, 400 + top / 2, 425, 405 + top / 2), stream=strip.getvalue())
+
+
+def on_a_backdrop(page):
+    page.insert_image(page.rect, stream=picture_of("", (612, 792)), overlay=False)
+    plainly(page)
+
+
+def written(tmp_path, kind):
+    if callable(kind):
+        return pdf_with(tmp_path / "a.pdf", kind)
+    path = tmp_path / f"a.{kind}"
+    if kind == "docx":
+        return write_docx(path, [PROSE], SIGN)
+    if kind == "html":
+        path.write_text(f'<p>{PROSE}</p><img src="data:image/png;base64,{base64.b64encode(SIGN).decode()}">')
+        return path
+    deck = pptx.Presentation(str(write_pptx(path, [("Pilots", PROSE[:64], "")])))
+    deck.slides[0].shapes.add_picture(io.BytesIO(SIGN), 2_000_000, 5_000_000, 3_000_000)
+    deck.save(str(path))
+    return path
+
+
+@pytest.mark.parametrize(
+    "kind", [plainly, turned, in_a_form, in_strips, on_a_backdrop, "docx", "html", "pptx"]
+)
+def test_a_picture_beside_prose_is_read_alone_and_boxed_on_its_page(reader, ocr, tmp_path, kind):
+    path = written(tmp_path, kind)
+    (page,) = reader.pages(path, 1, 9)
+    (clipping,) = reader.clippings(path, 1)
+    found = ocr.read_page([clipping])
+    assert page.needs_ocr and found.text == "Sluice jammed"
+    boxes = np.array([word.boxes[0] for word in found.words])
+    place, inked = np.reshape(clipping.box, (2, 2)), ink_box(reader.render(path, 1, 300, clipping.box))
+    expected = place[0] + np.reshape(inked, (2, 2)) * (place[1] - place[0])
+    assert (*boxes.min(axis=0)[:2], *boxes.max(axis=0)[2:]) == pytest.approx(expected.ravel(), abs=0.02)
+
+
+@pytest.mark.parametrize(
+    "place", [(72, 20, 222, 63), (300, 500, 330, 530), (72, 500, 540, 504)], ids=["logo", "icon", "rule"]
+)
+def test_an_ornament_is_no_cause_for_ocr(reader, tmp_path, place):
+    path = pdf_with(
+        tmp_path / "a.pdf", lambda page: page.insert_image(place, stream=SIGN, keep_proportion=False)
+    )
+    assert not reader.pages(path, 1, 1)[0].needs_ocr
+
+
+def test_any_pictures_give_a_few_regions_on_the_page():
+    dice = random.Random(1)
+    for _ in range(300):
+        corners = [(dice.uniform(-200, 700), dice.uniform(-200, 900)) for _ in range(dice.randrange(40))]
+        boxes = [(x, y, x + dice.uniform(-5, 200), y + dice.uniform(-5, 200)) for x, y in corners]
+        found = worth_reading(boxes[3:], [(box, 300) for box in boxes[:3]], (0, 0, 600, 800))
+        assert len(found) <= 6
+        assert all(
+            0 <= left < right <= 600 and 0 <= top < bottom <= 800 for left, top, right, bottom in found
+        )
