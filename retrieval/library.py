@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Self
 from retrieval.encode import hub
 from retrieval.errors import Closed, ModelUnavailable, Refused
 from retrieval.home import claim, default_home
+from retrieval.reading import Backlink, Heading, Link, Profile, Target
 from retrieval.records import (
     Answer,
     Box,
@@ -183,9 +184,16 @@ class Library:
         return self._engine.viewer.about(_absolute(path))
 
     def image(
-        self, place: Place, longest: int = 1500, region: Box | None = None, *, sendable_only: bool = False
+        self,
+        place: Place,
+        longest: int = 1500,
+        region: Box | None = None,
+        *,
+        sendable_only: bool = False,
+        dark: bool = False,
     ) -> Pixels:
-        return self._engine.viewer.image(_place(place), longest, region, sendable_only)
+        """With `dark`, a note is light on dark. Indexing never sees those pixels."""
+        return self._engine.viewer.image(_place(place), longest, region, sendable_only, dark)
 
     def words(self, place: Place) -> tuple[Word, ...]:
         return self._engine.viewer.words(_place(place))
@@ -205,6 +213,37 @@ class Library:
 
     def export_pdf(self, places: Sequence[Place]) -> bytes:
         return self._engine.viewer.export([_place(place) for place in places])
+
+    # Reading a document
+
+    def labels(self, path: AnyPath) -> tuple[str, ...]:
+        """For each page, its printed number where that differs, and else ""."""
+        return self._engine.reading.labels(_absolute(path))
+
+    def profile(self, path: AnyPath, query: str, using: Sequence[str] | None = None) -> Profile:
+        return self._engine.reading.profile(_absolute(path), query, using)
+
+    def occurrences(self, path: AnyPath, text: str) -> tuple[int, ...]:
+        """For each page, how often it holds `text`, whatever the case and the accents."""
+        return self._engine.reading.count(_absolute(path), text)
+
+    def find(self, place: Place, text: str) -> tuple[tuple[Box, ...], ...]:
+        return self._engine.reading.find(_place(place), text)
+
+    def table(self, place: Place, region: Box) -> list[list[str]]:
+        return self._engine.reading.table(_place(place), region)
+
+    def outline(self, path: AnyPath) -> tuple[Heading, ...]:
+        return self._engine.reading.links.outline(_absolute(path))
+
+    def links(self, place: Place) -> tuple[Link, ...]:
+        return self._engine.reading.links.on(_place(place))
+
+    def follow(self, target: Target) -> Target:
+        return self._engine.reading.links.follow(target)
+
+    def backlinks(self, path: AnyPath) -> tuple[Backlink, ...]:
+        return self._engine.reading.links.to(_absolute(path))
 
     # Asking. It runs in the caller's process, which has the caller's keys.
 

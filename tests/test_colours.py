@@ -23,3 +23,14 @@ def test_only_heat_on_a_region_shades_the_rest_of_the_page(on_words):
 
 def test_a_page_without_heat_is_left_as_it_is():
     assert (drawn(np.zeros((64, 64), np.float32), on_words=False) == 255).all()
+
+
+@pytest.mark.parametrize("on_words", [False, True])
+def test_heat_on_a_dark_slide_lights_the_paper_and_leaves_the_print_bright(on_words):
+    page = np.full((128, 128, 3), (15, 20, 45), np.uint8)
+    page[24] = 255
+    heat = np.zeros((64, 64), np.float32)
+    heat[8:16, 8:16] = 1
+    picture = np.asarray(overlay(page, Heatmap("any", heat, {}, (), (0.5, 0.5), on_words))).astype(int)
+    assert picture[24, 24].min() > 250
+    assert picture[20, 24].sum() > picture[100, 100].sum() + 200

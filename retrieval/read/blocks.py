@@ -9,7 +9,13 @@ from retrieval.read.formats import MAX_BLOCKS, MAX_CHARACTERS, MAX_STYLES, check
 
 Kind = Literal["heading", "text", "plain", "quote", "code", "row", "picture", "property"]
 Style = tuple[int, int, str]
-"""Start and end in a block's text, and one of: b, i, s, code, a, br."""
+"""Start and end in a block's text, and one of: b, i, s, code, a, br, or what `link_to` gives."""
+_LONGEST_ADDRESS = 2000
+
+
+def link_to(address: str) -> str:
+    """The style of a link that can be followed."""
+    return f"a {address}" if 0 < len(address) <= _LONGEST_ADDRESS else "a"
 
 
 @dataclass(frozen=True, slots=True)

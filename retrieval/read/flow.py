@@ -4,11 +4,12 @@ from abc import abstractmethod
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from retrieval.read import titles
+from retrieval.read import anchors, titles
 from retrieval.read.blocks import Block, Content
 from retrieval.read.paging import paginate
 from retrieval.read.source import Source
-from retrieval.records import Document, Page
+from retrieval.reading import Heading, Link
+from retrieval.records import Box, Document, Page, Pixels
 
 if TYPE_CHECKING:
     import pymupdf
@@ -68,6 +69,23 @@ class Flow(Source):
         from retrieval.read.layout import lay_out
 
         return lay_out(self._pages[number - 1])
+
+    def render_dark(self, number: int, longest: int, region: Box) -> Pixels:
+        from retrieval.read.night import darkened
+
+        return darkened(self.render(number, longest, region), self._drawing(number), region)
+
+    def outline(self) -> tuple[Heading, ...]:
+        return anchors.outline(self._pages)
+
+    def top_of(self, number: int, title: str) -> float:
+        return anchors.top_of(title, self._pages[number - 1], self._drawing(number))
+
+    def links(self, number: int) -> tuple[Link, ...]:
+        return anchors.links(self._pages[number - 1], self._drawing(number))
+
+    def mentions(self) -> list[tuple[int, str, str]]:
+        return list(anchors.mentions(self._pages))
 
 
 def _under(headings: list[Block], block: Block) -> list[Block]:

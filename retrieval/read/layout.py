@@ -106,7 +106,11 @@ def _styled(block: Block) -> str:
     for start, end in pairwise(sorted(edges)):
         part = escape(text[start:end])
         for name in sorted(
-            {name for left, right, name in block.styles if left <= start < right and part != "\t"}
+            {
+                name.partition(" ")[0]
+                for left, right, name in block.styles
+                if left <= start < right and part != "\t"
+            }
         ):
             part = part.replace("\n", "<br>") if name == "br" else f"<{name}>{part}</{name}>"
         parts.append(part)

@@ -9,20 +9,20 @@ from markdown_it.token import Token
 
 from retrieval.errors import Unreadable
 from retrieval.read import front_matter, markdown_syntax
-from retrieval.read.blocks import Block, Blocks, Content, Kind, Runs
+from retrieval.read.blocks import Block, Blocks, Content, Kind, Runs, link_to
 from retrieval.read.decoding import note_text
 from retrieval.read.flow import Flow
 from retrieval.read.formats import MAX_NESTING
 
 _INLINE = MarkdownIt("js-default", {"maxNesting": 20})
 _INLINE.inline.ruler.push("svg", markdown_syntax.inline_svg)
-# No link is ever followed, so its address is taken as it was typed.
+# A link is judged when it is followed, so its address is taken as it was typed.
 _INLINE.normalizeLink = str  # type: ignore[method-assign, assignment]
 _INLINE.validateLink = bool  # type: ignore[method-assign, assignment]
 _SYNTAX = re.compile(r"[*_`\[<&~\\]|  \n")
 _LONGEST_STYLED = 20_000
 """Some inline syntax takes quadratic time, so a longer paragraph is shown as it was typed."""
-_STYLES = {"strong": "b", "em": "i", "s": "s", "a": "a"}
+_STYLES = {"strong": "b", "em": "i", "s": "s"}
 _TAG = re.compile(r"#(?<!\S#)([\w/-]*[^\W\d][\w/-]*)")
 
 
@@ -97,9 +97,9 @@ def _inline(typed: str, runs: Runs) -> None:
     starts = []
     for token in _INLINE.parseInline(typed)[0].children or ():
         if token.nesting > 0:
-            starts.append(runs.length)
+            starts.append((runs.length, _STYLES.get(token.tag) or link_to(str(token.attrs["href"]))))
         elif token.nesting < 0:
-            runs.mark(starts.pop(), _STYLES[token.tag])
+            runs.mark(*starts.pop())
         elif token.type in ("softbreak", "hardbreak"):
             runs.add("\n", "br" if token.type == "hardbreak" else "")
         elif token.type == "code_inline":
@@ -116,7 +116,7 @@ def _wikilinks(text: str, runs: Runs) -> None:
     for link in markdown_syntax.WIKILINK.finditer(text):
         runs.add(text[end : link.start()])
         # Programs disagree on which side of the bar is the label, and both are worth finding.
-        runs.add(f"{link[2]} ({link[1]})" if link[2] else link[1], "a")
+        runs.add(f"{link[2]} ({link[1]})" if link[2] else link[1], link_to(link[0].lstrip("!")))
         end = link.end()
     runs.add(text[end:])
 

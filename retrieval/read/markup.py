@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from retrieval.read.blocks import Block, Blocks, Kind, Runs
+from retrieval.read.blocks import Block, Blocks, Kind, Runs, link_to
 from retrieval.read.html_events import EndTag, Events, StartTag
 from retrieval.read.payloads import without_payloads
 from retrieval.read.titles import trusted
@@ -158,7 +158,7 @@ class _Builder:
             self._owes_space = True
         elif not is_cell and (tag in _BLOCKS or tag == "br" or self._is_note_mark(tag)):
             self._words(" ")
-        style = "a" if tag == "a" and attributes.get("href") else _STYLES.get(tag, "")
+        style = link_to(attributes["href"]) if tag == "a" and attributes.get("href") else _STYLES.get(tag, "")
         if self._open_tags[tag] > _MOST_REPEATS:
             style = ""
         self._open.append(_Open(tag, outer, is_block, is_cell, style, self._block_number, self._runs.length))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from retrieval.read.blocks import Block, Blocks, Content, Kind, Runs
+from retrieval.read.blocks import Block, Blocks, Content, Kind, Runs, link_to
 from retrieval.read.decoding import note_text
 from retrieval.read.flow import Flow
 
@@ -85,7 +85,7 @@ def _block(kind: Kind, text: str, line: int, level: int = 0, marker: str = "") -
     for match in _INLINE.finditer(text):
         runs.add(text[end : match.start()])
         address, label, sign, styled = match.groups()
-        runs.add(styled or label or address, _STYLES[sign] if sign else "a")
+        runs.add(styled or label or address, _STYLES[sign] if sign else link_to(address))
         end = match.end()
     runs.add(text[end:])
     return runs.block(kind, line, level, marker)

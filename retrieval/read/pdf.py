@@ -10,11 +10,12 @@ import pymupdf
 from pymupdf import mupdf
 
 from retrieval.errors import Unreadable
-from retrieval.read import drawing, illustrations, text_layer, titles
+from retrieval.read import drawing, illustrations, pdf_links, text_layer, titles
 from retrieval.read.decks import is_deck
 from retrieval.read.formats import MEGABYTE
 from retrieval.read.hyphens import SOFT, join_text
 from retrieval.read.source import Source, head, mistaken
+from retrieval.reading import Heading, Link
 from retrieval.records import Box, Clipping, Document, Page, Word
 
 _SMALL_PRINT = 8
@@ -70,6 +71,12 @@ class Pdf(Source):
             for remark, box in _remarks(page)
             for word in remark.split()
         )
+
+    def outline(self) -> tuple[Heading, ...]:
+        return pdf_links.outline(self._file)
+
+    def links(self, number: int) -> tuple[Link, ...]:
+        return pdf_links.links(self._file, number)
 
     def export(self, number: int, target: pymupdf.Document) -> None:
         # Copying fails on an annotation that is written inline rather than as an object of its own.

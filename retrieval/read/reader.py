@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from retrieval.errors import Unreadable
 from retrieval.read.formats import FORMATS, MAX_PAGES, MAX_RENDER, MEGABYTE
+from retrieval.reading import Heading, Link
 from retrieval.records import Box, Clipping, Document, Page, Pixels, Place, Word
 
 if TYPE_CHECKING:
@@ -40,10 +41,29 @@ class Reader:
         with self._reading(path, number) as source:
             return source.words(number)
 
-    def render(self, path: Path, number: int, longest: int, region: Box | None = None) -> Pixels:
+    def render(
+        self, path: Path, number: int, longest: int, region: Box | None = None, dark: bool = False
+    ) -> Pixels:
         """The page, or a region of it, with `longest` pixels on its longest side, up to `MAX_RENDER`."""
         with self._reading(path, number) as source:
-            return source.render(number, min(max(longest, 1), MAX_RENDER), region or (0.0, 0.0, 1.0, 1.0))
+            render = source.render_dark if dark else source.render
+            return render(number, min(max(longest, 1), MAX_RENDER), region or (0.0, 0.0, 1.0, 1.0))
+
+    def outline(self, path: Path) -> tuple[Heading, ...]:
+        with self._reading(path) as source:
+            return source.outline()
+
+    def top_of(self, path: Path, number: int, title: str) -> float:
+        with self._reading(path, number) as source:
+            return source.top_of(number, title)
+
+    def links(self, path: Path, number: int) -> tuple[Link, ...]:
+        with self._reading(path, number) as source:
+            return source.links(number)
+
+    def mentions(self, path: Path) -> list[tuple[int, str, str]]:
+        with self._reading(path) as source:
+            return source.mentions()
 
     def clippings(self, path: Path, number: int) -> list[Clipping]:
         """What OCR is to read. A page that cannot be parsed is tried whole."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from docutils import frontend, nodes, utils
 from docutils.parsers.rst import Parser
 
-from retrieval.read.blocks import Block, Blocks, Content, Kind, Runs
+from retrieval.read.blocks import Block, Blocks, Content, Kind, Runs, link_to
 from retrieval.read.decoding import note_text
 from retrieval.read.flow import Flow
 from retrieval.read.plain import paragraphs
@@ -92,7 +92,7 @@ def _runs(node: nodes.Element, runs: Runs | None = None, within: tuple[str, ...]
             if not isinstance(child, nodes.Inline):
                 runs.add(" ")
     if node.tagname in _STYLES:
-        runs.mark(start, _STYLES[node.tagname])
+        runs.mark(start, link_to(node["refuri"]) if "refuri" in node else _STYLES[node.tagname])
     return runs
 
 

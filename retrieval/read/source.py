@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from retrieval.errors import Unreadable
 from retrieval.read.formats import LONGEST
+from retrieval.reading import Heading, Link
 from retrieval.records import Box, Clipping, Document, Page, Pixels, Word
 
 if TYPE_CHECKING:
@@ -67,6 +68,24 @@ class Source(ABC):
 
     def as_scan(self, number: int) -> list[Clipping]:
         return [Clipping(self.render(number, LONGEST, (0.0, 0.0, 1.0, 1.0)))]
+
+    def render_dark(self, number: int, longest: int, region: Box) -> Pixels:
+        """For a dark screen. A page that has a design of its own keeps it."""
+        return self.render(number, longest, region)
+
+    def outline(self) -> tuple[Heading, ...]:
+        return ()
+
+    def top_of(self, number: int, title: str) -> float:
+        """How far down its page a heading is, where the outline does not say."""
+        return 0.0
+
+    def links(self, number: int) -> tuple[Link, ...]:
+        return ()
+
+    def mentions(self) -> list[tuple[int, str, str]]:
+        """For each link in a note: its page, its address, and the text around it."""
+        return []
 
     def export(self, number: int, target: "pymupdf.Document") -> None:
         from retrieval.read import drawing

@@ -18,6 +18,7 @@ from retrieval.stages.stage import Ranking, Shown
 from retrieval.store.catalog import Catalog
 from retrieval.text.matching import Matcher
 from retrieval.text.query import Term, parse
+from retrieval.text.terms import STOP_WORDS, tokens
 
 _PIXELS = 640
 
@@ -28,21 +29,22 @@ class Heatmaps:
 
     def of(self, place: Place, text: str, using: Sequence[str] | None) -> Heatmap:
         """The first stage heats any page, so there is always an answer."""
-        shown = self._shown(place, text)
+        words = self._viewer.words(place)
+        shown = self._shown(place, text, words)
         marked = sorted({at for found in shown.matches.values() for at in found})
-        boxes = tuple(box for at in marked for box in shown.words[at].boxes)
+        boxes = tuple(box for at in marked for box in words[at].boxes)
         for stage in _in_turn(shown, using):
             with suppress(ModelUnavailable):
                 if heat := stage.heat(shown):
-                    return Heatmap(
-                        stage.name, heat.whole, heat.by_word, boxes, _peak(heat.whole), heat.on_words
-                    )
+                    whole = _scaled(heat.whole)
+                    by_word = {word: _scaled(grid) for word, grid in heat.by_word.items()}
+                    return Heatmap(stage.name, whole, by_word, boxes, _peak(whole), heat.on_words)
         raise AssertionError("the first stage gave no heat")
 
-    def _shown(self, place: Place, text: str) -> Shown:
+    def _shown(self, place: Place, text: str, words: Sequence[Word]) -> Shown:
         vocabulary = Words(self._catalog)
         query = parse(vocabulary.meant(parse(text)) or text)
-        page, words = self._viewer.page(place), self._viewer.words(place)
+        page = self._viewer.page(place)
         matched = _matched(words, query.phrases, exact=True)
         quoted = {word for phrase in query.phrases for word in phrase.words} if matched else set()
         terms = [term for term in vocabulary.terms(query) if not quoted.issuperset(term.words)]
@@ -50,12 +52,22 @@ class Heatmaps:
         return Shown(
             self._queries,
             query.plain,
-            words,
+            [word if _is_telling(word) else Word(word.text, ()) for word in words],
             matched,
             len(matched) / max(len(matched), len(terms), 1),
             partial(self._catalog.results.of_page, page.id),
             partial(self._viewer.image, place, _PIXELS, None),
         )
+
+
+def _is_telling(word: Word) -> bool:
+    """A model must read "the" with the rest, but it is given no place on the page, and so no heat."""
+    return any(token.word not in STOP_WORDS for token in tokens(word.text))
+
+
+def _scaled(heat: Floats) -> Floats:
+    """The hottest word may have been one that takes no heat."""
+    return heat / heat.max() if heat.any() else heat
 
 
 def _in_turn(shown: Shown, using: Sequence[str] | None) -> Iterator[Ranking]:

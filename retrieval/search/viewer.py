@@ -62,9 +62,11 @@ class Viewer:
             return False
         return True
 
-    def image(self, place: Place, longest: int, region: Box | None, sendable_only: bool = False) -> Pixels:
+    def image(
+        self, place: Place, longest: int, region: Box | None, sendable_only: bool = False, dark: bool = False
+    ) -> Pixels:
         page = self._sendable(place) if sendable_only else self.page(place)
-        pixels = self._read(place, lambda reader: reader.render(place.path, place.page, longest, region))
+        pixels = self.read(place, lambda reader: reader.render(place.path, place.page, longest, region, dark))
         if sendable_only and self._catalog.withheld.in_force:
             # It is drawn from the file, which may have been overwritten with a withheld one since it was read.
             file = self._catalog.files.at(place.path)
@@ -99,6 +101,13 @@ class Viewer:
             _require_present(place.path)
         return self._reader.remote(10 * _SECONDS).export(places)
 
+    def read(self, place: Place, call: Callable[[Reader], _Read]) -> _Read:
+        _require_present(place.path)
+        try:
+            return call(self._reader.remote(_SECONDS))
+        except ChildFailed as error:
+            raise Unreadable(f"showing the page {error}") from error
+
     def restart(self) -> None:
         before, self._reader = self._reader, self._new_reader()
         self._own_words.cache_clear()
@@ -126,14 +135,7 @@ class Viewer:
 
     def _read_words(self, place: Place, page: int) -> tuple[Word, ...]:
         """`page` is the cache's key: it changes when the file does."""
-        return self._read(place, lambda reader: reader.words(place.path, place.page))
-
-    def _read(self, place: Place, call: Callable[[Reader], _Read]) -> _Read:
-        _require_present(place.path)
-        try:
-            return call(self._reader.remote(_SECONDS))
-        except ChildFailed as error:
-            raise Unreadable(f"showing the page {error}") from error
+        return self.read(place, lambda reader: reader.words(place.path, place.page))
 
 
 def _require_present(path: Path) -> None:

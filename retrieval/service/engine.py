@@ -16,6 +16,7 @@ from retrieval.records import Finding, Place, Purge, Status
 from retrieval.search.browsing import Browser
 from retrieval.search.heatmap import Heatmaps
 from retrieval.search.picture import PictureSearch
+from retrieval.search.reading import Reading
 from retrieval.search.searcher import Searcher
 from retrieval.search.similar import Similar
 from retrieval.search.viewer import Viewer
@@ -50,6 +51,7 @@ class Engine:
         self.similar = Similar(catalog, self.viewer, queries)
         self.pictures = PictureSearch(catalog, self.viewer, queries)
         self.heatmaps = Heatmaps(catalog, self.viewer, queries)
+        self.reading = Reading(catalog, self.viewer, queries)
         self.reporter = Reporter(catalog, file, models, self.indexer)
         self.configuration = Configuration(file, catalog, models, self.indexer, self.viewer, self._changes)
         self.purging = Purging(home, file, catalog, self.indexer)

@@ -18,6 +18,7 @@ from retrieval.store.inputs import InputStore
 from retrieval.store.marks import Marks
 from retrieval.store.meta import Meta
 from retrieval.store.mirror import Mirror
+from retrieval.store.names import Names
 from retrieval.store.replaced import Replaced
 from retrieval.store.results import KEEP_SECONDS, ResultStore
 from retrieval.store.scrubbing import Scrubbing
@@ -45,6 +46,7 @@ class Catalog:
             self.marks = Marks(db)
             self.withheld = Withheld(db, self.marks)
             self.files = FileStore(db, self.documents, self.marks)
+            self.names = Names(db)
             self.scrubbing = Scrubbing(db)
             self.replaced = Replaced(db, self.documents, self.files, self.scrubbing)
             self.filters = Filters(db)

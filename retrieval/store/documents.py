@@ -94,6 +94,12 @@ class DocumentStore:
             for document, pages, title, author, date in rows
         }
 
+    def labels(self, document: int) -> list[str]:
+        """Each page's printed number, or ""."""
+        return self._db.column(
+            "SELECT label FROM pages WHERE id BETWEEN ? AND ? ORDER BY id", *page_range(document)
+        )
+
     def recognised_words(self, page: int) -> tuple[Word, ...]:
         data = self._recognised(page)
         return unpack_recognised(data).words if data else ()
