@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Self
 from retrieval.encode import hub
 from retrieval.errors import Closed, ModelUnavailable, Refused
 from retrieval.home import claim, default_home
+from retrieval.library_keeping import KeepingMethods
 from retrieval.reading import Backlink, Heading, Link, Profile, Target
 from retrieval.records import (
     Answer,
@@ -46,7 +47,7 @@ MAX_HITS = 100_000
 MAX_PICTURE_BYTES = 100 * 2**20
 
 
-class Library:
+class Library(KeepingMethods):
     """A person's documents, indexed in `home`. Any thread may call, and so may other processes at the same time."""
 
     def __init__(self, home: AnyPath | None = None) -> None:

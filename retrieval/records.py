@@ -355,6 +355,8 @@ class Status:
     """Pages that went through a model since this run of indexing began."""
     summons: int = 0
     """Rises each time another launch asks the open window to come forward."""
+    kept: int = 0
+    """Changes when a board, a saved search or a conversation may have."""
     offered: dict[str, Offer] = field(default_factory=dict)
     """The stages that wait to be accepted."""
     marks: tuple[Mark, ...] = ()

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
-from retrieval.cli import grammar, output
+from retrieval.cli import grammar, keeping, output
 from retrieval.cli.output import emit, note, styled
 from retrieval.encode import hub
 from retrieval.errors import Refused
@@ -224,6 +224,7 @@ def _never_send(library: Library, options: Namespace) -> None:
 def _forget(library: Library, options: Namespace) -> None:
     # Inner folders go first, so that none is reported as kept and then purged. Outer ones take their rules along.
     folders = sorted(options.folders, key=lambda folder: -len(Path(folder).resolve().parts))
+    keeping.announce_forgetting(library, folders)
     purges = [library.remove_folder(folder) for folder in folders] or [library.forget()]
     _say(options, {"purged": options.folders, "outcomes": purges}, "\n".join(map(reports.purge, purges)))
 
@@ -311,6 +312,11 @@ _COMMANDS: dict[str, Callable[[Library, Namespace], int | None]] = {
     "similar": _similar,
     "related": _related,
     "ask": _ask,
+    "pin": keeping.pin,
+    "pins": keeping.pins,
+    "repin": keeping.repin,
+    "unpin": keeping.unpin,
+    "searches": keeping.searches,
     "status": _status,
     "look-closer": _look_closer,
     "retry": _retry,

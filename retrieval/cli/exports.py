@@ -2,19 +2,18 @@
 
 import csv
 import io
-import re
 from collections.abc import Sequence
 
 from retrieval.records import Hit
+from retrieval.text import citing
+from retrieval.text.citing import escaped
 from retrieval.text.display import plain, sheet_and_row
 
 
 def position(hit: Hit) -> str:
     if hit.row is not None:
         return sheet_and_row(hit.sheet, hit.row)
-    if hit.line is not None:
-        return f"line {hit.line}"
-    return f"p. {plain(hit.label)} (page {hit.page})" if hit.label else f"p. {hit.page}"
+    return citing.position(hit.page, hit.label, hit.line)
 
 
 def citation(hit: Hit) -> str:
@@ -24,8 +23,8 @@ def citation(hit: Hit) -> str:
 
 def as_markdown(hits: Sequence[Hit]) -> str:
     return "\n".join(
-        f"{rank}. [{_escaped(citation(hit))}](<{hit.path.as_uri()}#page={hit.page}>)\n"
-        + (f"\n    > {_escaped(hit.snippet)}\n" if hit.snippet else "")
+        f"{rank}. [{escaped(citation(hit))}](<{citing.link(hit.place)}>)\n"
+        + (f"\n    > {escaped(hit.snippet)}\n" if hit.snippet else "")
         for rank, hit in enumerate(hits, 1)
     )
 
@@ -40,10 +39,6 @@ def as_csv(hits: Sequence[Hit]) -> str:
         )
         table.writerow([path, hit.page, label, hit.line or hit.row or "", title, f"{hit.score:.3f}", snippet])
     return out.getvalue()
-
-
-def _escaped(text: str) -> str:
-    return re.sub(r"([\\`*_{}\[\]<>#+!|~&$=:-])|(?<=\d)[.)](?!\S)", r"\\\g<0>", plain(text).strip())
 
 
 def _cell(text: str) -> str:

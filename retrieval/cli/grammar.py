@@ -27,6 +27,24 @@ COMMANDS = {
     ),
     "related": ("list words that your library uses like these", "related compressor"),
     "ask": ("put a question and the best pages to a multimodal model", "ask 'How loud is the heat pump?'"),
+    "pin": (
+        "pin a page, or a region of it, to a board",
+        "pin paper.pdf --page 3 --to 'Heat pumps'",
+        "pin paper.pdf --page 3 --to 'Heat pumps' --region 0,0.5,1,1 --comment 'Check the units'",
+    ),
+    "pins": (
+        "list, export, rename or delete boards",
+        "pins",
+        "pins 'Heat pumps' --pdf pumps.pdf",
+        "pins --export kept.json",
+    ),
+    "repin": ("change a pin's comment or board", "repin 12 --comment 'Outdated' --to Archive"),
+    "unpin": ("remove pins", "unpin 12 13"),
+    "searches": (
+        "list, run, save or delete saved searches",
+        "searches Bills --save 'invoice type:pdf'",
+        "searches Bills",
+    ),
     "status": (
         "say how far indexing has come, or why a file is or is not found",
         "status",
@@ -51,7 +69,7 @@ COMMANDS = {
         "never-send",
     ),
     "forget": (
-        "purge folders from the index; with none, purge what is kept for deleted files",
+        "purge folders from the index, pins and conversations; with none, purge what is kept for deleted files",
         "forget ~/Old",
         "forget",
     ),
@@ -130,18 +148,44 @@ def parser() -> argparse.ArgumentParser:
     add("show", "--query", required=True)
     add("show", "--out", type=Path, required=True, metavar="PNG", complete=_FILE)
     add(
-        "search show",
+        "search searches show",
         "--using",
         type=lambda text: text.split(","),
         metavar="RANKERS",
         help="stages that rank, with commas between",
     )
-    add("search similar", "--limit", type=int, default=10, metavar="N", help="hits to list (default 10)")
+    add(
+        "search searches similar",
+        "--limit",
+        type=int,
+        default=10,
+        metavar="N",
+        help="hits to list (default 10)",
+    )
     add("search", "--all", action="store_true", help="list every page with an exact match")
     add("search", "--as-typed", action="store_true", help="do not correct misspelt words")
     add(
         "similar", "--region", type=_region, metavar="L,T,R,B", help="fractions of the page from its top left"
     )
+    add("pin", "file", metavar="FILE", complete=_FILE)
+    add("pin", "--page", type=int, required=True, metavar="N", help="counted from 1")
+    add("pin", "--to", required=True, metavar="BOARD", help="it is made if there is none")
+    add("pin", "--region", type=_region, metavar="L,T,R,B", help="fractions of the page from its top left")
+    add("repin", "pin", type=int, metavar="PIN", help="its number, as `pins` lists it")
+    add("repin", "--to", metavar="BOARD")
+    add("pin repin", "--comment", metavar="TEXT")
+    add("unpin", "pins", type=int, nargs="+", metavar="PIN", help="their numbers, as `pins` lists them")
+    add("pins", "board", nargs="?", metavar="BOARD")
+    add("pins", "--pdf", type=Path, metavar="OUT", help="write its pages as one PDF", complete=_FILE)
+    add("pins", "--markdown", type=Path, metavar="OUT", help="write it with its pictures", complete=_FILE)
+    change = commands["pins"].add_mutually_exclusive_group()
+    change.add_argument("--rename", metavar="NAME")
+    change.add_argument("--delete", action="store_true", help="with its pins and their comments")
+    change.add_argument("--export", metavar="FILE", help="write every board, saved search and conversation")
+    change.add_argument("--import", dest="take", metavar="FILE", help="add those of an export")
+    add("searches", "name", nargs="?", metavar="NAME", help="the one to run, save or delete")
+    add("searches", "--save", metavar="QUERY")
+    add("searches", "--delete", action="store_true")
     add("status", "file", nargs="?", metavar="FILE", complete=_FILE)
     add("config", "key", nargs="?", metavar="KEY")
     add("config", "value", nargs="?", metavar="VALUE")

@@ -34,7 +34,7 @@ def note(text: str) -> None:
 
 
 def status_record(status: Status, with_computed: bool = False) -> dict[str, object]:
-    left_out = {"summons"} if with_computed else {"summons", "computed"}
+    left_out = {"summons", "kept"} if with_computed else {"summons", "kept", "computed"}
     return {key: value for key, value in asdict(status).items() if key not in left_out} | {
         "coverage": status.coverage
     }

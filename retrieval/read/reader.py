@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from retrieval.errors import Unreadable
+from retrieval.kept import Caption
 from retrieval.read.formats import FORMATS, MAX_PAGES, MAX_RENDER, MEGABYTE
 from retrieval.reading import Heading, Link
 from retrieval.records import Box, Clipping, Document, Page, Pixels, Place, Word
@@ -73,9 +74,11 @@ class Reader:
             except Exception:
                 return source.as_scan(number)
 
-    def export(self, places: Sequence[Place]) -> bytes:
-        """The pages as one PDF."""
+    def export(self, places: Sequence[Place], captions: Sequence[Caption] = ()) -> bytes:
+        """The pages as one PDF. Each caption is set under its page, and is its bookmark."""
         import pymupdf
+
+        from retrieval.read.captions import add_captions
 
         if not places:
             raise Unreadable("there are no pages to export")
@@ -83,6 +86,7 @@ class Reader:
             for place in places:
                 with self._reading(place.path, place.page) as source:
                     source.export(place.page, target)
+            add_captions(target, captions)
             return target.tobytes(garbage=4, deflate=True)
 
     def close(self) -> None:

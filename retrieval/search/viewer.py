@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from retrieval.errors import ChildFailed, Refused, Unreadable
+from retrieval.kept import Caption, Reference
 from retrieval.process.child import Child, Recipe
 from retrieval.read.formats import has_rows
 from retrieval.read.reader import Reader
@@ -17,6 +18,7 @@ from retrieval.store.documents import StoredPage
 from retrieval.store.files import is_placeholder
 from retrieval.store.ids import document_of, page_id
 from retrieval.store.settings_file import SettingsFile
+from retrieval.text import citing
 from retrieval.text.display import plain
 from retrieval.text.reports import UNCONFIRMED
 from retrieval.text.terms import SOFT_HYPHEN, tokens
@@ -95,11 +97,19 @@ class Viewer:
         runs = [shown[start : start + size] for start, _, size in blocks if size >= min(3, len(wanted))]
         return tuple(dict.fromkeys(box for run in runs for _, word in run for box in word.boxes))
 
-    def export(self, places: Sequence[Place]) -> bytes:
-        for place in places:
-            self.page(place)
+    def reference(self, place: Place) -> Reference:
+        page = self.page(place)
+        described = self._catalog.documents.described([document_of(page.id)]).values()
+        title, author, year = next(((one.title, one.author, one.date[:4]) for one in described), ("", "", ""))
+        return Reference(place, title, author, year, page.label, page.line_at(0))
+
+    def export(self, places: Sequence[Place], remarks: Sequence[tuple[str, Box | None]] = ()) -> bytes:
+        """`remarks` has a comment and a region for each page."""
+        captions = []
+        for place, remark in zip(places, remarks or [("", None)] * len(places), strict=True):
+            captions.append(Caption(citing.sheet(self.reference(place)), *remark))
             _require_present(place.path)
-        return self._reader.remote(10 * _SECONDS).export(places)
+        return self._reader.remote(10 * _SECONDS).export(places, captions)
 
     def read(self, place: Place, call: Callable[[Reader], _Read]) -> _Read:
         _require_present(place.path)

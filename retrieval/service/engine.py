@@ -11,6 +11,8 @@ from retrieval.encode.models import Models
 from retrieval.errors import Closed, Damaged, Refused
 from retrieval.indexing.demands import Demand
 from retrieval.indexing.indexer import Indexer
+from retrieval.keep.exports import Exports
+from retrieval.keep.keeping import Keeping
 from retrieval.process.signals import Changes
 from retrieval.records import Finding, Place, Purge, Status
 from retrieval.search.browsing import Browser
@@ -54,7 +56,9 @@ class Engine:
         self.reading = Reading(catalog, self.viewer, queries)
         self.reporter = Reporter(catalog, file, models, self.indexer)
         self.configuration = Configuration(file, catalog, models, self.indexer, self.viewer, self._changes)
-        self.purging = Purging(home, file, catalog, self.indexer)
+        self.keeping = Keeping(home, catalog, self.viewer, self._changes.signal)
+        self.exports = Exports(self.keeping, self.viewer, file, home)
+        self.purging = Purging(home, file, catalog, self.indexer, self.keeping.keeper)
         self._windows: set[Demand] = set()
         self._summons = 0
         self._closed = False
@@ -95,9 +99,13 @@ class Engine:
                 self.catalog.scrubbing.scrub()
             if self.catalog.damage and self._has_read_everything():
                 self.catalog.mended()
+            if self.indexer.finished(Demand((), watch=False)):
+                self.keeping.keeper.settle()
             since = time.monotonic() - reported
             if done or since >= _REPORT_SECONDS:
-                status = replace(self.reporter.status(), summons=self._summons)
+                status = replace(
+                    self.reporter.status(), summons=self._summons, kept=self.keeping.keeper.changes
+                )
                 if done or status != last or since >= _HEARTBEAT_SECONDS:
                     last, reported = status, time.monotonic()
                     yield status

@@ -10,6 +10,8 @@ from retrieval.errors import Refused
 from retrieval.indexing import moves
 from retrieval.indexing.indexer import Indexer
 from retrieval.indexing.scan import Rules, Survey, is_watched, scan
+from retrieval.keep.keeper import Keeper
+from retrieval.kept import Holdings
 from retrieval.records import Purge
 from retrieval.settings import Settings
 from retrieval.store.catalog import Catalog
@@ -21,8 +23,11 @@ from retrieval.text.display import plain
 class Purging:
     """Any thread may call."""
 
-    def __init__(self, own_folder: Path, file: SettingsFile, catalog: Catalog, indexer: Indexer) -> None:
+    def __init__(
+        self, own_folder: Path, file: SettingsFile, catalog: Catalog, indexer: Indexer, keeper: Keeper
+    ) -> None:
         self._home, self._file, self._catalog, self._indexer = own_folder, file, catalog, indexer
+        self._keeper = keeper
 
     def leftovers(self) -> Purge:
         """Call it once the catalog is up to date, or it cannot know what was deleted."""
@@ -35,9 +40,13 @@ class Purging:
             server_pending=self._catalog.mirror.owes_server,
         )
 
+    def kept_from(self, folder: Path) -> Holdings:
+        """Takes a real path."""
+        return self._keeper.drawing_on(self._going_with(folder))
+
     def folder(self, folder: Path) -> Purge:
         """Takes a real path."""
-        with self._file.turn:
+        with self._file.turn, self._keeper.turn:
             before = self._file.current
             roots = [one for one in before.folders if os.path.realpath(one) == str(folder)]
 
@@ -48,19 +57,18 @@ class Purging:
             there = [
                 path for path, real in zip(paths, real_paths(paths), strict=True) if is_there(path, real)
             ]
-            if not (roots or there or within(folder, before.folders)):
+            known = roots or there or self.kept_from(folder) != Holdings()
+            if not (known or within(folder, before.folders)):
                 raise Refused(f"{plain(folder)} is not a watched folder, nor in one.")
-            if not (roots or there or os.path.lexists(folder) or str(folder) in before.folders_forgotten):
+            if not (known or os.path.lexists(folder) or str(folder) in before.folders_forgotten):
                 raise Refused(f"{plain(folder)} does not exist, and nothing from it is stored.")
             survey = self._survey(before)
             self._indexer.marking.review(survey.files, thorough=False)  # A mark may have come along.
+            purged = self._going_with(folder)
+            former = self._former_paths(survey, purged)
+            self._keeper.erase(lambda path: path in former or purged(path))  # First: it may refuse.
             self._file.save(after := self._without(folder, roots))
             inner = [one for one in after.folders if within(one, [folder])]
-
-            def purged(path: str) -> bool:
-                return is_there(path, os.path.realpath(path)) and not within(path, inner)
-
-            former = self._former_paths(survey, purged)
             self._indexer.forget(purged)
             copies = self._catalog.files.purge([*former, *(one for one in there if not within(one, inner))])
             lifted, kept = self._settle_marks(folder, inner)
@@ -78,6 +86,18 @@ class Purging:
             marks_kept=kept,
             server_pending=self._catalog.mirror.owes_server,
         )
+
+    def _going_with(self, folder: Path) -> Callable[[str], bool]:
+        """Whether a path is purged with it. A folder in it that is watched by itself stays."""
+        watched = self._file.current.folders
+        roots = [one for one in watched if os.path.realpath(one) == str(folder)]
+        inner = [one for one in watched if one not in roots and within(one, [folder])]
+
+        def goes(path: str) -> bool:
+            there = within(os.path.realpath(path), [folder]) or within(path, [folder, *roots])
+            return there and not within(path, inner)
+
+        return goes
 
     def _survey(self, settings: Settings) -> Survey:
         rules, anchors = Rules(settings.index_ignore), self._catalog.meta.recall("anchors", {})

@@ -26,6 +26,7 @@ from retrieval.store.setbacks import Setbacks
 from retrieval.store.shelves import Shelves
 from retrieval.store.stage import StoredStage
 from retrieval.store.versions import Versions
+from retrieval.store.whereabouts import Whereabouts
 from retrieval.store.withheld import Withheld
 from retrieval.text import reports
 
@@ -51,6 +52,7 @@ class Catalog:
             self.replaced = Replaced(db, self.documents, self.files, self.scrubbing)
             self.filters = Filters(db)
             self.shelves = Shelves(db)
+            self.whereabouts = Whereabouts(db)
             self.backlog = Backlog(db)
             self.setbacks = Setbacks(db)
             self.counts = Counts(db, stages)

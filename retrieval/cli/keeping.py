@@ -1,0 +1,133 @@
+"""The commands for pins, boards and saved searches."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from retrieval.cli.output import emit, note, print_results, styled
+from retrieval.errors import Refused
+from retrieval.kept import Board, Holdings, Pin
+from retrieval.library import Library
+from retrieval.records import Place
+from retrieval.text import citing
+from retrieval.text.display import plain
+
+
+def pin(library: Library, options: Namespace) -> None:
+    place = Place(Path(options.file), options.page)
+    made = library.pin(place, options.to, options.comment or "", options.region)
+    emit(made) if options.json else print(
+        f"Pinned {citing.pin_name(made)} to “{plain(options.to)}” as pin {made.id}."
+    )
+
+
+def repin(library: Library, options: Namespace) -> None:
+    if options.comment is None and options.to is None:
+        raise Refused("Give --comment or --to.")
+    changed = library.edit_pin(options.pin, comment=options.comment, to=options.to)
+    emit(changed) if options.json else _print_pin(changed)
+
+
+def unpin(library: Library, options: Namespace) -> None:
+    library.unpin(*options.pins)
+    emit({"removed": options.pins}) if options.json else print("Removed.")
+
+
+def pins(library: Library, options: Namespace) -> None:
+    name = options.board
+    if options.export or options.take:
+        if name is not None or options.pdf or options.markdown:
+            raise Refused("--export and --import carry everything that is kept, and take no board.")
+        _carry(library, options)
+        return
+    if options.delete or options.rename is not None:
+        if name is None or options.pdf or options.markdown:
+            raise Refused("--rename and --delete take a board's name, and nothing else.")
+        library.delete_board(name) if options.delete else library.rename_board(name, options.rename)
+        if options.delete:
+            emit({"deleted": name}) if options.json else print("Deleted.")
+            return
+        name = options.rename
+    boards = library.boards() if name is None else [library.board(name)]
+    if options.pdf or options.markdown:
+        _export(library, boards, options)
+    for board in boards:
+        if options.json:
+            emit(board)
+        elif not (options.pdf or options.markdown):
+            _print_board(board)
+    if not boards:
+        note("There are no boards. Start one with: pinleaf pin FILE --page N --to BOARD")
+
+
+def searches(library: Library, options: Namespace) -> None:
+    if options.name is None and (options.save is not None or options.delete):
+        raise Refused("Name the search.")
+    if options.save is not None:
+        library.save_search(options.name, options.save, using=options.using)
+    elif options.delete:
+        library.delete_search(options.name)
+    elif options.name is not None:
+        _run_saved(library, options)
+        return
+    for search in library.saved_searches():
+        emit(search) if options.json else print(f"{styled(search.name, 'bold')}  {plain(search.query)}")
+
+
+def announce_forgetting(library: Library, folders: list[str]) -> None:
+    for folder in folders:
+        if warning := citing.forgetting(library.kept_from(folder)):
+            note(f"Forgetting {folder}. {warning}")
+
+
+def _run_saved(library: Library, options: Namespace) -> None:
+    for saved in library.saved_searches():
+        if saved.name.casefold() == options.name.casefold():
+            using = options.using or saved.using
+            results = library.search(
+                saved.query, using=using, limit=options.limit, exhaustive=saved.exhaustive
+            )
+            emit(results) if options.json else print_results(results)
+            return
+    raise Refused(f"There is no saved search named “{plain(options.name)}”.")
+
+
+def _carry(library: Library, options: Namespace) -> None:
+    count: Holdings = (
+        library.import_kept(options.take) if options.take else library.export_kept(options.export)
+    )
+    if options.json:
+        emit(count)
+    elif options.take:
+        print(f"Imported {citing.holdings(count) or 'nothing new'}.")
+    else:
+        print(f"Wrote {citing.holdings(count) or 'no pins'} to {plain(options.export)}.")
+
+
+def _export(library: Library, boards: list[Board], options: Namespace) -> None:
+    if len(boards) != 1:
+        raise Refused("Name the board to export." if boards else "There is no board to export.")
+    for out, export, lack in (
+        (options.pdf, library.export_board_pdf, "Left out"),
+        (options.markdown, library.export_board_markdown, "No picture of"),
+    ):
+        if out:
+            for missing in export(boards[0].name, out):
+                note(f"{lack} {citing.pin_name(missing)}. {citing.ABSENCES.get(missing.state, '')}")
+            if not options.json:
+                print(f"Saved {plain(out)}.")
+
+
+def _print_board(board: Board) -> None:
+    print(styled(board.name, "bold") + ("" if board.pins else "  no pins"))
+    for one in board.pins:
+        _print_pin(one)
+
+
+def _print_pin(one: Pin) -> None:
+    where = f"{plain(one.path)}  p. {one.page}" if one.path else ""
+    absence = styled(citing.ABSENCES[one.state], "bad") if one.state in citing.ABSENCES else ""
+    print(f"{one.id:>5}", *filter(None, (where, absence)), sep="  ")
+    if one.quote:
+        print(styled(f"       “{plain(one.quote)}”", "dim"))
+    for line in one.comment.splitlines():
+        print(f"       {plain(line)}")

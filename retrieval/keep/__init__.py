@@ -1,0 +1,1 @@
+"""What a user keeps: pins on boards, saved searches, conversations and the open desk."""

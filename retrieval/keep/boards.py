@@ -1,0 +1,130 @@
+"""Boards and their pins. Every change bears repeating, since a call is sent again if the index changes hands."""
+
+import os
+import time
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from retrieval.errors import Refused, Unreadable
+from retrieval.keep import names, regions
+from retrieval.keep.keeper import Keeper
+from retrieval.kept import Board, Pin, PinState
+from retrieval.records import Box, Place
+from retrieval.search.viewer import Viewer
+from retrieval.store.catalog import Catalog
+from retrieval.store.locker import Item
+
+
+class Boards:
+    """Any thread may call."""
+
+    def __init__(self, keeper: Keeper, catalog: Catalog, viewer: Viewer) -> None:
+        self._keeper, self._catalog, self._viewer = keeper, catalog, viewer
+
+    def all(self, sendable_only: bool = False) -> list[Board]:
+        items = self._keeper.current("board", "pin")
+        pins: dict[int | None, list[Pin]] = {}
+        for item in items:
+            if item.kind == "pin":
+                pin = self._shown(item)
+                if not sendable_only or (pin.place and self._viewer.may_send(pin.place)):
+                    pins.setdefault(item.parent, []).append(pin)
+        boards = [
+            Board(item.data["name"], tuple(pins.get(item.id, ())), item.saved)
+            for item in items
+            if item.kind == "board" and (item.id in pins or not sendable_only)
+        ]
+        return sorted(boards, key=lambda board: -board.changed)
+
+    def one(self, name: str, sendable_only: bool = False) -> Board:
+        wanted = names.tidy(name).casefold()
+        for board in self.all(sendable_only):
+            if board.name.casefold() == wanted:
+                return board
+        raise Refused(f"There is no board named “{names.tidy(name)}”.")
+
+    def pin(self, place: Place, to: str, comment: str, region: Box | None, quote: str) -> Pin:
+        comment, quote = names.limited(comment, "A comment"), names.limited(quote, "A quotation")
+        names.tidy(to)
+        if region is not None:
+            region = regions.checked(region)
+            with suppress(Unreadable):
+                quote = quote or regions.text_in(region, self._viewer.words(place))[: names.LONGEST_TEXT]
+        with self._keeper.turn:
+            anchor = self._keeper.follower.anchor(place)
+            data = {
+                "region": region,
+                "quote": quote,
+                "comment": comment,
+                "title": self._viewer.reference(place).title,
+            }
+            pins = self._keeper.current("pin")
+            with self._keeper.changing() as locker:
+                new = Item("pin", data, (anchor,), self._taking(to).id)
+                if old := next((item for item in pins if same_pin(item, new)), None):
+                    new = replace(old, data=data | {"comment": comment or old.data["comment"]})
+                return self._shown(locker.put(new))
+
+    def edit(self, pin: int, comment: str | None, to: str | None) -> Pin:
+        with self._keeper.turn:
+            item = _numbered(self._keeper.current("pin"), pin)
+            with self._keeper.changing() as locker:
+                if comment is not None:
+                    item = replace(item, data=item.data | {"comment": names.limited(comment, "A comment")})
+                if to is not None:
+                    item = replace(item, parent=self._taking(to).id)
+                return self._shown(locker.put(item))
+
+    def unpin(self, pins: list[int]) -> None:
+        with self._keeper.changing() as locker:
+            items = locker.items("pin")
+            locker.delete([_numbered(items, pin) for pin in pins])
+
+    def rename(self, name: str, new: str) -> None:
+        with self._keeper.changing() as locker:
+            board = names.required(boards := locker.items("board"), name, "board")
+            if (other := names.named(boards, new)) and other != board:
+                raise Refused(f"There is a board named “{other.data['name']}” already.")
+            locker.put(replace(board, data={"name": names.tidy(new)}))
+
+    def delete(self, name: str) -> None:
+        with self._keeper.changing() as locker:
+            locker.delete([names.required(locker.items("board"), name, "board")])
+
+    def _taking(self, name: str) -> Item:
+        """The board that takes a pin. It is made if there is none."""
+        locker = self._keeper.locker
+        board = names.named(locker.items("board"), name) or Item("board", {"name": names.tidy(name)})
+        return locker.put(replace(board, saved=time.time()))
+
+    def _shown(self, item: Item) -> Pin:
+        anchor, data, title = item.anchors[0], item.data, item.data["title"]
+        if holder := self._keeper.follower.holder(anchor):
+            state = PinState.FOUND if os.path.exists(anchor.path) else PinState.OFFLINE
+            described = self._catalog.documents.described([holder.document]).values()
+            title = next((one.title for one in described), title)
+        elif not anchor.path:
+            state = PinState.FORGOTTEN
+        elif os.path.exists(anchor.path) and not self._catalog.whereabouts.at(anchor.path):
+            state = PinState.UNREAD
+        else:
+            state = PinState.GONE
+        path = Path(anchor.path) if anchor.path else None
+        region = regions.checked(data["region"]) if data["region"] else None
+        return Pin(item.id or 0, path, anchor.page, state, data["comment"], data["quote"], region, title)
+
+
+def same_pin(first: Item, second: Item) -> bool:
+    def identity(item: Item) -> tuple[object, ...]:
+        anchor, data = item.anchors[0], item.data
+        return item.parent, anchor.digest, anchor.page, tuple(data["region"] or ()), data["quote"]
+
+    return identity(first) == identity(second)
+
+
+def _numbered(pins: list[Item], number: int) -> Item:
+    for item in pins:
+        if item.id == number:
+            return item
+    raise Refused(f"There is no pin {number}. `pinleaf pins` lists them.")

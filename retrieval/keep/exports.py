@@ -1,0 +1,111 @@
+"""Writes a board as a PDF, or as Markdown with its pictures, and all that is kept as JSON."""
+
+import io
+import os
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import quote
+
+from retrieval.errors import Refused, Unreadable
+from retrieval.keep.keeping import Keeping
+from retrieval.kept import Holdings, Pin, PinState
+from retrieval.search.viewer import Viewer
+from retrieval.store.paths import within
+from retrieval.store.settings_file import SettingsFile
+from retrieval.text import citing
+from retrieval.text.citing import escaped
+from retrieval.text.display import plain
+
+_PAGE_PIXELS = 1400
+
+
+class Exports:
+    """Any thread may call."""
+
+    def __init__(self, keeping: Keeping, viewer: Viewer, settings: SettingsFile, home: Path) -> None:
+        self._keeping, self._viewer, self._settings, self._home = keeping, viewer, settings, home
+
+    def pdf(self, name: str, out: Path) -> list[Pin]:
+        self._require_allowed(out)
+        board = self._keeping.boards.one(name)
+        there = {pin: pin.place for pin in board.pins if pin.place and pin.state is PinState.FOUND}
+        if not there:
+            raise Refused(f"“{board.name}” has no page that can be exported now.")
+        _write(out, self._viewer.export([*there.values()], [(pin.comment, pin.region) for pin in there]))
+        return [pin for pin in board.pins if pin not in there]
+
+    def markdown(self, name: str, out: Path) -> list[Pin]:
+        folder = out.with_name(f"{out.stem} pictures")
+        self._require_allowed(out, folder)
+        board = self._keeping.boards.one(name)
+        blocks, unpictured = [f"# {escaped(board.name)}"], []
+        for pin in board.pins:
+            blocks.append(f"## {escaped(pin.title or citing.pin_name(pin))}")
+            if picture := self._picture(pin):
+                _write(file := folder / f"pin-{pin.id}.png", picture, make_folder=True)
+                address = quote(os.fsencode(f"{folder.name}/{file.name}"))
+                blocks.append(f"![{escaped(citing.pin_name(pin))}]({address})")
+            else:
+                unpictured.append(pin)
+            blocks += self._words(pin)
+        _write(out, ("\n\n".join(blocks) + "\n").encode())
+        return unpictured
+
+    def everything(self, out: Path) -> Holdings:
+        self._require_allowed(out)
+        data, count = self._keeping.carrying.export()
+        _write(out, data, mode=0o600)
+        return count
+
+    def _words(self, pin: Pin) -> list[str]:
+        blocks = [f"> {escaped(' '.join(pin.quote.split()))}"] if pin.quote else []
+        if pin.place:
+            source = citing.source(self._viewer.reference(pin.place))
+            blocks.append(f"[{escaped(source)}](<{citing.link(pin.place)}>)")
+        else:
+            blocks.append(f"*{escaped(citing.pin_name(pin))}. {citing.ABSENCES[pin.state]}*")
+        return [*blocks, *filter(None, map(escaped, pin.comment.splitlines()))]
+
+    def _picture(self, pin: Pin) -> bytes | None:
+        from PIL import Image
+
+        if not pin.place:
+            return None
+        left, top, right, bottom = pin.region or (0, 0, 1, 1)
+        longest = round(_PAGE_PIXELS * min(1, 1.5 * max(right - left, bottom - top)))
+        try:
+            pixels = self._viewer.image(pin.place, longest, pin.region)
+        except Unreadable:
+            return None
+        Image.fromarray(pixels).save(buffer := io.BytesIO(), "PNG")
+        return buffer.getvalue()
+
+    def _require_allowed(self, *paths: Path) -> None:
+        for path in paths:
+            spellings = (str(path), os.path.realpath(path))
+            if any(within(one, [os.path.realpath(self._home)]) for one in spellings):
+                raise Refused(f"{plain(path)} lies in the index's own folder. Choose another place.")
+            for folder in self._settings.current.folders:
+                if any(within(one, [folder, os.path.realpath(folder)]) for one in spellings):
+                    raise Refused(
+                        f"Pinleaf never writes in a watched folder, and {plain(folder)} is one. Choose another place."
+                    )
+
+
+def _write(path: Path, data: bytes, mode: int = 0o666, make_folder: bool = False) -> None:
+    """An earlier export stays whole until the new one is."""
+    draft = path.with_name(f".{os.urandom(6).hex()}.part")
+    try:
+        if make_folder:
+            path.parent.mkdir(exist_ok=True)
+        draft.touch(mode)
+        with draft.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        raise Refused(f"Cannot write {plain(path)}: {error.strerror}.") from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()

@@ -1,0 +1,119 @@
+"""Conversations and the open desk, which come back after a restart with their pages where those are now."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import fields, is_dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+from retrieval.errors import Refused
+from retrieval.keep.keeper import Keeper
+from retrieval.kept import Conversation, Desk
+from retrieval.records import Answer, Place
+from retrieval.store.locker import Anchor, Item, Kind
+
+_Record = TypeVar("_Record", Answer, Desk)
+_NUMBERED = "anchor"
+"""In stored data, a place is `{"anchor": position}`."""
+
+
+class Resuming:
+    """Any thread may call."""
+
+    def __init__(self, keeper: Keeper) -> None:
+        self._keeper = keeper
+
+    def desk(self) -> Desk:
+        """Without the pages that are gone."""
+        for item in self._keeper.current("desk"):
+            desk = self._read(Desk, item)
+            place = desk.place if desk.place and desk.place.page else None
+            return replace(desk, place=place, tray=tuple(one for one in desk.tray if one.page))
+        return Desk()
+
+    def keep_desk(self, desk: Desk) -> None:
+        with self._keeper.turn:
+            before = self._keeper.current("desk")
+            known = {_place(one): one for item in before for one in item.anchors if self._holds(one)}
+            for place in {*filter(None, [desk.place]), *desk.tray} - known.keys():
+                with suppress(Refused):
+                    known[place] = self._keeper.follower.anchor(place)
+            tray = tuple(place for place in desk.tray if place in known)
+            desk = replace(desk, place=desk.place if desk.place in known else None, tray=tray)
+            if before or desk != Desk():
+                item = _item("desk", desk, known.__getitem__)
+                self._keeper.locker.put(replace(item, id=before[0].id if before else None))
+
+    def conversations(self) -> list[Conversation]:
+        """The latest first."""
+        items = self._keeper.current("conversation", "turn")
+        turns: dict[int | None, list[Answer]] = {}
+        for item in items:
+            if item.kind == "turn":
+                turns.setdefault(item.parent, []).append(self._read(Answer, item))
+        kept = [
+            Conversation(one.data["key"], tuple(turns[one.id]), one.saved) for one in items if one.id in turns
+        ]
+        return sorted(kept, key=lambda conversation: -conversation.changed)
+
+    def keep_answer(self, conversation: str, answer: Answer) -> None:
+        """Refuses one whose pages have left the library, since their folder may just have been forgotten."""
+        with self._keeper.turn:
+            turn = _item("turn", answer, self._keeper.follower.anchor)
+            with self._keeper.changing() as locker:
+                keyed = [one for one in locker.items("conversation") if one.data["key"] == conversation]
+                head = keyed[0] if keyed else Item("conversation", {"key": conversation})
+                head = locker.put(replace(head, saved=time.time()))
+                locker.put(replace(turn, parent=head.id))
+
+    def delete(self, conversation: str) -> None:
+        with self._keeper.changing() as locker:
+            locker.delete([one for one in locker.items("conversation") if one.data["key"] == conversation])
+
+    def _holds(self, anchor: Anchor) -> bool:
+        return self._keeper.follower.holder(anchor) is not None
+
+    def _read(self, kind: type[_Record], item: Item) -> _Record:
+        # Another file may have taken the path of a page that is gone, and must not vouch for it when it is sent.
+        places = [_place(one) if self._holds(one) else Place(Path(one.path), 0) for one in item.anchors]
+        return record(kind, item.data, places)
+
+
+def record(kind: type[_Record], data: dict[str, Any], places: list[Place]) -> _Record:
+    """Raises ValueError or LookupError if the data is not of that kind."""
+
+    def filled(value: Any) -> Any:
+        if isinstance(value, dict) and value.keys() == {_NUMBERED}:
+            return places[value[_NUMBERED]]
+        if isinstance(value, dict):
+            return {key: filled(one) for key, one in value.items()}
+        return [filled(one) for one in value] if isinstance(value, list) else value
+
+    return _adapters()[kind].validate_python(filled(data))
+
+
+@cache
+def _adapters() -> dict[type, Any]:
+    from pydantic import TypeAdapter
+
+    return {Answer: TypeAdapter(Answer), Desk: TypeAdapter(Desk)}
+
+
+def _item(kind: Kind, kept: Answer | Desk, anchor: Callable[[Place], Anchor]) -> Item:
+    positions: dict[Place, int] = {}
+
+    def stored(value: Any) -> Any:
+        if isinstance(value, Place):
+            return {_NUMBERED: positions.setdefault(value, len(positions))}
+        if is_dataclass(value):
+            return {one.name: stored(getattr(value, one.name)) for one in fields(value)}
+        return [stored(one) for one in value] if isinstance(value, tuple | list) else value
+
+    data = stored(kept)
+    return Item(kind, data, tuple(map(anchor, positions)))
+
+
+def _place(anchor: Anchor) -> Place:
+    return Place(Path(anchor.path), anchor.page)

@@ -1,0 +1,128 @@
+"""The part of `Library` that keeps things and takes them away."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from retrieval.errors import Refused
+from retrieval.kept import Board, Conversation, Desk, Holdings, Pin, Reference, SavedSearch
+from retrieval.records import Answer, Box, Place
+from retrieval.text.display import plain
+
+if TYPE_CHECKING:
+    from retrieval.service.engine import Engine
+
+AnyPath = str | os.PathLike[str]
+MAX_IMPORT_BYTES = 200 * 2**20
+
+
+class KeepingMethods:
+    _engine: "Engine"
+
+    # Boards. Their names match whatever their case.
+
+    def pin(
+        self, place: Place, to: str, comment: str = "", region: Box | None = None, quote: str = ""
+    ) -> Pin:
+        """Makes the board if there is none. A region quotes its text. Pinning the same again only sets the comment."""
+        return self._engine.keeping.boards.pin(_place(place), to, comment, region, quote)
+
+    def boards(self, *, sendable_only: bool = False) -> list[Board]:
+        """The one that was last pinned to comes first."""
+        return self._engine.keeping.boards.all(sendable_only)
+
+    def board(self, name: str, *, sendable_only: bool = False) -> Board:
+        return self._engine.keeping.boards.one(name, sendable_only)
+
+    def pins(self, board: str | None = None, *, sendable_only: bool = False) -> list[Pin]:
+        """Of one board, or of all."""
+        if board is not None:
+            return list(self.board(board, sendable_only=sendable_only).pins)
+        return [pin for one in self.boards(sendable_only=sendable_only) for pin in one.pins]
+
+    def edit_pin(self, pin: int, *, comment: str | None = None, to: str | None = None) -> Pin:
+        """Takes its id."""
+        return self._engine.keeping.boards.edit(pin, comment, to)
+
+    def unpin(self, *pins: int) -> None:
+        self._engine.keeping.boards.unpin(list(pins))
+
+    def rename_board(self, name: str, new: str) -> None:
+        self._engine.keeping.boards.rename(name, new)
+
+    def delete_board(self, name: str) -> None:
+        """With its pins and their comments."""
+        self._engine.keeping.boards.delete(name)
+
+    # Saved searches, conversations and the window's desk
+
+    def saved_searches(self) -> list[SavedSearch]:
+        return self._engine.keeping.searches.all()
+
+    def save_search(
+        self, name: str, query: str, *, using: Sequence[str] | None = None, exhaustive: bool = False
+    ) -> None:
+        """It takes the place of one of the same name."""
+        self._engine.keeping.searches.save(SavedSearch(name, query, tuple(using or ()) or None, exhaustive))
+
+    def delete_search(self, name: str) -> None:
+        self._engine.keeping.searches.delete(name)
+
+    def conversations(self) -> list[Conversation]:
+        """The latest first."""
+        return self._engine.keeping.resuming.conversations()
+
+    def keep_answer(self, conversation: str, answer: Answer) -> None:
+        """Adds it to the conversation with that key, which the caller makes up."""
+        self._engine.keeping.resuming.keep_answer(conversation, answer)
+
+    def delete_conversation(self, conversation: str) -> None:
+        self._engine.keeping.resuming.delete(conversation)
+
+    def desk(self) -> Desk:
+        return self._engine.keeping.resuming.desk()
+
+    def keep_desk(self, desk: Desk) -> None:
+        self._engine.keeping.resuming.keep_desk(desk)
+
+    def kept_from(self, folder: AnyPath) -> Holdings:
+        """The pins and conversations from which `remove_folder` would erase its text."""
+        return self._engine.purging.kept_from(Path(os.path.realpath(absolute(folder))))
+
+    # Taking away. Nothing is written in a watched folder.
+
+    def reference(self, place: Place) -> Reference:
+        return self._engine.viewer.reference(_place(place))
+
+    def export_board_pdf(self, name: str, out: AnyPath) -> list[Pin]:
+        """Returns the pins that were left out, since their pages cannot be had."""
+        return self._engine.exports.pdf(name, absolute(out))
+
+    def export_board_markdown(self, name: str, out: AnyPath) -> list[Pin]:
+        """Its pictures go into a folder beside it. Returns the pins that got none."""
+        return self._engine.exports.markdown(name, absolute(out))
+
+    def export_kept(self, out: AnyPath) -> Holdings:
+        """Every board, saved search and conversation, as JSON."""
+        return self._engine.exports.everything(absolute(out))
+
+    def import_kept(self, exported: AnyPath) -> Holdings:
+        """Returns what was new here."""
+        path = absolute(exported)
+        try:
+            if not path.is_file() or path.stat().st_size > MAX_IMPORT_BYTES:
+                raise Refused(f"{plain(path)} is not a file of up to {MAX_IMPORT_BYTES // 2**20} MB.")
+            data = path.read_bytes()
+        except OSError as error:
+            raise Refused(f"Cannot read {plain(path)}: {error.strerror}.") from error
+        return self._engine.keeping.carrying.take_in(data, plain(path))
+
+
+def absolute(path: AnyPath) -> Path:
+    """The owner may have another working folder."""
+    return Path(os.path.abspath(os.path.expanduser(path)))
+
+
+def _place(place: Place) -> Place:
+    return Place(absolute(place.path), place.page)
