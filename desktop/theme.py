@@ -1,4 +1,4 @@
-"""Colours, type sizes and icons, light or dark as the system is."""
+"""Colours, type sizes and icons, light or dark as the user or the system has chosen."""
 
 import sys
 from functools import cache
@@ -10,6 +10,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFont, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
+KEY = "theme"
+CHOICES = {"As the system": "", "Light": "light", "Dark": "dark"}
 _COLOURS = {  # light, dark
     "window": ("#f7f7f4", "#191c1b"),
     "surface": ("#ffffff", "#202423"),
@@ -27,6 +29,7 @@ _COLOURS = {  # light, dark
     "warning": ("#96470f", "#f0b57a"),
     "caution": ("#fbf1df", "#382e1f"),
 }
+_SCHEMES = {"light": Qt.ColorScheme.Light, "dark": Qt.ColorScheme.Dark}
 _SIZES = {"small": 0.9, "large": 1.2, "title": 1.4, "hero": 2.3}
 _ICONS = Path(str(resources.files("resources") / "icons"))
 _Role = QPalette.ColorRole
@@ -50,9 +53,12 @@ def _shade(name: str, dark: bool) -> str:
     return by_night if dark else by_day
 
 
+def is_dark() -> bool:
+    return QApplication.palette().window().color().lightness() < 128
+
+
 def colour(name: str) -> QColor:
-    dark = QApplication.palette().window().color().lightness() < 128
-    return QColor(_shade(name, dark))
+    return QColor(_shade(name, is_dark()))
 
 
 def font(size: str = "", strong: bool = False) -> QFont:
@@ -77,9 +83,22 @@ def follow_system(application: QApplication) -> None:
         base.setFamilies(["Inter", "Noto Sans", "Sans Serif"])
     base.setPointSizeF(max(base.pointSizeF(), 10))
     application.setFont(base)
-    hints = application.styleHints()
-    hints.colorSchemeChanged.connect(lambda scheme: apply(application, scheme == Qt.ColorScheme.Dark))
-    apply(application, hints.colorScheme() == Qt.ColorScheme.Dark)
+    application.styleHints().colorSchemeChanged.connect(lambda: apply(application, _wants_dark(application)))
+    apply(application, _wants_dark(application))
+
+
+def choose(name: str) -> None:
+    """Takes a value of `CHOICES`. Where the system can, the title bar and the file dialogs follow."""
+    application = QApplication.instance()
+    if isinstance(application, QApplication) and name != (application.property(KEY) or ""):
+        application.setProperty(KEY, name)
+        application.styleHints().setColorScheme(_SCHEMES.get(name, Qt.ColorScheme.Unknown))
+        apply(application, _wants_dark(application))
+
+
+def _wants_dark(application: QApplication) -> bool:
+    scheme = _SCHEMES.get(application.property(KEY), application.styleHints().colorScheme())
+    return scheme == Qt.ColorScheme.Dark
 
 
 def apply(application: QApplication, dark: bool) -> None:

@@ -55,7 +55,9 @@ class Thumbnails(QObject):
         self._heat = _Store(bridge, "thumbnail heat", self.arrived.emit)
         bridge.jobs.freed.connect(lambda lane: self.arrived.emit() if lane in _AHEAD else None)
 
-    def paint(self, painter: QPainter, space: QRectF, view: View, heated: bool = False) -> None:
+    def paint(
+        self, painter: QPainter, space: QRectF, view: View, heated: bool = False, leftmost: bool = False
+    ) -> None:
         longest = round(max(space.width(), space.height()) * painter.device().devicePixelRatioF())
         picture = self._pictures.get(
             (view.sheet, longest), lambda library: to_image(library.image(view.place, longest))
@@ -63,9 +65,11 @@ class Thumbnails(QObject):
         shape = QSizeF(picture.size()) if picture and not picture.isNull() else QSizeF(8.5, 11)
         page = QRectF(space.topLeft(), shape.scaled(space.size(), Qt.AspectRatioMode.KeepAspectRatio))
         page.moveCenter(space.center())
-        if heated:
-            # In the grid a slide stands on its caption.
+        if heated or leftmost:
+            # In a grid a slide stands on its caption.
             page.moveBottom(space.bottom())
+        if leftmost:
+            page.moveLeft(space.left())
         page = QRectF(page.toRect())
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)

@@ -11,6 +11,7 @@ from desktop import dialogs, theme
 from desktop.bridge import Bridge
 from desktop.footer import Footer
 from desktop.incoming import Incoming
+from desktop.keys import KeySheet
 from desktop.messages import Blank, Notice
 from desktop.offer import OfferBar
 from desktop.panel.answering import Answering
@@ -21,6 +22,7 @@ from desktop.panel.pane import Panel
 from desktop.panel.problems import Problems
 from desktop.panel.section import Section
 from desktop.search.box import SearchBox
+from desktop.search.completion import Completions
 from desktop.search.picture import Picture
 from desktop.welcome import Welcome
 from desktop.widgets import action, column, frame, picture, row, tool
@@ -35,6 +37,7 @@ class MainWindow(QWidget):
     def __init__(self, bridge: Bridge) -> None:
         super().__init__(windowTitle="Pinleaf")
         self.bridge = bridge
+        theme.choose(str(bridge.memory.value(theme.KEY, "")))
         self._noticed: set[str] = set()
         self.box = SearchBox(bridge)
         self.workspace, self.footer = Workspace(bridge, self.box), Footer(bridge)
@@ -51,6 +54,7 @@ class MainWindow(QWidget):
         action(self, "Search", self._find, Key.Find, "Ctrl+K", "Ctrl+L")
         action(self, "Back", self._retreat, Key.Cancel)
         action(self, "Add a folder", lambda: dialogs.add_folder(self, bridge), Key.New)
+        action(self, "Keys and search syntax", self._list_keys, "F1", Key.HelpContents)
         action(self, "Close", self.close, Key.Close)
         self._quit = action(self, "Quit", self.quit, "Ctrl+Q")
         self._header = self._header_bar()
@@ -66,6 +70,7 @@ class MainWindow(QWidget):
         self.ask.setChecked(bridge.flag("ask"))
         self.workspace.show_ask(self.ask.isChecked())
         self.tray = self._tray_icon()
+        self.completions = Completions(bridge, self.box, self)
 
         incoming = Incoming(self)
         incoming.folder_given.connect(bridge.add_folder)
@@ -80,6 +85,7 @@ class MainWindow(QWidget):
         self.footer.problems_wanted.connect(lambda: self._show_library(Problems))
         self.footer.models_wanted.connect(lambda: self._show_library(ModelSettings))
         self.workspace.start.models_wanted.connect(lambda: self._show_library(ModelSettings))
+        self.workspace.start.keys_wanted.connect(self._list_keys)
         self.footer.offer_wanted.connect(self.offer.ask_again)
         self.offer.changed.connect(self._offer_changed)
         bridge.failed.connect(self._warn)
@@ -146,6 +152,10 @@ class MainWindow(QWidget):
     def _find(self) -> None:
         self._show_library(None)
         self.box.take_focus()
+
+    def _list_keys(self) -> None:
+        space = self.workspace
+        KeySheet(self, {self.box: "Search", space.results: "Hits", space.page: "The page", space.ask: "Ask"})
 
     def _search_with(self, picture: Picture) -> None:
         if self.bridge.is_open and not self.bridge.status.folders:

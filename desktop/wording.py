@@ -5,9 +5,11 @@ from pathlib import Path
 
 from desktop import abilities
 from retrieval import stages
-from retrieval.records import Download, Place, Progress, Status
+from retrieval.records import Download, Hit, Place, Progress, Status
 from retrieval.stages.stage import Stage
 from retrieval.text.display import duration, plain, size
+
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
 def count(number: int, noun: str) -> str:
@@ -34,7 +36,32 @@ def folder(path: Path) -> str:
 
 
 def page(number: int, label: str = "") -> str:
-    return f"page {number} ({plain(label)})" if label else f"page {number}"
+    return f"page {number} (printed {plain(label)})" if label else f"page {number}"
+
+
+def position(hit: Hit) -> str:
+    return sentence(page(hit.page, hit.label)) + (f", line {hit.line}" if hit.line else "")
+
+
+def title(hit: Hit) -> str:
+    return plain(hit.title or hit.path.name)
+
+
+def day(date: str) -> str:
+    """Takes YYYY, YYYY-MM or YYYY-MM-DD."""
+    year, *rest = date.split("-")
+    month = [_MONTHS[int(number) - 1] for number in rest[:1]]
+    return " ".join([*(number.lstrip("0") for number in rest[1:]), *month, year])
+
+
+def dated(hit: Hit) -> str:
+    """The document's own date, or else its file's."""
+    return day(hit.date) if hit.date else hit.changed and f"Saved {day(hit.changed)}"
+
+
+def about(hit: Hit) -> str:
+    """All that a short line may have cut off."""
+    return "\n".join(filter(None, (plain(hit.title), plain(hit.author), dated(hit), folder(hit.path))))
 
 
 def place(where: Place) -> str:

@@ -1,6 +1,7 @@
 """Joins the search box, the hits, the page and Ask."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QTimer, Signal
 from PySide6.QtGui import QResizeEvent
@@ -14,12 +15,14 @@ from desktop.search.box import SearchBox
 from desktop.search.filters import FilterBar
 from desktop.search.listing import SearchRequest
 from desktop.search.live import LiveSearch
+from desktop.search.opened import Opened
 from desktop.search.results import ResultsPane
 from desktop.search.start import Start
 from desktop.search.suggestions import Suggestions
 from desktop.thumbnails import Thumbnails
 from desktop.widgets import action
 from retrieval.records import Box, Place
+from retrieval.text.query import without_filters
 
 _BEST = 4
 _THREE_COLUMNS = 1080
@@ -36,9 +39,11 @@ class Workspace(QSplitter):
         self._bridge, self._box = bridge, box
         self._cited = False
         """The page in sight came from Ask, and stays until the user picks a hit or searches."""
+        self._wanted: Path | None = None
+        """Chosen on the first screen, and to be selected once its list is there."""
         thumbnails = Thumbnails(bridge)
         self.live = LiveSearch(bridge)
-        self.start = Start(bridge, box)
+        self.start = Start(bridge, box, thumbnails)
         self.filters, self.suggestions = FilterBar(bridge), Suggestions(bridge)
         self.results = ResultsPane(bridge, self.live, self.filters, thumbnails)
         self.page = PagePane(bridge)
@@ -80,6 +85,13 @@ class Workspace(QSplitter):
         self.page.ask_wanted.connect(self._ask_about)
         self.page.matches_ended.connect(hits.step)
         self.ask.opened.connect(self._show_cited)
+        self.results.unfiltered.connect(self._drop_filters)
+        self.start.page_wanted.connect(self._browse_to)
+        self.live.listed.connect(self._select_wanted)
+        self._opened = Opened(bridge, lambda: self.page.place)
+        self._opened.noted.connect(self.start.refresh)
+        for arrival in (hits.picked, self.page.used, self.ask.opened):
+            arrival.connect(self._opened.arrive)
         self._arrange()
 
     def show_ask(self, shown: bool) -> None:
@@ -87,11 +99,13 @@ class Workspace(QSplitter):
         self._arrange()
 
     def retreat(self) -> None:
-        """Undoes the last of: choosing a region, a search for like pages, the query or the picture."""
+        """Undoes the last of: choosing a region, a search for like pages, the query or the picture, the filters."""
         if self.page.region.isChecked():
             self.page.region.trigger()
         elif self.live.request.like:
             self._search()
+        elif self._box.hasFocus() and self.filters.any_set and not (self._box.text() or self._box.picture):
+            self.filters.clear()
         elif self._box.hasFocus() or self._box.picture:
             self._box.reset()
             self._box.setFocus()
@@ -111,6 +125,7 @@ class Workspace(QSplitter):
         self._begin(SearchRequest(like=place, region=region))
 
     def _begin(self, request: SearchRequest) -> None:
+        self._opened.leave()
         self._cited = False
         was_idle = self.live.idle
         self.live.start(request)
@@ -126,6 +141,21 @@ class Workspace(QSplitter):
         self._box.remember()
         if self.results.hits.rows:
             self.results.hits.setFocus()
+            self._opened.arrive()
+
+    def _drop_filters(self) -> None:
+        self.filters.clear()
+        self._box.search_for(without_filters(self._box.text()))
+
+    def _browse_to(self, query: str, place: Place) -> None:
+        self._box.search_for(query)
+        self._wanted = place.path
+
+    def _select_wanted(self) -> None:
+        if path := self._wanted:
+            self._wanted = None
+            self.results.hits.go_to(path)
+            self._opened.arrive()
 
     def _picked(self) -> None:
         self._box.remember()

@@ -2,9 +2,9 @@
 
 from PySide6.QtWidgets import QCheckBox, QLayout, QLineEdit, QSystemTrayIcon
 
-from desktop import autostart, programs, wording
+from desktop import autostart, programs, theme, wording
 from desktop.bridge import Bridge
-from desktop.panel.section import Section, field
+from desktop.panel.section import Picker, Section, field
 from desktop.widgets import card, label
 
 STAY_IN_TRAY = "stay_in_tray"
@@ -20,12 +20,17 @@ class General(Section):
         self.tray = QCheckBox("Keep indexing in the tray when the window is closed")
         self.tray.setChecked(bridge.flag(STAY_IN_TRAY))
         self.tray.toggled.connect(lambda on: bridge.memory.setValue(STAY_IN_TRAY, on))
+        self.theme = Picker({**theme.CHOICES})
+        self.theme.setCurrentIndex(max(self.theme.findData(bridge.memory.value(theme.KEY, "")), 0))
+        self.theme.activated.connect(self._choose_theme)
+        summons = "A system shortcut that runs “pinleaf” brings the window back, ready to search."
         hint = (
             "Left empty, files open in your usual program, at the right place where it allows that. "
             "A command may use {path}, {url}, {page} and {line}."
         )
         self.add(
-            card(self.login, self.tray),
+            card(field("Theme", self.theme)),
+            card(self.login, self.tray, label(summons, "small", wrap=True)),
             card(
                 self._command("Open PDFs with", programs.PDF_COMMAND, "okular --page={page} {path}"),
                 self._command("Open notes with", programs.NOTE_COMMAND, "code --goto {path}:{line}"),
@@ -37,6 +42,10 @@ class General(Section):
             lambda: bridge.run(lambda _: autostart.enabled(), self.login.setChecked, lane="at login")
         )
         self.refreshed.connect(lambda: self.tray.setEnabled(QSystemTrayIcon.isSystemTrayAvailable()))
+
+    def _choose_theme(self) -> None:
+        self.bridge.memory.setValue(theme.KEY, self.theme.currentData())
+        theme.choose(self.theme.currentData())
 
     def _start_at_login(self, on: bool) -> None:
         def refused(reason: str) -> None:

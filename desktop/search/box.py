@@ -11,6 +11,7 @@ from desktop.bridge import Bridge
 from desktop.search.chip import PictureChip
 from desktop.search.picture import Picture
 from desktop.widgets import action, caption
+from retrieval.text.query import without_filters
 
 _KEPT = 15
 _CHIP_LEFT = 38
@@ -36,6 +37,9 @@ class SearchBox(QLineEdit):
         self.addAction(recent, QLineEdit.ActionPosition.TrailingPosition)
         self.pick = action(self, "Search with a picture…", self._pick, "Ctrl+Shift+F", icon="picture")
         self.addAction(self.pick, QLineEdit.ActionPosition.TrailingPosition)
+        self.wipe = action(self, "Clear the search", self.reset, icon="close")
+        self.addAction(self.wipe, QLineEdit.ActionPosition.TrailingPosition)
+        self.wipe.setVisible(False)
         for inset in self.findChildren(QToolButton):
             inset.setAccessibleName(inset.defaultAction().text())
         self.chip = PictureChip(bridge, self)
@@ -51,9 +55,9 @@ class SearchBox(QLineEdit):
         return [str(query) for query in stored] if isinstance(stored, list) else []
 
     def remember(self) -> None:
-        """A search counts once the user acts on it, so that half-typed words stay out."""
+        """A search counts once the user acts on it, so that half-typed words stay out. Browsing does not count."""
         query = self.text().strip()
-        if query and self.history[:1] != [query]:
+        if without_filters(query) and self.history[:1] != [query]:
             earlier = [other for other in self.history if other != query]
             self._memory.setValue("history", [query, *earlier][:_KEPT])
             self.history_changed.emit()
@@ -103,6 +107,7 @@ class SearchBox(QLineEdit):
             self.picture = picture
             self.chip.show_picture(picture)
             self._invite()
+        self.wipe.setVisible(bool(self.text()))
         self.changed.emit()
 
     def _place_chip(self) -> None:

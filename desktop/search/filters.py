@@ -11,7 +11,7 @@ from desktop.bridge import Bridge
 from desktop.choice import Choice, Options
 from desktop.search.listing import SearchRequest
 from desktop.widgets import row
-from retrieval.text.query import quoted
+from retrieval.text.query import quoted, without_filters
 
 _TYPES = {
     "": "Any type",
@@ -32,9 +32,18 @@ def _inside(folder: Path) -> str:
 
 
 def _dates() -> Options:
-    spans = {"Past week": 7, "Past month": 31, "Past year": 365}
-    recent = {f"after:{date.today() - timedelta(days)}": name for name, days in spans.items()}
-    return {"": "Any date", **recent, f"before:{date.today() - timedelta(365)}": "Older than a year"}
+    today = date.today()
+    week, month, year = (today - timedelta(days) for days in (7, 31, 365))
+    return {
+        "": "Any date",
+        **{f"dated:{one}": f"Dated {one}" for one in range(today.year, today.year - 3, -1)},
+        f"added:{week}..": "Added in the past week",
+        f"opened:{week}..": "Opened in the past week",
+        f"after:{week}": "Saved in the past week",
+        f"after:{month}": "Saved in the past month",
+        f"after:{year}": "Saved in the past year",
+        f"before:{year}": "Saved over a year ago",
+    }
 
 
 class FilterBar(QWidget):
@@ -49,7 +58,10 @@ class FilterBar(QWidget):
         self.date = Choice("Date", _dates)
         self.match = Choice("Match", self._matches)
         self._all = (self.folder, self.type, self.date, self.match)
-        for choice in self._all:
+        self.sort = Choice("Sort", self._orders)
+        """It stands above the list, where there is something to sort."""
+        self._listing = False
+        for choice in (*self._all, self.sort):
             choice.changed.connect(self.changed)
         self.setLayout(row(*self._all, gap=6))
         self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
@@ -65,13 +77,23 @@ class FilterBar(QWidget):
 
     def request(self, text: str) -> SearchRequest:
         filters = " ".join(choice.value for choice in (self.folder, self.type, self.date) if choice.value)
+        if self.sort.value and (filters or text.strip()):
+            filters = f"{filters} {self.sort.value}".lstrip()
+        self._listing = not without_filters(text)
         using = tuple(
             stage.name
             for ability in abilities.every()
             for stage in ability.rankers
             if ability.label == self.match.value and abilities.runs(stage, self._bridge.status)
         )
-        return SearchRequest(text, filters, using or None, self.match.value == _EXACT)
+        return SearchRequest(text, filters, using or None, self.match.value == _EXACT and not self._listing)
+
+    def _orders(self) -> Options:
+        return {
+            "": "Latest first" if self._listing else "Relevance",
+            "sort:date": "Date",
+            "sort:name": "Name",
+        }
 
     def _matches(self) -> Options:
         only = {one.label: f"{one.label} only" for one in abilities.searchable(self._bridge.status)}

@@ -68,6 +68,12 @@ class HitList(QListView):
             index = self._names.index(position)
             self.selectionModel().setCurrentIndex(index, QItemSelectionModel.SelectionFlag.ClearAndSelect)
 
+    def go_to(self, path: Path) -> None:
+        if (
+            position := next((at for at, row in enumerate(self.rows) if row.hit.path == path), None)
+        ) is not None:
+            self.step(position - self.currentIndex().row())
+
     def clear(self) -> None:
         self.rows = []
         self._names.setStringList([])

@@ -9,6 +9,7 @@ from desktop.page.view import BY_WORDS, View
 from desktop.search.picture import Picture
 from retrieval import Library, stages
 from retrieval.records import Box, Hit, Place, Results
+from retrieval.text.display import plain
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,8 @@ class HitRow:
     """How many more hits its document has, where hits are grouped."""
     unfolded: bool = False
     nested: bool = False
+    whole: bool = False
+    """It stands for its document, in a list of documents."""
 
 
 @dataclass(frozen=True)
@@ -101,7 +104,9 @@ def arrange(request: SearchRequest, results: Results, unfolded: Set[Path] | None
         return View(hit.place, results.query, using, saved[hit.path], rankers, region=hit.region)
 
     rows: list[HitRow] = []
-    if unfolded is None:
+    if results.documents is not None:
+        rows += plain_rows(results.hits)
+    elif unfolded is None:
         rows += [HitRow(hit, view(hit)) for hit in results.hits]
     else:
         for path, (best, *others) in documents.items():
@@ -112,9 +117,23 @@ def arrange(request: SearchRequest, results: Results, unfolded: Set[Path] | None
     return Listing(request, results, rows, [_name(row) for row in rows], positions)
 
 
+def plain_rows(hits: Iterable[Hit]) -> list[HitRow]:
+    """For documents that were listed, and so have no heat."""
+    return [
+        HitRow(hit, View(hit.place, saved=0 if hit.offline else _saved(hit.path)), whole=True) for hit in hits
+    ]
+
+
 def _name(row: HitRow) -> str:
     others = [wording.count(row.others, "more page")] if row.others else []
-    return ", ".join([wording.place(row.view.place), *flags(row.hit), *others]) + f". {row.hit.snippet}"
+    about = (
+        plain(row.hit.title),
+        wording.place(row.view.place),
+        wording.dated(row.hit),
+        *flags(row.hit),
+        *others,
+    )
+    return ", ".join(filter(None, about)) + f". {row.hit.snippet}"
 
 
 def _saved(path: Path) -> int:

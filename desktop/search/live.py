@@ -44,7 +44,7 @@ class LiveSearch(QObject):
 
     @property
     def idle(self) -> bool:
-        return not (self.request.text.strip() or self.request.by_example)
+        return not (self.request.query.strip() or self.request.by_example)
 
     @property
     def has_more(self) -> bool:

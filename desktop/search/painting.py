@@ -1,19 +1,29 @@
 """Draws one hit, as a row of the list or a tile of the grid."""
 
+import re
 from collections.abc import Callable
 from itertools import pairwise
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPointF, QRect, QRectF, QSize, Qt
-from PySide6.QtGui import QFont, QFontMetrics, QPainter, QTextCharFormat, QTextLayout
-from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtGui import QFont, QFontMetrics, QHelpEvent, QPainter, QTextCharFormat, QTextLayout
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QListView,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QToolTip,
+)
 
 from desktop import theme, wording
 from desktop.search.listing import HitRow, flags
 from desktop.thumbnails import Thumbnails
+from desktop.widgets import tip
 from retrieval.records import Hit
-from retrieval.text.display import plain, sheet_and_row
+from retrieval.text.display import plain
 
 Index = QModelIndex | QPersistentModelIndex
+_SUFFIX = re.compile(r"\.\w{2,8}$")
 _TILE = 200
 _PICTURE = 196
 _LEAD = 36
@@ -31,6 +41,13 @@ class HitPainter(QStyledItemDelegate):
             return QSize(1, 4 * line + 38)
         width = self._view.viewport().width() - 1
         return QSize(width // max(1, round(width / _TILE)), _PICTURE + 2 * line + 36)
+
+    def helpEvent(
+        self, event: QHelpEvent, view: QAbstractItemView, option: QStyleOptionViewItem, index: Index
+    ) -> bool:
+        if index.isValid():
+            QToolTip.showText(event.globalPos(), tip(wording.about(self._row_at(index.row()).hit)), view)
+        return index.isValid()
 
     def fold_area(self, cell: QRect, row: HitRow) -> QRect:
         """Where a grouped row offers its document's other hits."""
@@ -57,7 +74,7 @@ class HitPainter(QStyledItemDelegate):
             painter.setPen(theme.colour("edge"))
             painter.setBrush(theme.colour("surface"))
             painter.drawRoundedRect(QRectF(area).adjusted(0.5, 0.5, -0.5, -0.5), 9, 9)
-            _write(painter, area, _fold_text(row), theme.font("small"), "accent", centred=True)
+            write(painter, area, _fold_text(row), theme.font("small"), "accent", centred=True)
         painter.restore()
 
     def _line(self, painter: QPainter, space: QRect, row: HitRow) -> None:
@@ -68,16 +85,11 @@ class HitPainter(QStyledItemDelegate):
         name = QRect(text.x(), text.y(), text.width(), line)
         if row.others:
             name.setWidth(name.width() - self.fold_area(space, row).width() - 8)
-        _write(painter, name, _title(row), theme.font(strong=True), "text")
-        title = "" if row.nested or row.hit.title == row.hit.path.stem else plain(row.hit.title)
+        write(painter, name, _title(row), theme.font(strong=True), "text")
+        path = row.hit.path
+        named = "" if row.nested or row.hit.title in ("", path.stem) else plain(path.name)
         details = QRect(text.x(), text.y() + line + 1, text.width(), line)
-        _write(
-            painter,
-            details,
-            _details(row, title, plain(row.hit.path.parent.name)),
-            theme.font("small"),
-            "muted",
-        )
+        write(painter, details, _details(row, named, plain(path.parent.name)), theme.font("small"), "muted")
         _snippet(painter, text.adjusted(0, 2 * line + 6, 0, 0), row.hit)
 
     def _tile(self, painter: QPainter, space: QRect, row: HitRow) -> None:
@@ -85,32 +97,32 @@ class HitPainter(QStyledItemDelegate):
         self._thumbnails.paint(painter, picture, row.view, heated=True)
         line = self._view.fontMetrics().height()
         name = QRect(space.x(), space.y() + _PICTURE + 10, space.width(), line)
-        _write(painter, name, _title(row), theme.font("small", strong=True), "text", centred=True)
-        _write(painter, name.translated(0, line), _details(row), theme.font("small"), "muted", centred=True)
+        write(painter, name, _title(row), theme.font("small", strong=True), "text", centred=True)
+        write(painter, name.translated(0, line), _details(row), theme.font("small"), "muted", centred=True)
 
 
 def _fold_text(row: HitRow) -> str:
     return "Fewer" if row.unfolded else f"{row.others:,} more"
 
 
-def _where(hit: Hit) -> str:
-    if hit.row:
-        return wording.sentence(sheet_and_row(hit.sheet, hit.row))
-    return wording.sentence(wording.page(hit.page, hit.label)) + (f", line {hit.line}" if hit.line else "")
-
-
 def _title(row: HitRow) -> str:
-    return _where(row.hit) if row.nested else plain(row.hit.path.name)
+    return wording.position(row.hit) if row.nested else wording.title(row.hit)
 
 
 def _details(row: HitRow, *more: str) -> str:
-    first = plain(row.hit.path.name) if row.nested else _where(row.hit)
-    return " · ".join(part for part in (first, *flags(row.hit), *more) if part)
+    hit = row.hit
+    where = wording.count(hit.page_count, "page") if row.whole and hit.page == 1 else wording.position(hit)
+    first = [wording.title(hit)] if row.nested else [wording.dated(hit), where]
+    return " · ".join(filter(None, (*first, *flags(hit), *more)))
 
 
-def _write(painter: QPainter, space: QRect, text: str, font: QFont, ink: str, centred: bool = False) -> None:
-    # A name keeps its ending, which tells the type and often the version.
-    mode = Qt.TextElideMode.ElideMiddle if ink == "text" else Qt.TextElideMode.ElideRight
+def write(painter: QPainter, space: QRect, text: str, font: QFont, ink: str, centred: bool = False) -> None:
+    # A file's name keeps its ending, which tells the type and often the version.
+    mode = (
+        Qt.TextElideMode.ElideMiddle
+        if _SUFFIX.search(text) and ink == "text"
+        else Qt.TextElideMode.ElideRight
+    )
     painter.setFont(font)
     painter.setPen(theme.colour(ink))
     align = Qt.AlignmentFlag.AlignCenter if centred else Qt.AlignmentFlag.AlignVCenter

@@ -4,27 +4,30 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QStackedWidget
 
-from desktop import wording
+from desktop import programs, wording
 from desktop.bridge import Bridge
 from desktop.messages import Blank
 from desktop.search.exporting import Exporting
 from desktop.search.filters import FilterBar
 from desktop.search.hits import HitList
-from desktop.search.listing import Listing
+from desktop.search.listing import Listing, SearchRequest
 from desktop.search.live import LiveSearch
 from desktop.thumbnails import Thumbnails
 from desktop.widgets import Keys, Line, action, column, frame, label, menu_tool, row, say, tool
 from retrieval.text.display import plain
+from retrieval.text.query import parse
 
 
 class ResultsPane(QFrame):
     library_wanted = Signal()
+    unfiltered = Signal()
+    """The user wants the search without its filters."""
 
     def __init__(self, bridge: Bridge, live: LiveSearch, filters: FilterBar, thumbnails: Thumbnails) -> None:
         super().__init__()
         self._bridge, self._live = bridge, live
         self.setProperty("role", "surface")
-        self._filters = filters
+        self._sort = filters.sort
         self.hits = HitList(thumbnails)
         self.summary = Line("muted")
         self.remark = label(role="small", wrap=True)
@@ -39,9 +42,10 @@ class ResultsPane(QFrame):
         closer = action(self, "Look closer at these hits", self._look_closer)
         self.more = menu_tool("More about the hits", "more", closer, None, *self.exporting.actions)
         views = row(tool(self.grouped), tool(self.grid), self.more, gap=0)
-        top = row(self.summary, views, margins=(18, 8, 10, 8))
+        top = row(self.summary, self._sort, views, margins=(18, 8, 10, 8))
         self.setLayout(column(frame("top", top), self.remark, self._stack, gap=4))
         self.setMinimumWidth(290)
+        self.hits.addActions([action(self, "Open", self._open), action(self, "Show in folder", self._reveal)])
         self.hits.addActions(self.exporting.actions)
 
         self.grid.toggled.connect(self.hits.set_grid)
@@ -88,6 +92,9 @@ class ResultsPane(QFrame):
             if self._live.has_more
             else wording.count(len(results.hits), "hit")
         )
+        self._sort.setVisible(bool(listing.rows) and not request.by_example)
+        if results.documents is not None:
+            found = wording.count(results.documents, "document")
         if request.like:
             found = f"Like {'a region of ' if request.region else ''}{wording.place(request.like)}"
         if request.picture:
@@ -98,23 +105,38 @@ class ResultsPane(QFrame):
         if results.final:
             say(self.remark, remarks if listing.rows else "")
         if not listing.rows:
-            self._explain_nothing(remarks)
+            self._explain_nothing(request, remarks)
         self.hits.replace(listing, keep)
 
-    def _explain_nothing(self, remarks: str) -> None:
-        status = self._bridge.status
-        picture = self._live.request.picture
-        if self._filters.any_set and not picture:
+    def _explain_nothing(self, request: SearchRequest, remarks: str) -> None:
+        status, query = self._bridge.status, parse(request.query)
+        if query.filters:
+            reason = remarks or "No page that passes them matches."
+            unread = f" Still to be read: {wording.count(status.unread, 'file')}." if status.unread else ""
             self.blank.tell(
-                "search", "Nothing with these filters", "", "Clear the filters", self._filters.clear
+                "search",
+                "Nothing with these filters",
+                reason + unread,
+                "Clear the filters",
+                self.unfiltered.emit,
             )
-        elif status.unread or status.working:
-            detail = f"{wording.activity(status)}. Hits will appear here as pages are read."
-            self.blank.tell("history", "Nothing yet", detail)
+        elif not (query.plain or query.lists or request.by_example):
+            self.blank.tell("search", "Nothing to look for yet", "Add a word, or give the filter a value.")
+        elif status.unread or (status.working and not status.paused):
+            detail = f"{remarks} {wording.activity(status)}. More may be found as indexing goes on."
+            self.blank.tell("history", "Nothing yet", detail.strip())
         else:
-            advice = "Try a sharper or a larger picture." if picture else "Try other words."
+            advice = "Try a sharper or a larger picture." if request.picture else "Try other words."
             detail = f"{remarks} {advice} If a file seems to be missing, the library says why.".strip()
             self.blank.tell("search", "No hits", detail, "Open the library", self.library_wanted.emit)
+
+    def _open(self) -> None:
+        if row := self.hits.current:
+            programs.open_at(self._bridge, row.hit.place, row.hit.line)
+
+    def _reveal(self) -> None:
+        if row := self.hits.current:
+            programs.reveal(self._bridge, row.hit.path)
 
     def _fail(self, reason: str) -> None:
         self.wait()

@@ -18,7 +18,7 @@ from retrieval.text.display import plain
 from retrieval.text.periods import ANY, DAYS_BACK, RANGE
 from retrieval.text.query import SORTS, Filter, half_typed
 
-_RECENT, _OFFERED = 6, 12
+_RECENT, _OFFERED = 6, 200
 _Values = Iterable[tuple[str, int | None]]
 """Each with its number of documents, where it has one."""
 

@@ -133,6 +133,10 @@ def parse(text: str) -> Query:
     return Query(text, " ".join(plain).strip(), chosen, tuple(phrases), tuple(excluded), kept, loose, sort)
 
 
+def without_filters(text: str) -> str:
+    return " ".join(part[0] for part in _PART.finditer(text) if not part["filter"])
+
+
 def half_typed(text: str) -> tuple[str, Filter] | None:
     """The filter that the text ends in, with all that stands before it."""
     parts = list(_PART.finditer(text[:MAX_LENGTH]))

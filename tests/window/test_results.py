@@ -24,7 +24,7 @@ def test_filters_grouping_spelling_and_history(launch, folder, tmp_path):
     filters = user.window.workspace.filters
     assert len(user.search("heron")) == 4
 
-    for choice, text in ((filters.folder, "Notes"), (filters.type, "Notes"), (filters.date, "Older")):
+    for choice, text in ((filters.folder, "Notes"), (filters.type, "Notes"), (filters.date, "over a year")):
         user.choose(choice, text)
         assert user.settled(lambda request: request.filters) == [(old.name, 1)]
         user.choose(choice, "Any")
