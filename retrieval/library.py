@@ -215,6 +215,10 @@ class Library(KeepingMethods):
     def export_pdf(self, places: Sequence[Place]) -> bytes:
         return self._engine.viewer.export([_place(place) for place in places])
 
+    def file_to_open(self, path: AnyPath) -> Path:
+        """The file itself, or for one that lies inside another, a read-only copy in the index folder."""
+        return self._engine.viewer.file_to_open(_absolute(path))
+
     # Reading a document
 
     def labels(self, path: AnyPath) -> tuple[str, ...]:

@@ -1,18 +1,27 @@
 """What a file's content is known by."""
 
 import hashlib
+from collections.abc import Callable
+from functools import partial
+from typing import IO
 
-from retrieval.indexing.scan import suffix
-from retrieval.read.formats import FORMATS
+from retrieval.read.formats import FORMATS, MEGABYTE, Format, suffix
 from retrieval.store.files import Stat
+
+_TEXT_KINDS = ("note", "web", "sheet", "mail")
 
 
 def digest_of(path: str, stat: Stat, notes_encoding: str, as_suffix: str = "") -> bytes:
-    """Of all that decides what is read: the bytes, the format, and for text files the legacy encoding."""
     form = FORMATS[as_suffix or suffix(path)]
-    encoding = notes_encoding if form.kind in ("note", "web", "sheet") else ""
+    return content_digest(form, stat.size, partial(open, path, "rb"), notes_encoding)
+
+
+def content_digest(form: Format, size: int, opened: Callable[[], IO[bytes]], notes_encoding: str) -> bytes:
+    """Of all that decides what is read: the bytes, the format, and for text files the legacy encoding."""
+    encoding = notes_encoding if form.kind in _TEXT_KINDS else ""
     digest = hashlib.sha256(f"{form.edition}\0{encoding}\0".encode())
-    if stat.size <= form.max_bytes:  # The reader refuses the rest at once.
-        with open(path, "rb") as file:
-            hashlib.file_digest(file, lambda: digest)
+    if size <= form.max_bytes:  # The reader refuses the rest at once.
+        with opened() as file:
+            while piece := file.read(MEGABYTE // 4):
+                digest.update(piece)
     return digest.digest()

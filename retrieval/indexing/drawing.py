@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from retrieval.errors import Unreadable
 from retrieval.indexing.extract import Extractor
-from retrieval.indexing.intake import READ_SECONDS
+from retrieval.indexing.reading import READ_SECONDS
 from retrieval.process.child import Child, Recipe
 from retrieval.records import Clipping, Pixels
 from retrieval.settings import Settings
@@ -28,10 +28,10 @@ class OutOfReach(Exception):
 
 
 class Drawing:
-    def __init__(self, catalog: Catalog, settings: Settings) -> None:
+    def __init__(self, home: Path, catalog: Catalog, settings: Settings) -> None:
         self._catalog = catalog
         count = min(settings.index_cores or os.cpu_count() or 1, _MOST_PROCESSES)
-        recipe = Recipe(Extractor, settings.notes_encoding)
+        recipe = Recipe(Extractor, settings.notes_encoding, home)
         self._children = [Child(recipe, background=True, idle=30) for _ in range(count)]
 
     def looks(self, pages: Sequence[int]) -> dict[int, bytes]:

@@ -1,13 +1,26 @@
 """The share of indexing that runs in a reader's process."""
 
 import hashlib
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterator, Sequence
+from functools import lru_cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
-from retrieval.errors import Unopened
-from retrieval.indexing.digest import digest_of
-from retrieval.read.reader import Reader
+from retrieval.errors import Unopened, Unreadable
+from retrieval.indexing.digest import content_digest, digest_of
+from retrieval.indexing.scan import Rules
+from retrieval.read.formats import (
+    FORMATS,
+    MAX_DEPTH,
+    MAX_GROWTH,
+    MAX_MEMBERS,
+    MAX_MESSAGES,
+    MAX_UNPACKED,
+    MEGABYTE,
+    format_of,
+)
+from retrieval.read.members import Member
+from retrieval.read.reader import Reader, check_member, faults
 from retrieval.records import Clipping, Document, Page, Pixels, ReadPage
 from retrieval.store.files import Stat
 from retrieval.store.stage import LOOK_PIXELS
@@ -16,6 +29,42 @@ from retrieval.text.languages import sample
 
 _PAGES_A_BATCH = 48
 _LEAD_IN_CHARACTERS = 400
+_MEMBERS_A_BATCH, _BYTES_A_BATCH = 1000, 50 * MEGABYTE
+_rules = lru_cache(maxsize=1)(Rules)
+
+
+class Listed(NamedTuple):
+    """A member, as its container lists it."""
+
+    name: str
+    size: int
+    modified: float | None
+    digest: bytes = b""
+    """Empty if it is not of a type that is read, or cannot be unpacked."""
+    failure: Unreadable | None = None
+
+
+class Room(NamedTuple):
+    """What one file on disk may unpack to, at all depths together, and how much of that is used."""
+
+    most_members: int
+    most_bytes: int
+    members: int = 0
+    size: int = 0
+
+    @classmethod
+    def of(cls, path: str, size: int) -> "Room":
+        most = MAX_MESSAGES if format_of(path) == FORMATS[".mbox"] else MAX_MEMBERS
+        return cls(most, MAX_UNPACKED + MAX_GROWTH * size)
+
+    def after(self, members: int, size: int) -> "Room":
+        used = self._replace(members=self.members + members, size=self.size + size)
+        if used.members > self.most_members:
+            raise Unreadable(f"too long: the limit is {self.most_members:,} files inside one file")
+        if used.size > self.most_bytes:
+            limit = self.most_bytes // MEGABYTE
+            raise Unreadable(f"too large once unpacked: the limit for this file is {limit:,} MB")
+        return used
 
 
 class Extractor(Reader):
@@ -27,6 +76,8 @@ class Extractor(Reader):
             raise Unopened(f"it cannot be opened: {error.strerror}") from error
 
     def extract(self, path: Path) -> Iterator[Document | list[ReadPage]]:
+        """A file that may hold others stays open for `listed`."""
+        form, stays_open = format_of(path), False
         try:
             document = self.describe(path)
             yield document
@@ -38,8 +89,46 @@ class Extractor(Reader):
                     batch.append(ReadPage(page, *terms_of_page(page.text, around), stretches(page, before)))
                     before = page
                 yield batch
+            stays_open = bool(form and form.holds)
         finally:
-            self.close()
+            if not stays_open:
+                self.release(path)
+
+    def listed(self, path: Path, room: Room | None, ignored: Sequence[str]) -> Iterator[list[Listed]]:
+        """Its members, in batches. If it has any it stays open until `release`. Too deep, it has no `room`."""
+        stays_open = False
+        try:
+            with faults():
+                members = self._opened(path).members
+            wanted = [member for name, member in members.items() if not _rules(ignored).ignores(name)]
+            if room:
+                room.after(len(wanted), sum(one.size for one in wanted if _is_unpacked(path, one)))
+            elif wanted:
+                raise Unreadable(f"nested too deeply: the limit is {MAX_DEPTH} files inside one another")
+            batch, size = [], 0
+            for member in wanted:
+                batch.append(self._listed(path, member))
+                size += member.size
+                if len(batch) == _MEMBERS_A_BATCH or size > _BYTES_A_BATCH or member is wanted[-1]:
+                    yield batch
+                    batch, size = [], 0
+            stays_open = bool(wanted)
+        finally:
+            if not stays_open:
+                self.release(path)
+
+    def _listed(self, container: Path, member: Member) -> Listed:
+        listed = Listed(member.name, member.size, member.modified)
+        if not (form := format_of(f"{container}/{member.name}")):
+            return listed
+        try:
+            with faults():
+                check_member(member)
+                return listed._replace(
+                    digest=content_digest(form, member.size, member.open, self._legacy_encoding)
+                )
+        except Unreadable as error:
+            return listed._replace(failure=error)
 
     def look(self, path: Path, number: int) -> bytes:
         """Equal for pages that look the same, whatever file they are in."""
@@ -53,6 +142,10 @@ class Extractor(Reader):
     def scan(self, path: Path, number: int, look: bytes | None) -> tuple[bytes, list[Clipping]]:
         """As `picture`, with the parts of the page that OCR is to read."""
         return look or self.look(path, number), self.clippings(path, number)
+
+
+def _is_unpacked(container: Path, member: Member) -> bool:
+    return member.size <= MAX_UNPACKED and format_of(f"{container}/{member.name}") is not None
 
 
 def _look_of(pixels: Pixels) -> bytes:

@@ -52,12 +52,12 @@ class Indexer:
         self._catalog, self._settings, self._models, self._changes = catalog, settings, models, changes
         self._demands, self._requests = Demands(settings), Requests(changes)
         self.pace, self.related = Pace(catalog.meta), Related(catalog)
-        self._intake = Intake(catalog, settings, self.rescan)
+        self._intake = Intake(home, catalog, settings, self.rescan)
         self.marking = Marking(home, catalog, settings)
         self._scanner = Scanner(
             home, catalog, settings, self._demands, self._requests, self._intake, self.marking
         )
-        self._runner = Runner(catalog, settings, models, self.pace)
+        self._runner = Runner(home, catalog, settings, models, self.pace)
         self.suiting = Suiting(catalog, settings, models)
         self._schedule = Schedule(catalog, models, self._runner, self.related, self.suiting)
         self._worker = Worker(
@@ -133,8 +133,11 @@ class Indexer:
         cores = self._settings.current.index_cores
         if not self._intake.queued() or self._demands.hold() is Hold.PAUSED or 0 < cores <= reader:
             return UNTIL_CHANGED
-        self._intake.read_next(reader)
+        self._intake.read_next(reader, self._is_wanted)
         return 0
+
+    def _is_wanted(self) -> bool:
+        return bool(self._demands.current) and self._demands.hold() is not Hold.PAUSED
 
     def _all_read(self) -> bool:
         # A scan fills the queue before it counts as done, and a reader asks for one before it lets its file go.

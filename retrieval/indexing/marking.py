@@ -11,7 +11,8 @@ from functools import cache
 from pathlib import Path
 
 from retrieval.indexing.digest import digest_of
-from retrieval.indexing.scan import Rules, scan, suffix
+from retrieval.indexing.scan import Rules, scan
+from retrieval.read.formats import suffix
 from retrieval.records import Standing
 from retrieval.store.catalog import Catalog
 from retrieval.store.files import Stat
@@ -127,7 +128,7 @@ class Marking:
         Their marked file is unwatched, ignored or still unread, or has another suffix. It is opened only if a
         watched file has its very size.
         """
-        started, indexed = time.monotonic(), self._catalog.files.stats()
+        started, indexed = time.monotonic(), self._catalog.files.stats(with_members=True)
         watched, before, self._digests = {**indexed, **found}, self._digests, {}
         sizes: dict[int, Counter[str]] = defaultdict(Counter)
         for path, stat in watched.items():

@@ -3,7 +3,8 @@
 import os
 from collections.abc import Mapping
 
-from retrieval.indexing.scan import Survey, suffix
+from retrieval.indexing.scan import Survey
+from retrieval.read.formats import suffix
 from retrieval.store.files import Stat
 
 

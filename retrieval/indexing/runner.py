@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from retrieval.encode.models import Models
@@ -28,9 +29,12 @@ class _Given(NamedTuple):
 class Runner:
     """Only the worker thread runs stages. Others may read `computed` and `out_of_reach`, which it replaces whole."""
 
-    def __init__(self, catalog: Catalog, settings: SettingsFile, models: Models, pace: Pace) -> None:
+    def __init__(
+        self, home: Path, catalog: Catalog, settings: SettingsFile, models: Models, pace: Pace
+    ) -> None:
         self._catalog, self._settings, self._models, self._pace = catalog, settings, models, pace
-        self._drawing = Drawing(catalog, settings.current)
+        self._home = home
+        self._drawing = Drawing(home, catalog, settings.current)
         self.computed: Counter[str] = Counter()
         self.out_of_reach: frozenset[int] = frozenset()
         """Documents to leave alone until the next scan."""
@@ -67,7 +71,7 @@ class Runner:
 
     def restart(self) -> None:
         """From any thread. A batch in flight raises Closed."""
-        before, self._drawing = self._drawing, Drawing(self._catalog, self._settings.current)
+        before, self._drawing = self._drawing, Drawing(self._home, self._catalog, self._settings.current)
         before.close()
 
     def close(self) -> None:

@@ -12,17 +12,21 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from retrieval.read.formats import FORMATS
+from retrieval.read.formats import FORMATS, suffix
 from retrieval.settings import Settings
 from retrieval.store.files import Stat, is_placeholder
 from retrieval.store.paths import within
 
 log = logging.getLogger(__name__)
+_PASSING = ("~", ".tmp", ".swp", ".part", ".crdownload", ".msf")
+"""What programs leave beside a file while they save, fetch or index it."""
 
 
 @dataclass
 class Survey:
     files: dict[str, Stat] = field(default_factory=dict)
+    skipped: dict[str, str] = field(default_factory=dict)
+    """Files of the types that are not read, each with its suffix. Only their names are looked at."""
     online_only: set[str] = field(default_factory=set)
     refused: dict[str, str] = field(default_factory=dict)
     """Paths that cannot be listed or are no regular file, with the cause."""
@@ -54,10 +58,6 @@ def _is_rule(line: str) -> bool:
         log.warning("The rule %r in index.ignore is left out: %s", line, error)
         return False
     return True
-
-
-def suffix(name: str) -> str:
-    return name[name.rfind(".") :].lower()
 
 
 def scan(
@@ -124,11 +124,18 @@ class _Walk:
                         folders.append(
                             (entry.path, os.path.join(real, name), f"{relative}{name}/", found.st_dev)
                         )
-                elif suffix(name) in FORMATS:
-                    if (path := real + os.sep + name) not in self._seen:
-                        self._file(entry.path, path, relative + name)
+                elif (path := real + os.sep + name) in self._seen:
+                    continue
+                elif (kind := suffix(entry.path)) in FORMATS:
+                    self._file(entry.path, path, relative + name)
                 elif name.endswith(".icloud") and suffix(name[:-7]) in FORMATS:
                     self.survey.online_only.add(os.path.join(folder, name[1:-7]))
+                elif (
+                    entry.is_file()
+                    and not name.endswith(_PASSING)
+                    and not self._rules.ignores(relative + name)
+                ):
+                    self.survey.skipped[entry.path] = kind
 
     def _anchor(self, folder: str, identity: list[int], empty: bool) -> None:
         # An emptied folder is the same folder still. An empty mount point is another one.

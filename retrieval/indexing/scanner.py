@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from retrieval import unpacked
 from retrieval.indexing.demands import Demands
 from retrieval.indexing.intake import Intake
 from retrieval.indexing.loop import TICK_SECONDS
@@ -125,6 +126,7 @@ class Scanner:
                 },
             )
         self._seconds = time.monotonic() - started
+        unpacked.sweep(self._home)
         if occasion != self._expired_for:
             self._expired_for = occasion
             self._catalog.expire()

@@ -10,8 +10,8 @@ from pathlib import Path
 from watchdog import events
 from watchdog.observers import Observer
 
-from retrieval.indexing.scan import Rules, suffix
-from retrieval.read.formats import FORMATS
+from retrieval.indexing.scan import Rules
+from retrieval.read.formats import FORMATS, suffix
 
 log = logging.getLogger(__name__)
 # Without a filter, every read is an event.

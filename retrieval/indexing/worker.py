@@ -38,7 +38,7 @@ class Worker:
         if hold is Hold.PAUSED or not scans:
             self.working = None
             return UNTIL_CHANGED
-        if self._intake.queued():  # Reading files is cheapest, and gets every core.
+        if self._intake.busy():  # Reading files is cheapest, and gets every core.
             time.sleep(0.1)
             return UNTIL_CHANGED
         jobs = self._schedule.jobs(self._demands.stages() if hold is Hold.NONE else (), self._backlog_first)

@@ -1,6 +1,7 @@
 """The formats that are read, and their limits. The window's process imports this, so it stays light."""
 
-from dataclasses import dataclass
+import os
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 from retrieval.errors import Unreadable
@@ -19,6 +20,16 @@ MAX_MARKUP = 100 * MEGABYTE
 """The XML or HTML inside one zipped document."""
 MAX_SHEET_MARKUP = 400 * MEGABYTE
 MAX_CELLS = 12_000_000
+MAX_LETTER = 200 * MEGABYTE
+"""A message or an Evernote note, with its attachments."""
+MAX_MEMBERS = 100_000
+"""In one file on disk, at all depths together."""
+MAX_MESSAGES = 1_000_000
+"""As `MAX_MEMBERS`, for a mailbox."""
+MAX_DEPTH = 6
+"""Of containers in containers."""
+MAX_GROWTH = 20
+"""All members together may come to `MAX_UNPACKED`, and so many times the size of the file on disk."""
 MAX_NESTING = 200
 """Of lists and quotations in Markdown."""
 MAX_OPEN_TAGS = 50_000
@@ -46,11 +57,13 @@ class Format:
     """What `type:` matches in a query."""
     max_bytes: int
     reader: str
-    """A subclass of `Source` in this package, as "module:Class"."""
+    """A subclass of `Source` in this package, or a function that picks one, as "module:name"."""
     id: str
     """Part of every document's digest, so it never changes, wherever the reader moves."""
     version: int
     """Raise it when the reader gives other text or pages for some files. Those indexed are then read again."""
+    holds: bool = False
+    """Its files may have members."""
 
     @property
     def edition(self) -> str:
@@ -61,9 +74,13 @@ def _row(suffixes: str, kind: str, megabytes: int, reader: str, id: str, version
     return dict.fromkeys(suffixes.split(), Format(kind, megabytes * MEGABYTE, reader, id, version))
 
 
+def _holding(row: dict[str, Format]) -> dict[str, Format]:
+    return {suffix: replace(form, holds=True) for suffix, form in row.items()}
+
+
 _PICTURES = ".png .jpg .jpeg .tif .tiff .webp .heic .heif .gif .bmp"
 FORMATS: dict[str, Format] = {
-    **_row(".pdf", "pdf", 4096, "pdf:Pdf", "retrieval.read.pdf:Pdf", 2),
+    **_holding(_row(".pdf", "pdf", 4096, "pdf:Pdf", "retrieval.read.pdf:Pdf", 2)),
     **_row(".md .markdown", "note", 100, "markdown:Markdown", "retrieval.read.markdown:Markdown", 2),
     **_row(".txt", "note", 100, "plain:Plain", "retrieval.read.plain:Plain", 2),
     **_row(".org", "note", 100, "org:Org", "retrieval.read.org:Org", 2),
@@ -74,7 +91,25 @@ FORMATS: dict[str, Format] = {
     **_row(".epub", "book", 1024, "epub:Epub", "retrieval.read.epub:Epub", 2),
     **_row(".pptx", "slides", 1024, "slides:Slides", "retrieval.read.slides:Slides", 2),
     **_row(_PICTURES, "image", 1024, "image:Photo", "retrieval.read.image:Photo", 1),
+    **_holding(_row(".eml .emlx", "mail", MAX_LETTER // MEGABYTE, "mail:Mail", "mail", 1)),
+    **_holding(_row(".msg", "mail", MAX_LETTER // MEGABYTE, "outlook:Outlook", "outlook", 1)),
+    **_holding(_row(".mbox .mbx", "mail", 65536, "mailbox:Mailbox", "mailbox", 1)),
+    **_holding(_row(".enex", "note", 16384, "evernote:export", "evernote", 1)),
+    **_holding(_row(".zip", "archive", 65536, "zipped:Zip", "zip", 1)),
+    **_row(".mhtml .mht", "web", 200, "web_archive:WebArchive", "mhtml", 1),
 }
+
+
+def suffix(path: str | PurePath) -> str:
+    """In lower case. Apple Mail and Thunderbird give their mailboxes none, so those are given one."""
+    name = os.path.basename(path)
+    if "." in name:
+        return name[name.rfind(".") :].lower()
+    return ".mbox" if name == "mbox" or os.path.lexists(f"{path}.msf") else ""
+
+
+def format_of(path: str | PurePath) -> Format | None:
+    return FORMATS.get(suffix(path))
 
 
 def has_rows(path: PurePath) -> bool:

@@ -10,10 +10,11 @@ import pymupdf
 from pymupdf import mupdf
 
 from retrieval.errors import Unreadable
-from retrieval.read import drawing, illustrations, pdf_links, text_layer, titles
+from retrieval.read import drawing, illustrations, pdf_files, pdf_links, text_layer, titles
 from retrieval.read.decks import is_deck
 from retrieval.read.formats import MEGABYTE
 from retrieval.read.hyphens import SOFT, join_text
+from retrieval.read.members import Member
 from retrieval.read.source import Source, head, mistaken
 from retrieval.reading import Heading, Link
 from retrieval.records import Box, Clipping, Document, Page, Word
@@ -84,6 +85,9 @@ class Pdf(Source):
             super().export(number, target)
         else:
             target.insert_pdf(self._file, from_page=number - 1, to_page=number - 1)
+
+    def members(self) -> Iterator[Member]:
+        return pdf_files.attached(self._file)
 
     def close(self) -> None:
         super().close()

@@ -1,31 +1,59 @@
 """The one way into the readers. It runs in a child process, because parsers hang and crash."""
 
+import errno
 import importlib
 import logging
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from retrieval.errors import Unreadable
+from retrieval import unpacked
+from retrieval.errors import Unopened, Unreadable
 from retrieval.kept import Caption
-from retrieval.read.formats import FORMATS, MAX_PAGES, MAX_RENDER, MEGABYTE
+from retrieval.read.formats import MAX_PAGES, MAX_RENDER, MAX_UNPACKED, MEGABYTE, format_of
+from retrieval.read.members import Member
+from retrieval.read.source import Container, Source
 from retrieval.reading import Heading, Link
 from retrieval.records import Box, Clipping, Document, Page, Pixels, Place, Word
-
-if TYPE_CHECKING:
-    from retrieval.read.source import Source
+from retrieval.text.display import plain
 
 log = logging.getLogger(__name__)
 
 
-class Reader:
-    """Keeps the last file open while it is unchanged. Whatever cannot be read raises `Unreadable`."""
+@dataclass
+class _Open:
+    path: Path
+    source: Source
+    copy: Path | None
+    """Where a member was unpacked."""
 
-    def __init__(self, legacy_encoding: str = "") -> None:
-        self._legacy_encoding = legacy_encoding
-        self._source: Source | None = None
+    @cached_property
+    def members(self) -> dict[str, Member]:
+        return self.source.named_members()
+
+    def member_towards(self, path: Path) -> Member:
+        """The one that is at this path, or holds what is."""
+        names = path.parts[len(self.path.parts) :]
+        for name in accumulate(names, lambda folder, name: f"{folder}/{name}"):
+            if name in self.members:
+                return self.members[name]
+        raise Unreadable(f"it is no longer in {plain(self.path.name)}")
+
+
+class Reader:
+    """Keeps the last file open while it is unchanged, with its containers if it is a member.
+
+    Whatever cannot be read raises `Unreadable`. Members are unpacked in `home`, the index folder.
+    """
+
+    def __init__(self, legacy_encoding: str = "", home: Path | None = None) -> None:
+        self._legacy_encoding, self._home = legacy_encoding, home
+        self._open: list[_Open] = []
+        """Each holds the next."""
         self._identity: tuple[object, ...] = ()
 
     def describe(self, path: Path) -> Document:
@@ -89,58 +117,124 @@ class Reader:
             add_captions(target, captions)
             return target.tobytes(garbage=4, deflate=True)
 
+    def hand_out(self, path: Path) -> Path:
+        """A copy of a member for another program. It is read-only, since an edit would not reach the container."""
+        with faults():
+            member = self._member_at(path)
+            check_member(member)
+            with member.open() as content:
+                copy = unpacked.write(self._home, path.name, content, handed_out=True)
+            copy.chmod(0o400)
+            return copy
+
+    def release(self, path: Path) -> None:
+        """Closes it and its members. Its containers stay open."""
+        self._close_while(lambda one: one.path.is_relative_to(path))
+
     def close(self) -> None:
-        if self._source:
-            self._source.close()
-        self._source, self._identity = None, ()
+        self._close_while(lambda one: True)
+
+    def _close_while(self, unwanted: Callable[[_Open], bool]) -> None:
+        while self._open and unwanted(self._open[-1]):
+            last = self._open.pop()
+            last.source.close()
+            if last.copy:
+                unpacked.discard(last.copy)
 
     @contextmanager
-    def _reading(self, path: Path, number: int = 1) -> Iterator["Source"]:
-        try:
-            source = self._opened(path)
+    def _reading(self, path: Path, number: int | None = None) -> Iterator[Source]:
+        with faults():
+            source = self._opened(path).source
             if source.page_count > MAX_PAGES:
                 raise Unreadable(f"too long: {source.page_count:,} pages, and the limit is {MAX_PAGES:,}")
-            if not source.page_count:
+            if not source.page_count and not isinstance(source, Container):
                 raise Unreadable("damaged or incomplete: it has no pages")
-            if not 1 <= number <= source.page_count:
+            if number is not None and not 1 <= number <= source.page_count:
                 raise Unreadable(f"there is no page {number}: the last is {source.page_count}")
             yield source
-        except (Unreadable, ImportError):
-            raise
-        except RecursionError as error:
-            raise Unreadable("nested too deeply") from error
-        except MemoryError as error:
-            raise Unreadable("too large for this machine's memory") from error
-        except Exception as error:  # Each parser has exceptions of its own for a malformed file.
-            if isinstance(error, OSError) and error.strerror:
-                raise Unreadable(error.strerror.lower()) from error
-            log.info("Reading failed", exc_info=True)
-            raise Unreadable(f"damaged: {error}") from error
 
-    def _opened(self, path: Path) -> "Source":
-        found = path.stat()
-        identity = (path, found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns)
-        if self._source and identity == self._identity:
-            return self._source
-        self.close()
-        form = FORMATS.get(path.suffix.lower())
+    def _opened(self, path: Path) -> _Open:
+        self._open_towards(path)
+        if self._open[-1].path != path:
+            self._unpack(self._member_at(path))
+        return self._open[-1]
+
+    def _member_at(self, path: Path) -> Member:
+        """Opens all of its containers."""
+        self.release(path)
+        self._open_towards(path)
+        while True:
+            member = self._open[-1].member_towards(path)
+            if self._open[-1].path / member.name == path:
+                return member
+            self._unpack(member)
+
+    def _open_towards(self, path: Path) -> None:
+        """Leaves open only what is at this path or holds it, and at least the file on disk."""
+        outer = unpacked.on_disk(path)
+        found = outer.stat()
+        identity = (outer, found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns)
+        self._close_while(lambda one: identity != self._identity or not path.is_relative_to(one.path))
+        if not self._open:
+            if not stat.S_ISREG(found.st_mode):
+                raise Unreadable("not a regular file")
+            self._open.append(_Open(outer, self._source(outer, found.st_size), None))
+            self._identity = identity
+
+    def _unpack(self, member: Member) -> None:
+        check_member(member)
+        path = self._open[-1].path / member.name
+        with member.open() as content:
+            copy = unpacked.write(self._home, path.name, content)
+        try:
+            self._open.append(_Open(path, self._source(copy, member.size), copy))
+        except BaseException:
+            unpacked.discard(copy)
+            raise
+
+    def _source(self, file: Path, size: int) -> Source:
+        form = format_of(file)
         if not form:
             raise Unreadable("not a format that Pinleaf reads")
-        if not stat.S_ISREG(found.st_mode):
-            raise Unreadable("not a regular file")
-        if not found.st_size:
+        if not size:
             raise Unreadable("the file is empty")
-        if found.st_size > form.max_bytes:
-            size, limit = -(-found.st_size // MEGABYTE), form.max_bytes // MEGABYTE
-            raise Unreadable(f"too large: {size:,} MB, and the limit for this format is {limit:,} MB")
+        _check_size(size, form.max_bytes, "this format")
         module, name = form.reader.split(":")
         kind = getattr(importlib.import_module(f"retrieval.read.{module}"), name)
-        source: Source = kind(path, self._legacy_encoding)
-        self._source, self._identity = source, identity
-        return source
+        return kind(file, self._legacy_encoding)
 
 
-def _page(source: "Source", number: int) -> Page:
+def check_member(member: Member) -> None:
+    _check_size(member.size, MAX_UNPACKED, "a file inside another")
+
+
+def _check_size(size: int, limit: int, what: str) -> None:
+    if size > limit:
+        megabytes = -(-size // MEGABYTE)
+        raise Unreadable(f"too large: {megabytes:,} MB, and the limit for {what} is {limit // MEGABYTE:,} MB")
+
+
+@contextmanager
+def faults() -> Iterator[None]:
+    """Turns all that a bad file makes a parser raise into `Unreadable`."""
+    try:
+        yield
+    except (Unreadable, ImportError):
+        raise
+    except RecursionError as error:
+        raise Unreadable("nested too deeply") from error
+    except MemoryError as error:
+        raise Unreadable("too large for this machine's memory") from error
+    except Exception as error:  # Each parser has exceptions of its own for a malformed file.
+        if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+            raise Unopened("there is no room on the disk to unpack it") from error
+        if isinstance(error, OSError) and error.strerror:
+            raise Unreadable(error.strerror.lower()) from error
+        log.info("Reading failed", exc_info=True)
+        raise Unreadable(f"damaged: {error}") from error
+
+
+def _page(source: Source, number: int) -> Page:
     try:
         return source.page(number)
     except Exception:

@@ -1,11 +1,13 @@
 """What a format's reader provides."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from retrieval.errors import Unreadable
 from retrieval.read.formats import LONGEST
+from retrieval.read.members import Member, by_name
 from retrieval.reading import Heading, Link
 from retrieval.records import Box, Clipping, Document, Page, Pixels, Word
 
@@ -92,6 +94,13 @@ class Source(ABC):
 
         drawing.append(self._drawing(number), target)
 
+    def members(self) -> Iterable[Member]:
+        """The files that it holds. It is asked only if its row in `FORMATS` says that it may hold some."""
+        return ()
+
+    def named_members(self) -> dict[str, Member]:
+        return by_name(self.members())
+
     def close(self) -> None:
         self._drawn = None
 
@@ -99,6 +108,21 @@ class Source(ABC):
         if not self._drawn or self._drawn[0] != number:
             self._drawn = number, self.draw(number)
         return self._drawn[1]
+
+
+class Container(Source):
+    """A file that has only members, and no pages of its own."""
+
+    page_count = 0
+
+    def describe(self) -> Document:
+        return Document(0)
+
+    def page(self, number: int) -> Page:
+        raise IndexError(number)
+
+    def draw(self, number: int) -> "pymupdf.DisplayList":
+        raise IndexError(number)
 
 
 def head(path: Path) -> bytes:

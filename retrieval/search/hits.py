@@ -16,6 +16,7 @@ from retrieval.store.ids import document_of, number_of
 from retrieval.store.scope import Scope
 from retrieval.text.matching import Matcher, excerpt
 from retrieval.text.query import Term
+from retrieval.unpacked import on_disk
 
 _PATIENCE, _BATCH = 12, 40
 """Twins score alike. So once the list is full, so many pages in a row without one end the search for more."""
@@ -72,7 +73,7 @@ def _hit(group: Sequence[_Found], matcher: Matcher, closest: bool, newest: bool)
     )
     matches = matcher.occurrences(page.text)
     offset, snippet, marks, passage = excerpt(page.text, matches, ranked.weights, ranked.meant)
-    place = next((place for place in chosen.places() if os.path.exists(place.path)), None)
+    place = next((place for place in chosen.places() if os.path.exists(on_disk(place.path))), None)
     shown = place or chosen.places()[0]
     file = next(file for file in chosen.files if file.path == shown.path)
     in_sheet = has_rows(shown.path)

@@ -22,14 +22,15 @@ from retrieval.text import citing
 from retrieval.text.display import plain
 from retrieval.text.reports import UNCONFIRMED
 from retrieval.text.terms import SOFT_HYPHEN, tokens
+from retrieval.unpacked import on_disk
 
 _SECONDS = 60
 _Read = TypeVar("_Read")
 
 
 class Viewer:
-    def __init__(self, catalog: Catalog, settings: SettingsFile) -> None:
-        self._catalog, self._settings = catalog, settings
+    def __init__(self, home: Path, catalog: Catalog, settings: SettingsFile) -> None:
+        self._home, self._catalog, self._settings = home, catalog, settings
         self._reader = self._new_reader()
         self._own_words = lru_cache(maxsize=32)(self._read_words)
 
@@ -118,6 +119,13 @@ class Viewer:
         except ChildFailed as error:
             raise Unreadable(f"showing the page {error}") from error
 
+    def file_to_open(self, path: Path) -> Path:
+        if on_disk(path) == path:
+            return path
+        if not self._catalog.files.at(path):
+            raise Refused(f"{plain(path)} is not in the library.")
+        return self.read(Place(path, 1), lambda reader: reader.hand_out(path))
+
     def restart(self) -> None:
         before, self._reader = self._reader, self._new_reader()
         self._own_words.cache_clear()
@@ -141,7 +149,7 @@ class Viewer:
         return page
 
     def _new_reader(self) -> Child[Reader]:
-        return Child(Recipe(Reader, self._settings.current.notes_encoding), idle=120)
+        return Child(Recipe(Reader, self._settings.current.notes_encoding, self._home), idle=120)
 
     def _read_words(self, place: Place, page: int) -> tuple[Word, ...]:
         """`page` is the cache's key: it changes when the file does."""
@@ -150,7 +158,7 @@ class Viewer:
 
 def _require_present(path: Path) -> None:
     try:
-        if is_placeholder(path.stat()):
+        if is_placeholder(on_disk(path).stat()):
             raise Unreadable("the file is online-only; download it to see its pages")
     except OSError:
         raise Unreadable("the file is offline") from None

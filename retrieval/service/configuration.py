@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from retrieval import stages
+from retrieval import stages, unpacked
 from retrieval.encode import hub
 from retrieval.encode.models import AnyRole, Models
 from retrieval.errors import ModelUnavailable, Refused
@@ -46,6 +46,7 @@ class Configuration:
         with self._turn:
             before = self._file.current
             for path in {*before.changed(key, value).folders_never_send} - {*before.folders_never_send}:
+                unpacked.require_whole(Path(path))
                 if not (os.path.exists(path) or self._catalog.counts.files_in(Path(path))):
                     raise Refused(f"{plain(path)} does not exist, so marking it would protect nothing.")
             self._file.change(key, value)
@@ -138,6 +139,8 @@ class Configuration:
             self._catalog.files.read_again_all()
         if key == "chroma.url":
             self._catalog.mirror.move(settings.chroma_url)
+        if key == "index.ignore":
+            self._catalog.members.list_again()
         if key in ("index.ignore", "notes.encoding"):
             self._indexer.rescan()
 

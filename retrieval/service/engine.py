@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from retrieval import stages
+from retrieval import stages, unpacked
 from retrieval.encode.models import Models
 from retrieval.errors import Closed, Damaged, Refused
 from retrieval.indexing.demands import Demand
@@ -46,7 +46,7 @@ class Engine:
         )
         self.models = models = Models(lambda: file.current, catalog.meta, self._changes.signal)
         self.indexer = Indexer(home, catalog, file, models, self._changes)
-        self.viewer = Viewer(catalog, file)
+        self.viewer = Viewer(home, catalog, file)
         queries = QueryModels(catalog, models)
         self.searcher = Searcher(catalog, models, queries)
         self.browser = Browser(catalog, file, self.viewer)
@@ -58,16 +58,18 @@ class Engine:
         self.configuration = Configuration(file, catalog, models, self.indexer, self.viewer, self._changes)
         self.keeping = Keeping(home, catalog, self.viewer, self._changes.signal)
         self.exports = Exports(self.keeping, self.viewer, file, home)
-        self.purging = Purging(home, file, catalog, self.indexer, self.keeping.keeper)
+        self.purging = Purging(home, file, catalog, self.indexer, self.keeping.keeper, self.viewer)
         self._windows: set[Demand] = set()
         self._summons = 0
         self._closed = False
+        unpacked.sweep(home, handed_out=True)
 
     def close(self) -> None:
         self._closed = True
         for part in (self.indexer, self.models, self.pictures, self.viewer, self.catalog):
             part.close()
         self.indexer.join()
+        unpacked.sweep(self.home, handed_out=True)
 
     def run(self, until: str | None, watch: bool, window: bool) -> Iterator[Status]:
         """Indexing goes on for as long as this is consumed. Unless it watches, it ends when nothing is left."""

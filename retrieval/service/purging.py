@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from retrieval import home
+from retrieval import home, unpacked
 from retrieval.errors import Refused
 from retrieval.indexing import moves
 from retrieval.indexing.indexer import Indexer
@@ -13,6 +13,7 @@ from retrieval.indexing.scan import Rules, Survey, is_watched, scan
 from retrieval.keep.keeper import Keeper
 from retrieval.kept import Holdings
 from retrieval.records import Purge
+from retrieval.search.viewer import Viewer
 from retrieval.settings import Settings
 from retrieval.store.catalog import Catalog
 from retrieval.store.paths import real_paths, within
@@ -24,15 +25,21 @@ class Purging:
     """Any thread may call."""
 
     def __init__(
-        self, own_folder: Path, file: SettingsFile, catalog: Catalog, indexer: Indexer, keeper: Keeper
+        self,
+        own_folder: Path,
+        file: SettingsFile,
+        catalog: Catalog,
+        indexer: Indexer,
+        keeper: Keeper,
+        viewer: Viewer,
     ) -> None:
         self._home, self._file, self._catalog, self._indexer = own_folder, file, catalog, indexer
-        self._keeper = keeper
+        self._keeper, self._viewer = keeper, viewer
 
     def leftovers(self) -> Purge:
         """Call it once the catalog is up to date, or it cannot know what was deleted."""
         self._catalog.forget()
-        home.clear_log(self._home)
+        self._clear_home()
         unread = self._catalog.meta.recall("unread", {"refused": {}, "offline": []})
         away = [Path(path) for path in (*unread["offline"], *unread["refused"])]
         return Purge(
@@ -46,6 +53,7 @@ class Purging:
 
     def folder(self, folder: Path) -> Purge:
         """Takes a real path."""
+        unpacked.require_whole(folder)
         with self._file.turn, self._keeper.turn:
             before = self._file.current
             roots = [one for one in before.folders if os.path.realpath(one) == str(folder)]
@@ -75,7 +83,7 @@ class Purging:
             self._catalog.erase_traces()
             for path in home.damaged_settings(self._home):
                 path.unlink()
-            home.clear_log(self._home)
+            self._clear_home()
         self._indexer.rescan()
         return Purge(
             folder,
@@ -98,6 +106,13 @@ class Purging:
             return there and not within(path, inner)
 
         return goes
+
+    def _clear_home(self) -> None:
+        if unpacked.in_use(self._home):
+            self._indexer.restart_readers()
+            self._viewer.restart()
+            unpacked.sweep(self._home, handed_out=True)
+        home.clear_log(self._home)
 
     def _survey(self, settings: Settings) -> Survey:
         rules, anchors = Rules(settings.index_ignore), self._catalog.meta.recall("anchors", {})
@@ -127,7 +142,8 @@ class Purging:
         if not os.path.lexists(folder):
             return settings
         if not is_watched(str(folder), settings):
-            linked = scan(folders, Rules(settings.index_ignore), self._home, {}, others).files
+            survey = scan(folders, Rules(settings.index_ignore), self._home, {}, others)
+            linked = [*survey.files, *survey.skipped]
             if not any(within(real, [folder]) and not within(real, inner) for real in real_paths(linked)):
                 return settings
         return replace(settings, folders_forgotten=(*others, str(folder)))

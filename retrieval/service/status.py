@@ -11,8 +11,8 @@ from retrieval.encode import hub
 from retrieval.encode.models import Models
 from retrieval.indexing.indexer import Indexer
 from retrieval.indexing.marking import standing
-from retrieval.indexing.scan import Rules, is_watched, suffix
-from retrieval.read.formats import FORMATS
+from retrieval.indexing.scan import Rules, is_watched
+from retrieval.read.formats import FORMATS, suffix
 from retrieval.records import FileStatus, Folder, Mark, Offer, Problem, Progress, Standing, Status
 from retrieval.stages.stage import Encoding
 from retrieval.store.catalog import Catalog
@@ -23,6 +23,7 @@ from retrieval.store.paths import within
 from retrieval.store.settings_file import SettingsFile
 from retrieval.store.stage import Takes
 from retrieval.text import reports
+from retrieval.unpacked import on_disk
 
 
 class Reporter:
@@ -65,9 +66,11 @@ class Reporter:
     def file_status(self, path: Path) -> FileStatus:
         file = self._catalog.files.at(path)
         if not (file and file.document):
-            return FileStatus(path, False, file.problem or "" if file else self._why_absent(path))
+            return FileStatus(
+                path, False, (file.problem or reports.NOT_READ) if file else self._why_absent(path)
+            )
         remarks = [problem.reason for problem in self._catalog.counts.problems() if problem.path == file.path]
-        if not os.path.exists(file.path):
+        if not os.path.exists(on_disk(file.path)):
             remarks.append("it is offline, so its pages are found but cannot be shown")
         elif not file.unchanged():
             remarks.append("it has changed since it was read, or is online-only now")

@@ -16,9 +16,11 @@ from retrieval.store.filters import Filters
 from retrieval.store.fulltext import FullText
 from retrieval.store.inputs import InputStore
 from retrieval.store.marks import Marks
+from retrieval.store.members import Members
 from retrieval.store.meta import Meta
 from retrieval.store.mirror import Mirror
 from retrieval.store.names import Names
+from retrieval.store.pageless import Pageless
 from retrieval.store.replaced import Replaced
 from retrieval.store.results import KEEP_SECONDS, ResultStore
 from retrieval.store.scrubbing import Scrubbing
@@ -47,6 +49,8 @@ class Catalog:
             self.marks = Marks(db)
             self.withheld = Withheld(db, self.marks)
             self.files = FileStore(db, self.documents, self.marks)
+            self.members = Members(db)
+            self.pageless = Pageless(db)
             self.names = Names(db)
             self.scrubbing = Scrubbing(db)
             self.replaced = Replaced(db, self.documents, self.files, self.scrubbing)

@@ -4,8 +4,9 @@ import os
 import re
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from retrieval.store.database import IN, Database, listed
 from retrieval.store.documents import DocumentStore
 from retrieval.store.ids import page_id
 from retrieval.store.marks import Marks
+from retrieval.store.members import UNREAD, Members, outermost
 from retrieval.store.paths import folded
 from retrieval.store.results import KEEP_SECONDS
 from retrieval.text.display import plain
@@ -22,7 +24,7 @@ from retrieval.text.languages import recognise
 # Windows: offline, recall on open, recall on data access. macOS: SF_DATALESS.
 _RECALLED, _DATALESS = 0x1000 | 0x40000 | 0x400000, 0x40000000
 _OPENING_CHARACTERS = 1500
-_PRESENT = "SELECT files.id, path, size, modified, changed, inode, document, problem FROM files"
+_PRESENT = "SELECT files.id, path, size, modified, changed, inode, document, problem, inside FROM files"
 
 
 class Stat(NamedTuple):
@@ -49,8 +51,14 @@ class File:
     stat: Stat
     document: int | None
     problem: str | None
+    inside: int = 0
+    """For a member, how many names its path has after that of the file on disk."""
+    outer: "File | None" = None
+    """That file."""
 
     def unchanged(self) -> bool:
+        if self.inside:
+            return self.outer is not None and self.outer.unchanged()
         try:
             found = self.path.stat()
             return self.stat.same(Stat.of(found)) and not is_placeholder(found)
@@ -71,10 +79,19 @@ def is_placeholder(found: os.stat_result) -> bool:
 class FileStore:
     def __init__(self, db: Database, documents: DocumentStore, marks: Marks) -> None:
         self._db, self._documents, self._marks = db, documents, marks
+        self._members = Members(db)
 
-    def stats(self) -> dict[str, Stat]:
-        rows = self._db.rows("SELECT path, size, modified, changed, inode FROM files WHERE gone_at IS NULL")
-        return {os.fsdecode(row[0]): Stat._make(row[1:]) for row in rows}
+    def stats(self, with_members: bool = False) -> dict[str, Stat]:
+        """Of the files of the types that are read."""
+        rows = self._db.rows(
+            """SELECT path, size, modified, changed, inode FROM files
+            WHERE gone_at IS NULL AND skipped IS NULL AND (? OR NOT inside)""",
+            with_members,
+        )
+        stats = {os.fsdecode(row[0]): Stat._make(row[1:]) for row in rows}
+        for path in self._members.containers_due() & stats.keys():
+            stats[path] = stats[path]._replace(changed=UNREAD)
+        return stats
 
     def at(self, path: Path) -> File | None:
         for spelling in dict.fromkeys(
@@ -91,7 +108,14 @@ class FileStore:
         return found
 
     def put(
-        self, path: str, stat: Stat, document: int | None, problem: str | None = None, fresh: bool = False
+        self,
+        path: str,
+        stat: Stat,
+        document: int | None,
+        problem: str | None = None,
+        fresh: bool = False,
+        inside: int = 0,
+        skipped: str | None = None,
     ) -> None:
         """Records what the file holds now. What it held before stays until `settle` lets it go."""
         with self._db.transaction():
@@ -100,36 +124,45 @@ class FileStore:
             same = "path = ? AND document IS ?", os.fsencode(path), document
             self._db.run(f"DELETE FROM files WHERE gone_at IS NOT NULL AND {same[0]}", *same[1:])
             if self._db.rows(
-                f"""UPDATE files SET (size, modified, changed, inode, problem) = (?, ?, ?, ?, ?)
+                f"""UPDATE files SET (size, modified, changed, inode, problem, inside, skipped) = (?, ?, ?, ?, ?, ?, ?)
                 WHERE gone_at IS NULL AND {same[0]} RETURNING 1""",
                 *stat,
                 problem,
+                inside,
+                skipped,
                 *same[1:],
             ):
                 if document:  # It may be a link that leads elsewhere now.
-                    self._marks.catch(path, document)
+                    self._marks.catch(path, document, inside)
                 return
-            self.mark_gone([path])
+            self._mark_gone([path])
             file = self._db.run(
-                """INSERT INTO files (path, folded, size, modified, changed, inode, document, problem)
-                VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
+                """INSERT INTO files (path, folded, size, modified, changed, inode, document, problem, inside, skipped)
+                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
                 os.fsencode(path),
                 folded(path),
                 *stat,
                 document,
                 problem,
+                inside,
+                skipped,
             )
             self._db.run(
                 "UPDATE files SET (added, opened, opened_page) = (?, ?, ?) WHERE id = ?", *history, file
             )
             if document:
-                self._marks.catch(path, document, by_name=fresh)
+                self._marks.catch(path, document, inside, by_name=fresh)
                 self._marks.inherit(document, stat.modified / 1e9)
                 self._documents.show(document, fresh)
                 self._name(file)
 
     def move(self, old: str, new: str) -> None:
+        """With its members."""
         with self._db.transaction():
+            for member in self._members.of(old):
+                path = new + member.removeprefix(old)
+                update = "UPDATE files SET path = ?, folded = ? WHERE path = ? AND gone_at IS NULL"
+                self._db.run(update, os.fsencode(path), folded(path), os.fsencode(member))
             for file, document in self._db.rows(
                 "UPDATE files SET path = ?, folded = ? WHERE path = ? AND gone_at IS NULL RETURNING id, document",
                 os.fsencode(new),
@@ -141,6 +174,11 @@ class FileStore:
                     self._name(file)
 
     def mark_gone(self, paths: Iterable[str]) -> None:
+        """With their members."""
+        with self._db.transaction():
+            self._mark_gone([one for path in paths for one in (path, *self._members.of(path))])
+
+    def _mark_gone(self, paths: Iterable[str]) -> None:
         with self._db.transaction():
             update = """UPDATE files SET gone_at = ?, problem = NULL
                 WHERE path = ? AND gone_at IS NULL RETURNING id, document"""
@@ -156,10 +194,12 @@ class FileStore:
             self._documents.hide(self._without_file(held.values(), "gone_at IS NULL"))
 
     def read_again(self, file: int) -> None:
-        self._db.run("UPDATE files SET changed = -1 WHERE id = ?", file)
+        self._db.run("UPDATE files SET changed = ? WHERE id = ?", UNREAD, file)
 
     def read_again_all(self, suffix: str = "") -> None:
-        self._db.run("UPDATE files SET changed = -1 WHERE gone_at IS NULL AND folded LIKE '%' || ?", suffix)
+        self._db.run(
+            "UPDATE files SET changed = ? WHERE gone_at IS NULL AND folded LIKE '%' || ?", UNREAD, suffix
+        )
 
     def name_again(self, documents: Iterable[int]) -> None:
         """After their opening words have changed, as they do with OCR, or the way that text becomes terms."""
@@ -178,9 +218,14 @@ class FileStore:
         """Returns how many of their documents stay, because other files hold them too."""
         with self._db.transaction():
             self.mark_gone(purged := set(paths))
-            rows = self._db.rows("SELECT id, document, path FROM files WHERE gone_at IS NOT NULL")
-            documents = listed(document for _, document, path in rows if os.fsdecode(path) in purged)
-            self._delete(f"id {IN}", listed(file for file, _, path in rows if os.fsdecode(path) in purged))
+            rows = self._db.rows("SELECT id, document, path, inside FROM files WHERE gone_at IS NOT NULL")
+            chosen = {
+                file: document
+                for file, document, path, inside in rows
+                if purged & {os.fsdecode(path), outermost(os.fsdecode(path), inside)}
+            }
+            documents = listed(chosen.values())
+            self._delete(f"id {IN}", listed(chosen))
             # A deleted copy elsewhere must not keep the text.
             self._delete(f"document IN (SELECT id FROM documents WHERE NOT live AND id {IN})", documents)
             return int(self._db.value(f"SELECT count(*) FROM documents WHERE id {IN}", documents))
@@ -215,12 +260,17 @@ class FileStore:
 
     def _select(self, where: str, *args: object) -> list[File]:
         rows = self._db.rows(f"{_PRESENT} WHERE gone_at IS NULL AND {where}", *args)
-        return [File(row[0], Path(os.fsdecode(row[1])), Stat._make(row[2:6]), *row[6:]) for row in rows]
+        files = [File(row[0], Path(os.fsdecode(row[1])), Stat._make(row[2:6]), *row[6:]) for row in rows]
+        outer = cache(lambda path: next(iter(self._select("path = ?", os.fsencode(path))), None))
+        return [
+            replace(file, outer=outer(outermost(str(file.path), file.inside))) if file.inside else file
+            for file in files
+        ]
 
     def _name(self, file: int) -> None:
         for path, document, *about in self._db.rows(
             """SELECT path, document, title, aliases, tags
-            FROM files JOIN documents ON documents.id = document WHERE files.id = ?""",
+            FROM files JOIN documents ON documents.id = document WHERE files.id = ? AND pages""",
             file,
         ):
             name = plain(Path(os.fsdecode(path)).stem)

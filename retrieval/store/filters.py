@@ -14,7 +14,7 @@ from retrieval.text.periods import days, period
 from retrieval.text.query import SORTS, Filter
 from retrieval.text.terms import fold
 
-PRESENT = "FROM files JOIN documents ON documents.id = document WHERE gone_at IS NULL"
+PRESENT = "FROM files JOIN documents ON documents.id = document WHERE gone_at IS NULL AND pages"
 _ENDS_WITH = "substr(folded, -length(?)) = ?"
 _FIRST_DAY = "substr(date || '-01-01', 1, 10)"
 _LAST_DAY = "date || CASE length(date) WHEN 4 THEN '-12-31' WHEN 7 THEN '-28' ELSE '' END"

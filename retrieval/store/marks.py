@@ -1,7 +1,8 @@
 """The "never send" marks, and the documents that each has caught.
 
 A mark catches a document when some file holds it in the marked folder, or when it is a later version of one that was
-caught. It stays caught wherever its files go. `indexing/marking.py` keeps the marks in line with the settings.
+caught, or a member of one. It stays caught wherever its files go.
+`indexing/marking.py` keeps the marks in line with the settings.
 """
 
 import os
@@ -12,6 +13,7 @@ from typing import Literal
 
 from retrieval.store.database import IN, Database, listed
 from retrieval.store.lineage import Lineage
+from retrieval.store.members import containers
 from retrieval.store.meta import Meta
 from retrieval.store.paths import beneath, folded, real_paths
 
@@ -106,9 +108,9 @@ class Marks:
                 self._unindexed[mark.id] = held
                 select = "SELECT id, ? FROM documents WHERE digest = ?"
                 self._db.run_many(f"{_CATCH} {select}", [(mark.id, digest) for digest in held])
-                self.changes += 1
+                self._spread()
 
-    def catch(self, path: str, document: int, by_name: bool = False) -> None:
+    def catch(self, path: str, document: int, inside: int = 0, by_name: bool = False) -> None:
         """Call it in the transaction in which a file comes to hold the document.
 
         `by_name` takes a file of the same name that has just gone for an earlier version: it was moved and edited.
@@ -126,6 +128,9 @@ class Marks:
         earlier = """SELECT mark FROM files AS old INDEXED BY files_gone JOIN caught USING (document)
             WHERE gone_at IS NOT NULL AND size > 0"""
         marks += self._db.column(f"{earlier} AND path = ?", os.fsencode(path))
+        for container in containers(path, inside):
+            select = "SELECT mark FROM files JOIN caught USING (document) WHERE path = ? AND gone_at IS NULL"
+            marks += self._db.column(select, container)
         if by_name:
             marks += self._db.column(
                 f"""{earlier} AND gone_at > strftime('%s') - 3600 AND substr(folded, -length(?1)) = ?1
@@ -134,7 +139,7 @@ class Marks:
             )
         self._db.run_many(f"{_CATCH} VALUES (?, ?)", [(document, mark) for mark in marks])
         if marks:
-            self.changes += 1
+            self._spread(document)
 
     def inherit(self, document: int, written: float) -> None:
         """Call it as `catch`, with the time at which the file was last written."""
@@ -142,7 +147,7 @@ class Marks:
             self._db.run(
                 f"{_CATCH} SELECT ?, mark FROM caught WHERE document {IN}", document, listed(earlier)
             )
-            self.changes += 1
+            self._spread(document)
 
     def documents_at(self, path: Path) -> set[int]:
         """Of the files at or under it, with their earlier versions."""
@@ -181,6 +186,21 @@ class Marks:
         paths = zip(files, real_paths(path for path, _ in files), strict=True)
         caught = [(document, mark.id) for (path, document), real in paths if mark.covers(*{path, real})]
         self._db.run_many(f"{_CATCH} VALUES (?, ?)", caught)
+        self._spread()
+
+    def _spread(self, document: int | None = None) -> None:
+        """From one caught container, or from all, to their members."""
+        self._db.run(
+            f"""{_CATCH} SELECT member.document, mark FROM caught
+            CROSS JOIN files AS holder ON holder.document = caught.document AND holder.gone_at IS NULL
+            CROSS JOIN files AS member INDEXED BY files_present ON member.gone_at IS NULL
+            AND member.path >= CAST(holder.path || ?1 AS BLOB) AND member.path < CAST(holder.path || ?2 AS BLOB)
+            WHERE member.document IS NOT NULL AND caught.document BETWEEN ?3 AND ?4""",
+            os.sep,
+            chr(ord(os.sep) + 1),
+            document or 0,
+            document or 1 << 62,
+        )
         self.changes += 1
 
     def _files(self, where: str = "1", *args: object) -> list[tuple[str, int]]:

@@ -14,7 +14,7 @@ def folded(path: str | Path) -> str:
     return fold(plain(path)).replace(os.sep, "/")
 
 
-def beneath(folder: Path) -> tuple[bytes, bytes]:
+def beneath(folder: str | Path) -> tuple[bytes, bytes]:
     """The bounds of the paths in a folder."""
     prefix = os.fsencode(os.path.join(folder, ""))
     return prefix, prefix[:-1] + bytes([prefix[-1] + 1])

@@ -20,6 +20,8 @@ CREATE TABLE documents (
 
 -- A row with gone_at is a deleted file or an earlier version, and keeps its document's results for a while.
 -- added and opened are in seconds, and pass to the row of the file's next version.
+-- A member, such as an attachment, has as many names after the path of the file on disk as inside says.
+-- skipped is the suffix of a file whose type is not read.
 CREATE TABLE files (
     id INTEGER PRIMARY KEY,
     path BLOB NOT NULL,
@@ -33,12 +35,17 @@ CREATE TABLE files (
     gone_at REAL,
     added REAL NOT NULL DEFAULT 0,
     opened REAL,
-    opened_page INTEGER
+    opened_page INTEGER,
+    inside INTEGER NOT NULL DEFAULT 0,
+    skipped TEXT
 );
 CREATE UNIQUE INDEX files_present ON files (path) WHERE gone_at IS NULL;
 CREATE INDEX files_gone ON files (path) WHERE gone_at IS NOT NULL;
 CREATE INDEX files_by_document ON files (document);
 CREATE INDEX files_with_problems ON files (id) WHERE problem IS NOT NULL;
+CREATE INDEX files_due ON files (id) WHERE changed = -1 AND inside;
+CREATE INDEX files_skipped ON files (skipped) WHERE skipped IS NOT NULL;
+CREATE INDEX documents_without_pages ON documents (id) WHERE pages = 0;
 
 -- The "never send" marks of the settings, with what is known of each folder, and the documents that each withholds.
 CREATE TABLE marks (

@@ -31,7 +31,7 @@ class Setbacks:
         files, documents = listed(file for file, _ in due), listed(one for _, one in due if one)
         with self._db.transaction():
             self._db.run(f"UPDATE setbacks SET retry_at = NULL WHERE file {IN}", files)
-            self._db.run(f"UPDATE files SET changed = -1 WHERE document IS NULL AND id {IN}", files)
+            self._db.run(f"UPDATE files SET changed = -1 WHERE problem IS NOT NULL AND id {IN}", files)
             self._db.run(
                 f"UPDATE inputs SET error = NULL WHERE error IS NOT NULL AND page IN ({PAGES_OF})", documents
             )

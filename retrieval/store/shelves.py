@@ -84,9 +84,7 @@ class Shelves:
     def _gather(self, version: int) -> Holdings:
         folders, suffixes = defaultdict[bytes, list[int]](list), defaultdict[bytes, list[int]](list)
         separator = os.sep.encode()
-        for document, path in self._db.rows(
-            "SELECT document, path FROM files WHERE gone_at IS NULL AND document"
-        ):
+        for document, path in self._db.rows(f"SELECT document, path {PRESENT}"):
             folders[path.rpartition(separator)[0]].append(document)
             suffixes[path.rpartition(b".")[2].lower()].append(document)
         return Holdings(

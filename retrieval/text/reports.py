@@ -5,6 +5,7 @@ import shlex
 from retrieval.records import Damage, Mark, Purge, Standing
 from retrieval.text.display import plain
 
+NOT_READ = "Pinleaf does not read this kind of file, so only its name is searched"
 NO_FILE_PASSES = "No file matches the filters."
 UNCONFIRMED = (
     'Nothing is sent off this machine until the "never send" marks are confirmed, '

@@ -8,7 +8,7 @@ from contextlib import nullcontext
 
 import pytest
 
-from retrieval.indexing import intake
+from retrieval.indexing import intake, reading
 from tests.support.documents import write_scan
 from tests.support.library import eventually, names, pinleaf, pinleaf_json, prose, watching
 
@@ -88,7 +88,7 @@ def test_pages_read_from_a_changing_file_are_not_taken_for_the_content_that_was_
     library, folder, monkeypatch
 ):
     (note := folder / "a.md").write_text("walrus")
-    texts, extract = iter(["narwhal", "sea cow and calf"]), intake._extract
+    texts, extract = iter(["narwhal", "sea cow and calf"]), reading._extract
 
     def changed_after_hashing(reader, path):
         if path == note:
@@ -96,7 +96,7 @@ def test_pages_read_from_a_changing_file_are_not_taken_for_the_content_that_was_
         return extract(reader, path)
 
     with monkeypatch.context() as patched:
-        patched.setattr(intake, "_extract", changed_after_hashing)
+        patched.setattr(reading, "_extract", changed_after_hashing)
         library.index(folder, until="keyword")
     assert names(library, "calf") == ["a.md"]
     (folder / "b.md").write_text("narwhal")
@@ -117,7 +117,7 @@ def test_a_file_that_blocks_whoever_opens_it_stops_no_other(library, folder, mon
         reconcile(*args)
 
     monkeypatch.setattr(intake.Intake, "reconcile", swapped)
-    monkeypatch.setattr(intake, "READ_SECONDS", 3)
+    monkeypatch.setattr(reading, "READ_SECONDS", 3)
     problems = library.index(folder, until="keyword").problems
     assert [(one.path.name, one.reason) for one in problems] == [("b.md", "reading it timed out after 3 s")]
     assert sorted(names(library, "walrus")) == ["a.md", "c.md"]
@@ -130,7 +130,7 @@ def test_a_time_out_is_tried_again_at_longer_and_longer_waits(library, folder, m
 
     def problems_after(hours, seconds_allowed):
         monkeypatch.setattr(time, "time", lambda: start + hours * 3600)
-        monkeypatch.setattr(intake, "READ_SECONDS", seconds_allowed)
+        monkeypatch.setattr(reading, "READ_SECONDS", seconds_allowed)
         return [problem.reason for problem in library.index(until="keyword").problems]
 
     assert problems_after(0, 0.001) == ["reading it timed out after 0.001 s"]
@@ -156,7 +156,7 @@ def test_the_command_line_retries_a_file_or_all(library, folder, monkeypatch):
     for name in ("a.md", "b.md"):
         (folder / name).write_text(f"walrus {name}")
     with monkeypatch.context() as patched:
-        patched.setattr(intake, "READ_SECONDS", 0.001)
+        patched.setattr(reading, "READ_SECONDS", 0.001)
         for _ in range(2):  # So that the next try is not due yet.
             assert len(library.index(folder, until="keyword").problems) == 2
     (status,) = pinleaf_json(library.home, "retry", "a.md", cwd=folder)

@@ -46,6 +46,12 @@ ALTER TABLE files ADD COLUMN opened REAL;
 ALTER TABLE files ADD COLUMN opened_page INTEGER;
 UPDATE files SET added = iif(changed > 0, changed, modified) / 1e9;
 
+ALTER TABLE files ADD COLUMN inside INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE files ADD COLUMN skipped TEXT;
+CREATE INDEX files_due ON files (id) WHERE changed = -1 AND inside;
+CREATE INDEX files_skipped ON files (skipped) WHERE skipped IS NOT NULL;
+CREATE INDEX documents_without_pages ON documents (id) WHERE pages = 0;
+
 CREATE TABLE marks (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     path BLOB NOT NULL UNIQUE,
