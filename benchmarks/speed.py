@@ -40,6 +40,7 @@ def main() -> None:
         **{f"latency-{n}": ("latency", data, work, n) for n in (1000, 10_000, 100_000)},
         **{f"features-{n}": ("features", data, work, n) for n in (1000, 100_000)},
         **{f"window-features-{n}": ("window_features", data, work, n) for n in (1000, 100_000)},
+        "browsing": ("browsing", 100_000),
         "window": ("window", data, work, 100_000),
         "launch": ("window_launch", data, work, 100_000),
         "idle": ("window_launch", data, work, 100_000, True),

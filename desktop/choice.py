@@ -28,7 +28,7 @@ class Choice(QPushButton):
 
     def choose(self, value: str, text: str) -> None:
         self.value = value
-        shown = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideLeft, 180)
+        shown = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideLeft, 200)
         self.setText(caption(shown) if value else self._name)
         self.setAccessibleName(f"{self._name}: {text}" if value else self._name)
         self.setProperty("set", bool(value))

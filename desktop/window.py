@@ -29,6 +29,8 @@ from desktop.widgets import action, column, frame, picture, row, tool
 from desktop.workspace import Workspace
 
 Key = QKeySequence.StandardKey
+_FRAME = QSize(16, 48)
+"""Room for what a window manager adds."""
 
 
 class MainWindow(QWidget):
@@ -52,7 +54,7 @@ class MainWindow(QWidget):
         for switch in (self.ask, self.library):
             switch.setCheckable(True)
         action(self, "Search", self._find, Key.Find, "Ctrl+K", "Ctrl+L")
-        action(self, "Back", self._retreat, Key.Cancel)
+        action(self, "Leave, or clear the search", self._retreat, Key.Cancel)
         action(self, "Add a folder", lambda: dialogs.add_folder(self, bridge), Key.New)
         action(self, "Keys and search syntax", self._list_keys, "F1", Key.HelpContents)
         action(self, "Close", self.close, Key.Close)
@@ -64,7 +66,7 @@ class MainWindow(QWidget):
         layout.setStretchFactor(self._screens, 1)
         self.setLayout(layout)
         self.setMinimumSize(760, 500)
-        self.resize(self.screen().availableSize().boundedTo(QSize(1320, 860)))
+        self.resize((self.screen().availableSize() - _FRAME).boundedTo(QSize(1320, 860)))
         if isinstance(geometry := bridge.memory.value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
         self.ask.setChecked(bridge.flag("ask"))

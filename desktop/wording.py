@@ -56,7 +56,7 @@ def day(date: str) -> str:
 
 def dated(hit: Hit) -> str:
     """The document's own date, or else its file's."""
-    return day(hit.date) if hit.date else hit.changed and f"Saved {day(hit.changed)}"
+    return day(hit.date) if hit.date else hit.changed and f"Changed {day(hit.changed)}"
 
 
 def about(hit: Hit) -> str:

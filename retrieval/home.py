@@ -13,6 +13,8 @@ import platformdirs
 from retrieval.errors import Refused
 
 LOG = "pinleaf.log"
+OWNER = "owner.json"
+"""There while a process owns the index, and after one has crashed."""
 _SIGN = "pinleaf-home"
 _NOBODYS = {".DS_Store", "desktop.ini", "Thumbs.db", "lost+found", "window.ini"}
 """What the system, or Pinleaf's window, may leave in a folder that is otherwise empty."""

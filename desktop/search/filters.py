@@ -39,10 +39,10 @@ def _dates() -> Options:
         **{f"dated:{one}": f"Dated {one}" for one in range(today.year, today.year - 3, -1)},
         f"added:{week}..": "Added in the past week",
         f"opened:{week}..": "Opened in the past week",
-        f"after:{week}": "Saved in the past week",
-        f"after:{month}": "Saved in the past month",
-        f"after:{year}": "Saved in the past year",
-        f"before:{year}": "Saved over a year ago",
+        f"after:{week}": "Changed in the past week",
+        f"after:{month}": "Changed in the past month",
+        f"after:{year}": "Changed in the past year",
+        f"before:{year}": "Changed over a year ago",
     }
 
 

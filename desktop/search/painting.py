@@ -87,7 +87,9 @@ class HitPainter(QStyledItemDelegate):
             name.setWidth(name.width() - self.fold_area(space, row).width() - 8)
         write(painter, name, _title(row), theme.font(strong=True), "text")
         path = row.hit.path
-        named = "" if row.nested or row.hit.title in ("", path.stem) else plain(path.name)
+        named = plain(path.suffix[1:].upper() if row.hit.title == path.stem else path.name)
+        if row.nested or not row.hit.title:
+            named = ""
         details = QRect(text.x(), text.y() + line + 1, text.width(), line)
         write(painter, details, _details(row, named, plain(path.parent.name)), theme.font("small"), "muted")
         _snippet(painter, text.adjusted(0, 2 * line + 6, 0, 0), row.hit)
@@ -134,6 +136,8 @@ def _pieces(hit: Hit) -> list[str]:
     edges = [0, *(edge for span in sorted(hit.marks) for edge in span), len(hit.snippet)]
     flat = hit.snippet.replace("\n", " ").replace("\t", " ")
     pieces = [plain(flat[start:end]) for start, end in pairwise(edges)]
+    if not hit.marks and hit.title:  # It stands just above.
+        pieces[0] = pieces[0].removeprefix(f"{plain(hit.title)} ")
     if hit.marks and len(pieces[0]) > _LEAD:
         pieces[0] = "…" + pieces[0][-_LEAD:].split(" ", 1)[-1]
     return pieces

@@ -96,6 +96,7 @@ class _Shelf(QWidget):
             link.setFont(theme.font("small"))
             link.setAccessibleName(f"{name}: {text}")
         heading = row(label(name, "strong"), None, *self.links.values(), gap=0, margins=(_INSET, 0, 3, 0))
+        heading.addStrut(self.fontMetrics().height() + 8)  # With links or without.
         self.setLayout(column(heading, body, gap=4))
         self.hide()
 

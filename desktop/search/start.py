@@ -94,7 +94,7 @@ class Start(QWidget):
 
     def _show(self, loaded: _Loaded) -> None:
         overview, opened, added = loaded
-        self.opened.offer([(one, wording.position(one.hit)) for one in opened])
+        self.opened.offer([(one, f"Page {one.hit.page:,} of {one.hit.page_count:,}") for one in opened])
         self.added.offer([(one, wording.dated(one.hit)) for one in added])
         self._fill(self.folders, overview.folders)
         self._fill(self.tags, overview.tags)

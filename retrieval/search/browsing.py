@@ -80,8 +80,11 @@ class Browser:
         roots = self._settings.current.folders
         counts = {path: len(documents) for path, documents in self._folders().items()}
         inner = {path: counts[path] for path in counts.keys() - roots if os.path.dirname(path) in roots}
+        names = {path: Path(path).name or path for path in (*roots, *inner)}
+        if len(roots) > 1:
+            names |= {path: os.path.join(names[os.path.dirname(path)], names[path]) for path in inner}
         return tuple(
-            Shelf(plain(Path(path).name or path), f"{Filter('in', _short(path))} ", count)
+            Shelf(plain(names[path]), f"{Filter('in', _short(path))} ", count)
             for path, count in [
                 *((root, counts[root]) for root in roots if root in counts),
                 *_commonest(inner),

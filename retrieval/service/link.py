@@ -19,6 +19,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from retrieval.errors import Closed, PinleafError, Unanswered
+from retrieval.home import OWNER
 from retrieval.process.proxy import Exchange, Request
 
 log = logging.getLogger(__name__)
@@ -34,7 +35,7 @@ class OwnerGone(Exception):
 
 class Ownership:
     def __init__(self, home: Path) -> None:
-        self._home, self._card = home, home / "owner.json"
+        self._home, self._card = home, home / OWNER
         self._lock = FileLock(home / "owner.lock", mode=0o600, thread_local=False)
         self._listener: Listener | None = None
 
