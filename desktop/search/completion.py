@@ -21,13 +21,14 @@ _ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
 class Completions(QTreeWidget):
     def __init__(self, bridge: Bridge, box: QLineEdit, window: QWidget) -> None:
-        super().__init__(window, columnCount=2, rootIsDecorated=False, uniformRowHeights=True)
+        super().__init__(window, columnCount=2)
         self._bridge, self._box = bridge, box
         self.offered: tuple[Shelf, ...] = ()
         self.setProperty("role", "completions")
         self.setAccessibleName("Values of the filter")
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.setRootIsDecorated(False)
         self.setHeaderHidden(True)
         self.header().setAccessibleName("Value, and its number of documents")
         self.header().setStretchLastSection(False)

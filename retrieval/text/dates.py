@@ -138,7 +138,7 @@ def _day_first(text: str, language: str) -> bool:
 def _months(language: str) -> dict[str, int]:
     from babel import Locale, localedata
 
-    months = {}
+    months: dict[str, int] = {}
     for one in filter(localedata.exists, filter(None, (*_COMMON_LANGUAGES, language))):
         for widths in Locale(one).months.values():
             for width in ("wide", "abbreviated"):

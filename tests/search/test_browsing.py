@@ -151,6 +151,17 @@ def test_what_was_opened_follows_its_file_and_stays_private(library, folder):
     assert library.overview().opened == ()
 
 
+def test_sorting_reaches_beyond_the_best_hits(library, folder):
+    with pymupdf.open() as file:
+        for number in range(150):
+            file.new_page().insert_text((72, 72), f"Date: 1 May 2001\ntariff tariff {number}")
+        file.save(folder / "old.pdf")
+    (folder / "new.md").write_text(f"Date: 1 May 2021\n\n{prose(1)} A tariff.")
+    library.index(folder, until="keyword")
+    assert "new.md" not in names(library, "tariff", limit=100)
+    assert names(library, "tariff sort:date", limit=2) == ["new.md", "old.pdf"]
+
+
 def test_a_scan_is_titled_and_dated_by_what_is_printed_on_it(library, folder):
     scan = write_scan(folder / "scan0001.pdf", ["Harbour mooring invoice\nPaid in full on 3 March 2021"])
     with pymupdf.open(scan) as file:
