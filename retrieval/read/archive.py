@@ -1,4 +1,4 @@
-"""Opens the ZIP files that DOCX, PPTX and EPUB are, refusing bombs before anything is unpacked."""
+"""Opens the ZIP files that office documents and books are, refusing bombs before anything is unpacked."""
 
 import io
 import zipfile
@@ -12,18 +12,18 @@ from retrieval.read.formats import MAX_MARKUP, MAX_UNPACKED, MEGABYTE
 from retrieval.read.source import head, mistaken
 
 _MARKUP = (".xml", ".rels", ".html", ".htm", ".xhtml", ".opf")
-_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
+COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _ENCRYPTED_FLAG = 0x1
 _KNOWN_METHODS = {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA}
 _OTHER_METHODS = {9: "Deflate64", 93: "Zstandard", 95: "XZ", 98: "PPMd"}
 
 
 def checked(
-    path: Path, expected: str, *, holding: str | tuple[str, ...], markup: int = MAX_MARKUP
+    path: Path | io.BytesIO, expected: str, *, holding: str | tuple[str, ...], markup: int = MAX_MARKUP
 ) -> zipfile.ZipFile:
     """`holding` starts the name of a member that every such document has."""
     start = head(path)
-    if start.startswith(_COMPOUND_FILE):
+    if start.startswith(COMPOUND_FILE):
         raise Unreadable("locked with a password, or an Office file in the old format")
     if not start.startswith(b"PK"):
         raise mistaken(path, expected)
@@ -85,15 +85,20 @@ def read(archive: zipfile.ZipFile, name: str) -> bytes:
     return archive.read(entry)
 
 
-def picture(path: Path, name: str) -> bytes:
+def picture(path: Path | io.BytesIO, name: str) -> bytes:
     """For a picture, which is left out if it is too large to hold."""
     with zipfile.ZipFile(path) as archive:
         return archive.read(name) if archive.getinfo(name).file_size <= MAX_MARKUP else b""
 
 
 def xml(archive: zipfile.ZipFile, name: str) -> etree._Element:
+    return parsed(read(archive, name))
+
+
+def parsed(markup: bytes) -> etree._Element:
+    """As much of it as is sound."""
     parser = etree.XMLParser(resolve_entities=False, no_network=True, recover=True)
-    root = etree.fromstring(read(archive, name) or b"<missing/>", parser)
+    root = etree.fromstring(markup or b"<missing/>", parser)
     return etree.Element("missing") if root is None else root
 
 

@@ -12,8 +12,9 @@ from typing import IO, Any
 import mammoth
 from lxml import etree
 
-from retrieval.read import archive, markup, titles
+from retrieval.read import archive, markup, ooxml, word_markup
 from retrieval.read.blocks import Block, Blocks, Content
+from retrieval.read.decoding import as_utf8, markup_as_utf8
 from retrieval.read.flow import Flow
 from retrieval.read.formats import MEGABYTE, check
 
@@ -27,25 +28,60 @@ _MOST_NODES = 500_000
 _BODY = re.compile(r"word/document\d*\.xml")
 _MOST_BESIDE_BODY = 10 * MEGABYTE
 _BESIDE_BODY = ("word/footnotes", "word/endnotes", "word/comments", "word/styles", "word/numbering")
+_NOTES = ("word/footnotes.xml", "word/endnotes.xml", "word/comments.xml")
+_DEEPEST_CHUNK = 2
 _MARGINS = ("word/header", "word/footer")
 
 
 class Docx(Flow):
     def parse(self, path: Path, legacy_encoding: str) -> Content:
-        blocks = Blocks()
-        with archive.checked(path, "a Word document", holding="word/") as package:
-            members = set(package.namelist())
+        return content(path, legacy_encoding)
 
-            def find(name: str) -> Callable[[], bytes] | None:
-                return partial(archive.picture, path, name) if name in members else None
 
-            for portion in _portions(package):
-                markup.parse(_html(portion), blocks, find)
-            for text in dict.fromkeys(_margins(package)):
-                if not text.isdigit():
-                    blocks.add(Block("property", text))
-            title = titles.trusted(archive.xml(package, "docProps/core.xml").findtext("{*}title"))
-        return Content(blocks.all, title)
+def content(file: Path | io.BytesIO, legacy_encoding: str) -> Content:
+    blocks = Blocks()
+    about = _add(file, blocks, legacy_encoding, _DEEPEST_CHUNK)
+    return Content(blocks.all, about.title, author=about.author, date=about.date)
+
+
+def _add(file: Path | io.BytesIO, blocks: Blocks, legacy_encoding: str, depth: int) -> ooxml.About:
+    with archive.checked(file, "a Word document", holding="word/") as package:
+        members = set(package.namelist())
+
+        def find(name: str) -> Callable[[], bytes] | None:
+            return partial(archive.picture, file, name) if name in members else None
+
+        for portion in _portions(package):
+            first, *rest = word_markup.CHUNK.split(_html(portion))
+            markup.parse(first, blocks, find)
+            for name, after in zip(map(bytes.decode, rest[::2]), rest[1::2], strict=True):
+                if depth and name in members:
+                    members.remove(name)
+                    _add_chunk(archive.read(package, name), name, blocks, legacy_encoding, depth - 1)
+                markup.parse(after, blocks, find)
+        for text in dict.fromkeys(_margins(package)):
+            if not text.isdigit():
+                blocks.add(Block("property", text))
+        return ooxml.about(package)
+
+
+def _add_chunk(data: bytes, name: str, blocks: Blocks, legacy_encoding: str, depth: int) -> None:
+    """A whole file that Word takes in on opening. Programs that export HTML as .docx write nothing else."""
+    from retrieval.read import mime, rtf
+
+    if data.startswith(b"PK"):
+        _add(io.BytesIO(data), blocks, legacy_encoding, depth)
+    elif rtf.START.match(data):
+        rtf.add(data, blocks)
+    elif mime.is_archive(data) and (message := mime.parse(data)) is not None:
+        for part in message.walk():
+            if part.get_content_subtype() == "html":
+                markup.parse(mime.text(part, legacy_encoding), blocks)
+    elif name.lower().endswith(".txt"):
+        for line in as_utf8(data, legacy_encoding).decode().splitlines():
+            blocks.add(Block("text", line.strip()))
+    else:
+        markup.parse(markup_as_utf8(data, legacy_encoding), blocks)
 
 
 def _html(document: io.BytesIO) -> bytes:
@@ -73,12 +109,17 @@ def _portions(package: zipfile.ZipFile) -> Iterator[io.BytesIO]:
     beside = sum(size for name, size in sizes.items() if name.startswith(_BESIDE_BODY))
     archive.check_size(beside, _MOST_BESIDE_BODY, "of footnotes, comments and styles")
     body = max(filter(_BODY.fullmatch, sizes), key=sizes.__getitem__, default="")
-    if not body or _nodes(package, body) <= _MOST_NODES:
-        yield archive.lightened(package, {})
+    whole = [name for name in _NOTES if sizes.get(name)]
+    is_long = body and _nodes(package, body) > _MOST_NODES
+    if body and not is_long:
+        whole.append(body)
+    parts = {name: word_markup.simplified(package.read(name), package, name) for name in whole}
+    if not is_long:
+        yield archive.lightened(package, parts)
         return
     with package.open(body) as file:
         for stretch in _stretches(file):
-            yield archive.lightened(package, {body: stretch})
+            yield archive.lightened(package, parts | {body: word_markup.simplified(stretch, package, body)})
 
 
 def _nodes(package: zipfile.ZipFile, name: str) -> int:
@@ -94,7 +135,7 @@ def _stretches(file: IO[bytes]) -> Iterator[bytes]:
         nodes += 1 + len(element.attrib)
         check(nodes, _MOST_NODES, "XML nodes in a paragraph or table row")
         if (
-            not element.tag.endswith(("}p", "}tr"))
+            not element.tag.endswith(("}p", "}tr", "}altChunk"))
             or next(element.iterancestors("{*}p", "{*}tr"), None) is not None
         ):
             continue

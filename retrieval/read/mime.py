@@ -42,6 +42,11 @@ def parse(data: bytes) -> Message | None:
     return email.message_from_bytes(data[start:], policy=_AsWritten(mangle_from_=False))
 
 
+def is_archive(data: bytes) -> bool:
+    """Whether it is MIME, where it might as well be HTML or plain text."""
+    return parse(data[:2000]) is not None and b"mime-version:" in data[:2000].lower()
+
+
 def header(value: str | None, legacy_encoding: str) -> str:
     """Takes it as the parser gives it: folded, with encoded words or with raw bytes."""
     text = " ".join((value or "")[:_LONGEST_HEADER].split())

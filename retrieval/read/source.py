@@ -1,5 +1,6 @@
 """What a format's reader provides."""
 
+import io
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from pathlib import Path
@@ -125,15 +126,18 @@ class Container(Source):
         raise IndexError(number)
 
 
-def head(path: Path) -> bytes:
+def head(path: Path | io.BytesIO) -> bytes:
+    if isinstance(path, io.BytesIO):
+        return path.getbuffer()[:4096].tobytes()
     with path.open("rb") as file:
         return file.read(4096)
 
 
-def mistaken(path: Path, expected: str) -> Unreadable:
+def mistaken(path: Path | io.BytesIO, expected: str) -> Unreadable:
     """The refusal of a file that is not what its suffix says, naming what it is where that is plain."""
     start = head(path).lower()
     for signature, actual in _SIGNATURES.items():
-        if start.startswith(signature) or (signature.startswith(b"<") and signature in start):
+        is_shown = start.startswith(signature) or (signature.startswith(b"<") and signature in start)
+        if is_shown and isinstance(path, Path):
             return Unreadable(f"not {expected}: it is {actual} saved as {path.suffix.lower()}")
     return Unreadable(f"not {expected}, or damaged")

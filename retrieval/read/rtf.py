@@ -1,0 +1,87 @@
+"""RTF, through anydoc. What that passes over is first rewritten as RTF that it reads."""
+
+import re
+from html import unescape
+from pathlib import Path
+
+from retrieval.read import prose, titles
+from retrieval.read.blocks import Blocks, Content
+from retrieval.read.flow import Flow
+
+START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?=\{\\rtf)")
+_REWRITES = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        # Headers, footers, comments and the text boxes of old programs become footnotes.
+        (rb"\{\\(?:(?:header|footer)[lrf]?|\*\\annotation|dptxbxtext)\b", rb"{\\footnote"),
+        (rb"\{\\\*\\do(?=\\dob)", rb"{"),
+        # A drop cap is a paragraph of its own.
+        (rb"(?s)(\\dropcapt[12].{0,600}?)\\par\b ?", rb"\1{}"),
+        # Ruby is the instruction of a field that has no result, so the instruction is shown.
+        (rb"\{\\field\s*\{\\\*\\fldinst(?=[^}]{0,400}\bEQ \\\\\* jc)", rb"{{"),
+    )
+]
+_RUBY = re.compile(r"\s?EQ \\\* jc.{0,200}?\\s\\(?:up|do) ?\d+\((.{0,200}?)\)[,;](.{0,200}?)\)")
+_CODE_PAGE = re.compile(rb"\\ansicpg\d+")
+_CHARSETS = {932: 128, 936: 134, 949: 129, 950: 136, 1250: 238, 1251: 204, 1253: 161, 1254: 162, 1255: 177}
+_CHARSETS |= {874: 222, 1256: 178, 1257: 186, 1258: 163}
+_MAC = re.compile(rb"\{\\rtf1?\\mac\b")
+_HIGH_BYTE = re.compile(rb"\\u-?\d+ ?\\'..|\\\\|\\'([89a-fA-F][0-9a-fA-F])")
+_CREATED = re.compile(rb"\\creatim\\yr(\d{4})\\mo(\d\d?)\\dy(\d\d?)")
+_HEADER = 2**20
+_TAG = re.compile("<[^>]*>")
+
+
+class Rtf(Flow):
+    def parse(self, path: Path, legacy_encoding: str) -> Content:
+        data, blocks = path.read_bytes(), Blocks()
+        add(data, blocks)
+        header = data[:_HEADER]
+        created = _CREATED.search(header)
+        return Content(
+            blocks.all,
+            titles.trusted(_property(header, b"title")),
+            author=_property(header, b"author"),
+            date="{}-{:02}-{:02}".format(*map(int, created.groups())) if created else "",
+        )
+
+
+def add(data: bytes, blocks: Blocks) -> None:
+    if start := START.match(data):
+        data = data[start.end() :]
+    for pattern, replacement in _REWRITES:
+        data = pattern.sub(replacement, data)
+    if _MAC.match(data):
+        data = _HIGH_BYTE.sub(_from_mac_roman, data)
+    prose.parse(_with_western_default(data), "rtf", blocks, mend=_without_ruby)
+
+
+def _from_mac_roman(match: re.Match[bytes]) -> bytes:
+    """anydoc lacks this encoding. A byte that stands in for a Unicode character is left as it is."""
+    return rb"{\uc0\u%d}" % ord(bytes([int(match[1], 16)]).decode("mac_roman")) if match[1] else match[0]
+
+
+def _with_western_default(data: bytes) -> bytes:
+    """anydoc reads a Western font in the file's code page. Where that page has a font of its own, it is wrong."""
+    header = data[:_HEADER]
+    page = re.search(rb"\\ansicpg(\d{3,4})\b", header)
+    if page and (charset := _CHARSETS.get(int(page[1]))) and rb"\fcharset%d" % charset in header:
+        return _CODE_PAGE.sub(rb"\\ansicpg1252", data, count=1)
+    return data
+
+
+def _without_ruby(html: str) -> str:
+    """The readings go to the end, where they break no phrase."""
+    readings = " ".join(dict.fromkeys(match[1] for match in _RUBY.finditer(html)))
+    return _RUBY.sub(r"\2", html) + f"<p>{readings}</p>"
+
+
+def _property(header: bytes, name: bytes) -> str:
+    """Word writes one twice if the code page cannot hold it, and the second time in Unicode."""
+    found = re.findall(rb"\{\\%s\b((?:[^\\{}]|\\.){0,4000})\}" % name, header)
+    if not found:
+        return ""
+    page = _CODE_PAGE.search(header)
+    fallbacks = rb"\uc0" if rb"\ud\uc0{\%s" % name in header else b""
+    document = prose.model(rb"{\rtf1\ansi%s%s %s}" % (page[0] if page else b"", fallbacks, found[-1]), "rtf")
+    return unescape(_TAG.sub("", prose.html(document.blocks))).strip()
