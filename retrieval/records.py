@@ -55,6 +55,8 @@ class Page:
     """Offsets into `text`, ascending, each with its line in the source file, or its row in the sheet."""
     words_only: bool = False
     """One of the many further pages of a long sheet, which no model is given."""
+    unseen_from: int | None = None
+    """From here `text` has what is searched but not shown, such as links' addresses. No model is given that."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,15 @@ class ReadPage:
     words: str
     stretches: tuple[tuple[int, int, str], ...]
     """Start, end and lead-in of each stretch for the text model."""
+
+
+@dataclass(frozen=True)
+class Embedded:
+    """An indexed picture that a note shows, as its file was when it was read."""
+
+    path: Path
+    size: int
+    modified: float
 
 
 @dataclass(frozen=True)

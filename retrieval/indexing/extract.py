@@ -158,12 +158,12 @@ def stretches(page: Page, before: Page | None) -> tuple[tuple[int, int, str], ..
     The document's title is left out: it comes from the first page, whose edit would then re-encode every other.
     """
     sections = _sections(page)
-    ends = [start for start, _ in sections[1:]] + [len(page.text)]
+    ends = [start for start, _ in sections[1:]] + [len(page.text[: page.unseen_from])]
     found = []
     for (start, headings), end in zip(sections, ends, strict=True):
         lead_in = [headings]
         if before and start == 0 and (last := _sections(before)[-1])[1] == headings:
-            tail = before.text[last[0] :]
+            tail = before.text[last[0] : before.unseen_from]
             if len(tail) > _LEAD_IN_CHARACTERS:
                 tail = (
                     tail[-_LEAD_IN_CHARACTERS:].split(maxsplit=1)[-1]

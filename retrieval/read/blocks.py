@@ -7,9 +7,13 @@ from typing import Literal
 
 from retrieval.read.formats import MAX_BLOCKS, MAX_CHARACTERS, MAX_STYLES, check
 
-Kind = Literal["heading", "text", "plain", "quote", "code", "row", "picture", "property"]
+Kind = Literal["heading", "text", "plain", "quote", "code", "output", "formula", "row", "picture", "property"]
 Style = tuple[int, int, str]
-"""Start and end in a block's text, and one of: b, i, s, code, a, br, or what `link_to` gives."""
+"""Start and end in a block's text, and one of: b, i, s, u, mark, sub, sup, code, br, a.
+
+These carry something after a space: `a` a link's address, `img` the address of a picture to show with the block,
+and `typed` words that are searched though the page shows them in another form.
+"""
 _LONGEST_ADDRESS = 2000
 
 
@@ -22,7 +26,7 @@ def link_to(address: str) -> str:
 class Block:
     kind: Kind
     text: str
-    """Line breaks are shown only in `plain` and `code`, or with the style br. Tabs part a row's cells."""
+    """Line breaks are shown only in `plain`, `code` and `output`, or with the style br. Tabs part a row's cells."""
     line: int = 0
     """The line of the file on which `text` starts, or 0. Each line break in `text` is one in the file."""
     level: int = 0
@@ -32,6 +36,13 @@ class Block:
     styles: tuple[Style, ...] = ()
     picture: Callable[[], bytes] | None = None
     """Loads the picture when its page is drawn."""
+    callout: str = ""
+    """The kind of tinted box that it stands in, such as "warning". A number after it tells it from the next box."""
+
+    def carried(self, name: str) -> list[tuple[int, str]]:
+        """Where each style of this name starts, and what it carries."""
+        prefix = f"{name} "
+        return [(start, style[len(prefix) :]) for start, _, style in self.styles if style.startswith(prefix)]
 
 
 @dataclass(frozen=True)
@@ -69,17 +80,23 @@ class Runs:
         self._text = io.StringIO()
         self._styles: list[Style] = []
         self.length = 0
+        self.last = ""
+        """The last character."""
 
     def add(self, text: str, style: str = "") -> None:
         start = self.length
         self.length += self._text.write(text)
+        self.last = text[-1:] or self.last
         _check_size(self.length, len(self._styles))
         if style:
             self.mark(start, style)
 
     def mark(self, start: int, style: str) -> None:
         """Styles all that was added since `start`."""
-        self._styles.append((start, self.length, style))
+        self.style(start, self.length, style)
+
+    def style(self, start: int, end: int, style: str) -> None:
+        self._styles.append((start, end, style))
 
     def block(self, kind: Kind, line: int = 0, level: int = 0, marker: str = "") -> Block:
         return Block(kind, self._text.getvalue().rstrip(), line, level, marker, tuple(self._styles))

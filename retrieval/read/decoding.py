@@ -6,16 +6,19 @@ webencodings decodes as a browser does. It has to be told the encoding of a file
 
 import codecs
 import io
+import json
 import locale
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import webencodings
 
 from retrieval.errors import Unreadable
 from retrieval.read.formats import MAX_LINES, MEGABYTE, check
 from retrieval.read.payloads import without_payloads
+from retrieval.read.source import mistaken
 
 _LEGACY_BY_LANGUAGE = {
     language: encoding
@@ -54,6 +57,21 @@ def note_text(path: Path, legacy_encoding: str) -> str:
     text = without_payloads(as_utf8(path.read_bytes(), legacy_encoding))
     check(text.count("\n"), MAX_LINES, "lines")
     return text
+
+
+def json_object(path: Path, legacy_encoding: str, expected: str) -> dict[str, Any]:
+    try:
+        found = json.loads(as_utf8(path.read_bytes(), legacy_encoding), strict=False)
+    except json.JSONDecodeError:
+        found = None
+    if not isinstance(found, dict):
+        raise mistaken(path, expected)
+    return found
+
+
+def tidied(text: str) -> str:
+    """A string from JSON, where escapes can spell what `note_text` takes out."""
+    return without_payloads(_CONTROLS.sub("", re.sub(r"\r\n?", "\n", text)).encode(errors="replace"))
 
 
 def markup_as_utf8(data: bytes, legacy_encoding: str) -> bytes:

@@ -1,10 +1,12 @@
 """What all flowing formats share: blocks, then pages, then a layout only for the page that is shown."""
 
 from abc import abstractmethod
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import unquote
 
-from retrieval.read import anchors, titles
+from retrieval.read import anchors, embeds, titles
 from retrieval.read.blocks import Block, Content
 from retrieval.read.paging import paginate
 from retrieval.read.source import Source
@@ -16,9 +18,14 @@ if TYPE_CHECKING:
 
 
 class Flow(Source):
+    finds_addresses = False
+    """A link is found by its address too. A web page has too many that its reader never saw."""
+
     def __init__(self, path: Path, legacy_encoding: str) -> None:
         self._content = content = self.parse(path, legacy_encoding)
-        self._pages = paginate([block for block in content.blocks if block.text or block.picture])
+        self._pages = paginate(
+            [one for one in content.blocks if one.text or one.picture or one.carried("img")]
+        )
         self.page_count = len(self._pages)
         # For each page, the headings that it starts under.
         self._headings: list[list[Block]] = [[]]
@@ -62,13 +69,32 @@ class Flow(Source):
                     start += len(text) + 1
             parts.append(block.text)
             offset, before = offset + len(block.text), block
-        pictorial = any(block.picture for block in blocks)
-        return Page(number, "".join(parts), "", pictorial, pictorial, tuple(sections), tuple(lines))
+        shown = offset
+        for line, text in self._unseen(blocks):
+            if line:
+                lines.append((offset + 2, line))
+            parts.append(f"\n\n{text}")
+            offset += len(parts[-1])
+        pictorial = any(block.picture for block in blocks) or any(
+            address in self.supplied for address in embeds.addresses(blocks)
+        )
+        return Page(
+            number,
+            "".join(parts),
+            needs_ocr=pictorial,
+            pictorial=pictorial,
+            sections=tuple(sections),
+            lines=tuple(lines),
+            unseen_from=shown if offset > shown else None,
+        )
+
+    def embedded(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(embeds.addresses(self._content.blocks)))
 
     def draw(self, number: int) -> "pymupdf.DisplayList":
         from retrieval.read.layout import lay_out
 
-        return lay_out(self._pages[number - 1])
+        return lay_out(self._pages[number - 1], self.supplied)
 
     def render_dark(self, number: int, longest: int, region: Box) -> Pixels:
         from retrieval.read.night import darkened
@@ -86,6 +112,25 @@ class Flow(Source):
 
     def mentions(self) -> list[tuple[int, str, str]]:
         return list(anchors.mentions(self._pages))
+
+    def _unseen(self, blocks: Sequence[Block]) -> Iterator[tuple[int, str]]:
+        """What is searched but not shown, each with its line."""
+        seen = set()
+        for block in blocks:
+            links = block.carried("a") if self.finds_addresses else []
+            addresses = [
+                (start, unquote(one)) for start, one in links if not one.startswith(("#", "[[", "data:"))
+            ]
+            line, counted = block.line, 0
+            for start, text in sorted(block.carried("typed") + addresses):
+                line, counted = line and line + block.text.count("\n", counted, start), start
+                if text not in seen and not block.text.startswith(text, start):
+                    seen.add(text)
+                    yield line, " ".join(text.split())
+
+
+class Note(Flow):
+    finds_addresses = True
 
 
 def _under(headings: list[Block], block: Block) -> list[Block]:

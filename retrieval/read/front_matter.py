@@ -1,10 +1,13 @@
 """The YAML at the top of a note."""
 
 import re
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import yaml
 
+from retrieval.read import titles
 from retrieval.read.blocks import Block, Content
 
 _FENCED = re.compile(
@@ -47,9 +50,25 @@ def split(text: str) -> tuple[Content, str]:
         for value in values.get(key, [])
         for tag in re.findall(r"[^\s,#]+", value)
     ]
-    aliases = tuple(values.get("aliases", []) + values.get("alias", []))
-    content = Content(blocks, " ".join(values.get("title", [])), tuple(tags), aliases)
+    content = replace(described(values, blocks), tags=tuple(tags))
     return content, "\n" * fenced[0].count("\n") + text[fenced.end() :]
+
+
+def described(values: Mapping[str, list[str]], blocks: list[Block]) -> Content:
+    """From a note's properties, by their names in lower case."""
+
+    def given(*names: str) -> list[str]:
+        return [value for name in names for value in values.get(name, [])]
+
+    authors = (re.sub(r"^- name: |[\[\]]", "", name) for name in given("author", "authors"))
+    days = map(titles.day, given("date", "published", "created", "date created"))
+    return Content(
+        blocks,
+        " ".join(given("title")),
+        aliases=tuple(given("aliases", "alias")),
+        author=", ".join(authors),
+        date=next(filter(None, days), ""),
+    )
 
 
 def _values(typed: str) -> list[str]:

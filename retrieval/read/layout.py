@@ -1,16 +1,18 @@
 """Sets one page of blocks. The markup is made here from escaped text, so a document can ask for nothing."""
 
 import base64
+import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
 from itertools import groupby, pairwise, zip_longest
 
 import pymupdf
 from pymupdf import mupdf
 
-from retrieval.read import pictures
+from retrieval.read import embeds, pictures
 from retrieval.read.blocks import Block
+from retrieval.records import Embedded
 
 _WIDTH, _HEIGHT, _MARGIN = 595, 842, 50
 _ENDLESS = 100_000
@@ -31,20 +33,42 @@ td {border: 0.5px solid #b8bec6; padding: 3px 5px; font-size: 10px}
 .plain {white-space: pre-wrap}
 .quote {border-left: 2px solid #b8bec6; padding-left: 9px; color: #474d55}
 .property {font-size: 9px; color: #5c636b; margin-bottom: 3px}
+.formula {text-align: center; font-family: serif; font-size: 13px; margin-top: 4px}
+.output {background-color: #ffffff; border-left: 2px solid #d5d9de; color: #474d55}
+mark {background-color: #fff176}
+sub, sup {font-size: 75%}
 """
+_ICON = 64
+"""A picture in another file is left out if neither side is longer."""
+_TINTS = {
+    kind: colours
+    for kinds, colours in {
+        "abstract summary tldr tip hint important": ("#00a5a3", "#e3f6f6"),
+        "success check done": ("#12a150", "#e5f6ec"),
+        "question help faq": ("#c9a100", "#fcf6dc"),
+        "warning caution attention": ("#e07000", "#fdf0e3"),
+        "failure fail missing danger error bug": ("#dc3046", "#fce9eb"),
+        "example": ("#7852ee", "#f0ecfd"),
+        "quote cite": ("#9aa0a6", "#f3f4f5"),
+    }.items()
+    for kind in kinds.split()
+}
 
 
-def lay_out(blocks: Sequence[Block]) -> pymupdf.DisplayList:
+def lay_out(blocks: Sequence[Block], supplied: Mapping[str, Embedded]) -> pymupdf.DisplayList:
     """An A4 page, which grows rather than cut anything off."""
     parts: list[str] = []
     width = _WIDTH
-    for is_table, run in groupby(blocks, key=lambda block: block.kind == "row"):
-        group = list(run)
-        if is_table:
-            parts.append(_table(group))
-            width = max(width, _table_width(group) + 2 * _MARGIN)
-        else:
-            parts += map(_element, group)
+    for callout, inside in groupby(blocks, key=lambda block: block.callout):
+        parts.append(_opening_of(callout) if callout else "")
+        for is_table, run in groupby(inside, key=lambda block: block.kind == "row"):
+            group = list(run)
+            if is_table:
+                parts += (_table(group), _pictures_of(group, supplied))
+                width = max(width, _table_width(group) + 2 * _MARGIN)
+            else:
+                parts += (_element(block) + _pictures_of([block], supplied) for block in group)
+        parts.append("</div>" if callout else "")
     return typeset("".join(parts), _CSS, width, _HEIGHT, _MARGIN)
 
 
@@ -59,11 +83,24 @@ def typeset(html: str, css: str, width: int, least_height: int, margin: int) -> 
     return pymupdf.DisplayList(drawing)
 
 
+def _opening_of(callout: str) -> str:
+    edge, fill = _TINTS.get(callout.partition(" ")[0], ("#086ddd", "#e6f0fc"))
+    box = "padding: 7px 9px; margin-bottom: 8px"
+    return f'<div style="{box}; border-left: 3px solid {edge}; background-color: {fill}">'
+
+
+def _pictures_of(blocks: Sequence[Block], supplied: Mapping[str, Embedded]) -> str:
+    files = [supplied[address] for address in embeds.addresses(blocks) if address in supplied]
+    return "".join(_picture(embeds.load(file), _ICON) for file in dict.fromkeys(files))
+
+
 def _element(block: Block) -> str:
     if block.picture:
         return _picture(block.picture())
-    if block.kind == "code":
-        return f"<pre>{escape(block.text.expandtabs(4))}</pre>"
+    if not block.text:
+        return ""
+    if block.kind in ("code", "output"):
+        return f'<pre class="{block.kind}">{escape(block.text.expandtabs(4))}</pre>'
     direction = "rtl" if _reads_leftwards(block.text) else "ltr"
     if block.kind == "heading":
         tag = f"h{min(max(block.level, 1), 4)}"
@@ -105,21 +142,16 @@ def _styled(block: Block) -> str:
     parts = []
     for start, end in pairwise(sorted(edges)):
         part = escape(text[start:end])
-        for name in sorted(
-            {
-                name.partition(" ")[0]
-                for left, right, name in block.styles
-                if left <= start < right and part != "\t"
-            }
-        ):
-            part = part.replace("\n", "<br>") if name == "br" else f"<{name}>{part}</{name}>"
+        names = {style.partition(" ")[0] for left, right, style in block.styles if left <= start < right}
+        for name in sorted(names - {"img", "typed"}) if part != "\t" else ():
+            part = re.sub("[\n ]", "<br>", part) if name == "br" else f"<{name}>{part}</{name}>"
         parts.append(part)
     return "".join(parts)
 
 
-def _picture(data: bytes) -> str:
+def _picture(data: bytes, larger_than: int = 0) -> str:
     picture = pictures.embedded(data)
-    if not picture:
+    if not picture or max(picture.size) <= larger_than:
         return ""
     scale = min(0.75, (_WIDTH - 2 * _MARGIN) / picture.width, _PICTURE_HEIGHT / picture.height)
     address = f"data:image/jpeg;base64,{base64.b64encode(pictures.as_jpeg(picture)).decode()}"

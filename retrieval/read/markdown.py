@@ -1,52 +1,69 @@
-"""Markdown, with front matter, tables, wikilinks and #tags. HTML in a note is text like any other."""
+"""Markdown, with front matter, tables, wikilinks and #tags, and what Obsidian and Logseq add to it."""
 
 import re
 from dataclasses import replace
 from pathlib import Path
 
-from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from retrieval.errors import Unreadable
-from retrieval.read import front_matter, markdown_syntax
-from retrieval.read.blocks import Block, Blocks, Content, Kind, Runs, link_to
+from retrieval.read import front_matter, markdown_inline, markdown_syntax
+from retrieval.read.blocks import Block, Blocks, Content, Kind, Runs
 from retrieval.read.decoding import note_text
-from retrieval.read.flow import Flow
+from retrieval.read.flow import Note
 from retrieval.read.formats import MAX_NESTING
 
-_INLINE = MarkdownIt("js-default", {"maxNesting": 20})
-_INLINE.inline.ruler.push("svg", markdown_syntax.inline_svg)
-# A link is judged when it is followed, so its address is taken as it was typed.
-_INLINE.normalizeLink = str  # type: ignore[method-assign, assignment]
-_INLINE.validateLink = bool  # type: ignore[method-assign, assignment]
-_SYNTAX = re.compile(r"[*_`\[<&~\\]|  \n")
-_LONGEST_STYLED = 20_000
-"""Some inline syntax takes quadratic time, so a longer paragraph is shown as it was typed."""
-_STYLES = {"strong": "b", "em": "i", "s": "s"}
 _TAG = re.compile(r"#(?<!\S#)([\w/-]*[^\W\d][\w/-]*)")
+_LONG_TAG = re.compile(r"#(?<!\S#)\[\[([^\[\]\n]{1,100})\]\]")
+_PROPERTY = re.compile(r"^[ \t]*+([\w-]{1,40}):: (.{1,2000})$", re.MULTILINE)
+_ITEM = re.compile(r"\[\[([^\[\]]+)\]\]|#([^\s,\[]+)|([^\s,#\[][^,#\[]*)")
+_CHECK_BOX = re.compile(r"\[([ xX])\][ \t]+")
+_CALLOUT = re.compile(r"\[!([\w-]{1,40})\][+-]?[ \t]*+(.*)")
+_FORMULA = re.compile(r"\$\$(?:[^$]|\$(?!\$))++\$\$")
 
 
-class Markdown(Flow):
+class Markdown(Note):
     def parse(self, path: Path, legacy_encoding: str) -> Content:
         front, body = front_matter.split(note_text(path, legacy_encoding))
-        builder = _Builder()
-        markdown_syntax.parse_blocks(body, builder.take)
+        builder = Builder()
+        builder.add(body)
         blocks = builder.blocks.all
-        tags = tuple(dict.fromkeys(tag for block in blocks for tag in _tags(block)))
         repeated = blocks[0].text if blocks and blocks[0].kind == "heading" else None
         opening = [block for block in front.blocks if block.text != repeated]
-        return replace(front, blocks=opening + blocks, tags=front.tags + tags)
+        inner = front_matter.described(builder.properties, [])
+        return Content(
+            opening + blocks,
+            front.title or inner.title,
+            front.tags + builder.tags(),
+            front.aliases + inner.aliases,
+            author=front.author or inner.author,
+            date=front.date or inner.date,
+        )
 
 
-class _Builder:
+class Builder:
     """Makes blocks of markdown-it's tokens, as they come."""
 
     def __init__(self) -> None:
         self.blocks = Blocks()
-        self._lists = self._quotes = self._heading = 0
+        self.properties: dict[str, list[str]] = {}
+        """Logseq's and Dataview's `name:: value` at the top of the note."""
+        self._tags: list[str] = []
+        self._lists = self._heading = 0
+        self._quotes: list[str] = []
+        """For each open quotation, the kind of callout that it is in."""
         self._marker = ""
+        self._opens_quote = False
 
-    def take(self, token: Token) -> None:
+    def add(self, markdown: str) -> None:
+        markdown_syntax.parse_blocks(markdown, self._take)
+
+    def tags(self) -> tuple[str, ...]:
+        return tuple(
+            dict.fromkeys([*self._tags, *(tag for block in self.blocks.all for tag in _tags(block))])
+        )
+
+    def _take(self, token: Token) -> None:
         if token.level >= MAX_NESTING - 1:
             raise Unreadable(f"nested too deeply: the limit is {MAX_NESTING} levels")
         line = token.map[0] + 1 if token.map else 0
@@ -55,10 +72,12 @@ class _Builder:
                 self._paragraph(token.content, line)
             case "row":
                 self._row(token.meta["cells"], line, is_header=token.tag == "th")
+            case "fence" if token.info.strip() == "math":
+                self._paragraph(f"$${token.content}$$", line + 1)
             case "fence":
-                self.blocks.add(Block("code", token.content.rstrip(), line + 1, self._lists))
+                self._add(Block("code", token.content.rstrip(), line + 1, self._lists))
             case "code_block":
-                self.blocks.add(Block("code", token.content.rstrip(), line, self._lists))
+                self._add(Block("code", token.content.rstrip(), line, self._lists))
             case "heading_open":
                 self._heading = int(token.tag[1])
             case "heading_close":
@@ -69,60 +88,68 @@ class _Builder:
             case "list_item_close":
                 self._lists -= 1
                 self._marker = ""
-            case "blockquote_open" | "blockquote_close":
-                self._quotes += token.nesting
+            case "blockquote_open":
+                self._quotes.append(self._quotes[-1] if self._quotes else "")
+                self._opens_quote = True
+            case "blockquote_close":
+                self._quotes.pop()
+                self._opens_quote = False
+
+    def _add(self, block: Block) -> None:
+        self.blocks.add(replace(block, callout=self._quotes[-1]) if any(self._quotes) else block)
+        self._opens_quote = False
 
     def _paragraph(self, typed: str, line: int) -> None:
         runs = Runs()
-        _inline(typed, runs)
-        kind: Kind = "heading" if self._heading else "quote" if self._quotes else "text"
-        self.blocks.add(runs.block(kind, line, self._heading or self._lists, self._marker))
+        if self._opens_quote and (callout := _CALLOUT.match(typed)):
+            self._quotes[-1] = f"{callout[1].lower()} {line}"
+            markdown_inline.add(callout[2] or callout[1].capitalize(), runs)
+            runs.mark(0, "b")
+            if callout[2]:
+                runs.mark(0, f"typed {callout[1]}")
+            self._add(runs.block("text", line, self._lists))
+            if rest := typed[callout.end() + 1 :]:
+                self._paragraph(rest, line + 1)
+            return
+        if self._marker and (box := _CHECK_BOX.match(typed)):
+            self._marker, typed = "☐" if box[1] == " " else "☑", typed[box.end() :]
+        self._note_properties(typed)
+        markdown_inline.add(typed, runs)
+        kind: Kind = "text"
+        if self._heading:
+            kind = "heading"
+        elif _FORMULA.fullmatch(typed):
+            kind = "formula"
+        elif self._quotes and not self._quotes[-1]:
+            kind = "quote"
+        self._add(runs.block(kind, line, self._heading or self._lists, self._marker))
         self._marker = ""
+
+    def _note_properties(self, typed: str) -> None:
+        self._tags += _LONG_TAG.findall(typed)
+        for name, value in _PROPERTY.findall(typed) if "::" in typed else ():
+            items = ["".join(item).strip() for item in _ITEM.findall(value)]
+            if name.lower() in ("tag", "tags"):
+                self._tags += items
+            elif len(self.blocks.all) < 2:
+                self.properties[name.lower()] = [value] if name.lower() == "title" else items
 
     def _row(self, cells: list[str], line: int, *, is_header: bool) -> None:
         runs = Runs()
         for cell in cells:
             start = runs.length
-            _inline(cell.replace("\t", " "), runs)
+            markdown_inline.add(cell.replace("\t", " "), runs)
             if is_header:
                 runs.mark(start, "b")
             runs.add("\t")
-        self.blocks.add(runs.block("row", line))
-
-
-def _inline(typed: str, runs: Runs) -> None:
-    if len(typed) > _LONGEST_STYLED or not _SYNTAX.search(typed):
-        runs.add(typed)
-        return
-    starts = []
-    for token in _INLINE.parseInline(typed)[0].children or ():
-        if token.nesting > 0:
-            starts.append((runs.length, _STYLES.get(token.tag) or link_to(str(token.attrs["href"]))))
-        elif token.nesting < 0:
-            runs.mark(*starts.pop())
-        elif token.type in ("softbreak", "hardbreak"):
-            runs.add("\n", "br" if token.type == "hardbreak" else "")
-        elif token.type == "code_inline":
-            runs.add(token.content, "code")
-        elif token.type == "image":
-            address = str(token.attrs["src"])
-            runs.add(token.content or ("" if address.startswith("data:") else address), "i")
-        else:
-            _wikilinks(token.content, runs)
-
-
-def _wikilinks(text: str, runs: Runs) -> None:
-    end = 0
-    for link in markdown_syntax.WIKILINK.finditer(text):
-        runs.add(text[end : link.start()])
-        # Programs disagree on which side of the bar is the label, and both are worth finding.
-        runs.add(f"{link[2]} ({link[1]})" if link[2] else link[1], link_to(link[0].lstrip("!")))
-        end = link.end()
-    runs.add(text[end:])
+        self._add(runs.block("row", line))
 
 
 def _tags(block: Block) -> list[str]:
     if block.kind == "code" or "#" not in block.text:
         return []
     code = {at for start, end, style in block.styles if style == "code" for at in range(start, end)}
-    return [tag[1] for tag in _TAG.finditer(block.text) if tag.start() not in code]
+    linked = {start - 1 for start, _ in block.carried("a")}  # As in #[[two words]], which is taken whole.
+    return [
+        tag[1] for tag in _TAG.finditer(block.text) if tag.start() not in code and tag.start() not in linked
+    ]

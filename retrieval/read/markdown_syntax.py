@@ -20,6 +20,7 @@ _PIPE_OR_LINK = re.compile(rf"\\\||\||{WIKILINK.pattern}")
 _PIPE_LINK_OR_CODE = re.compile(
     rf"{_PIPE_OR_LINK.pattern}|(?<!`)(?P<ticks>`++).{{1,500}}?(?<!`)(?P=ticks)(?!`)"
 )
+_DISPLAY_MATHS = re.compile(r"\$\$(\s*+[^$]++)\$\$")
 _MOST_CELLS = 20_000
 
 
@@ -111,6 +112,17 @@ def inline_svg(state: StateInline, silent: bool) -> bool:
     if not silent:
         state.pending += "\n" * drawing[0].count("\n") or " "
     state.pos = drawing.end()
+    return True
+
+
+def display_maths(state: StateInline, silent: bool) -> bool:
+    """Between double dollars there may be spaces, which the plugin either allows everywhere or nowhere."""
+    formula = _DISPLAY_MATHS.match(state.src, state.pos, state.posMax)
+    if not formula:
+        return False
+    if not silent:
+        state.push("math_inline", "math", 0).content = formula[1]
+    state.pos = formula.end()
     return True
 
 

@@ -1,12 +1,14 @@
 """HTML into blocks, for web pages, books and Word documents. Nothing is run or fetched."""
 
-import base64
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+from retrieval.read import embeds, mathml
 from retrieval.read.blocks import Block, Blocks, Kind, Runs, link_to
+from retrieval.read.data_addresses import inline_picture as inline_picture
+from retrieval.read.data_addresses import lettering
 from retrieval.read.html_events import EndTag, Events, StartTag
 from retrieval.read.payloads import without_payloads
 from retrieval.read.titles import trusted
@@ -15,7 +17,7 @@ Finder = Callable[[str], Callable[[], bytes] | None]
 """From a picture's address to a loader of its bytes, if the document itself holds them."""
 
 # Not <head>: the parser leaves in it the first elements of a page that has no <body> tag.
-_SKIPPED = {"script", "style", "template", "noscript", "iframe", "object", "select", "rt", "annotation"}
+_SKIPPED = {"script", "style", "template", "noscript", "iframe", "object", "select", "rp", "annotation"}
 _SKIPPED_IN_SVG = {"title", "desc", "metadata"}
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCKS = {
@@ -61,24 +63,12 @@ _MOST_TAGS_IN_MARK = 20
 _MOST_REPEATS = 200
 """Bold inside bold adds nothing, and thousands of unclosed <b> would each span every later page."""
 _SHORTEST_WITH_PAYLOAD = 300
+_ICON = 64
 
 
-def inline_picture(address: str) -> Callable[[], bytes] | None:
-    if not address.startswith("data:image/") or len(address) < 1000:  # The small ones are icons and spacers.
-        return None
-
-    def load() -> bytes:
-        try:
-            return base64.b64decode(address.partition(",")[2])
-        except ValueError:
-            return b""
-
-    return load
-
-
-def parse(html: bytes, blocks: Blocks, find: Finder = inline_picture) -> str:
-    """Adds the blocks of `html`, which is UTF-8, and returns its title."""
-    builder = _Builder(Events(html), blocks, find)
+def parse(html: bytes, blocks: Blocks, find: Finder = inline_picture, beside: bool = False) -> str:
+    """Adds the blocks of `html`, which is UTF-8, and returns its title. With `beside`, it may show other files."""
+    builder = _Builder(Events(html), blocks, find, beside)
     builder.run()
     return trusted(builder.title)
 
@@ -113,17 +103,18 @@ class _Open:
 
 
 class _Builder:
-    def __init__(self, events: Events, blocks: Blocks, find: Finder) -> None:
+    def __init__(self, events: Events, blocks: Blocks, find: Finder, beside: bool) -> None:
         self.title = ""
-        self._events, self._blocks, self._find = events, blocks, find
+        self._events, self._blocks, self._find, self._beside = events, blocks, find, beside
         self._context = _Context("text", 0, _List())
         self._open: list[_Open] = []
         self._open_tags: Counter[str] = Counter()
         self._runs = Runs()
         self._block_number = 0
         self._spaced = True
-        self._owes_space = False
+        self._owes_space = self._shows_picture = False
         self._marker = ""
+        self._readings: list[str] = []
 
     def run(self) -> None:
         for event in self._events:
@@ -136,11 +127,7 @@ class _Builder:
         self._end_block()
 
     def _start(self, tag: str, attributes: Mapping[str, str]) -> None:
-        if tag in _SKIPPED or (tag in _SKIPPED_IN_SVG and self._open_tags["svg"]):
-            self._skip()
-            return
-        if tag == "title":
-            self._take_title()
+        if self._took_whole(tag, attributes):
             return
         outer = self._context
         in_row = outer.kind == "row"
@@ -154,7 +141,7 @@ class _Builder:
         elif tag == "br" and not in_row:
             self._runs.add("\n", "br")
             self._spaced = True
-        elif tag in _BOXES:
+        elif tag in _BOXES or (tag == "tspan" and attributes.keys() & {"x", "y", "dy"}):
             self._owes_space = True
         elif not is_cell and (tag in _BLOCKS or tag == "br" or self._is_note_mark(tag)):
             self._words(" ")
@@ -169,6 +156,8 @@ class _Builder:
         self._open_tags[element.tag] -= 1
         if element.style and element.block_number == self._block_number:
             self._runs.mark(element.start, element.style)
+        if element.tag == "ruby":
+            self._end_ruby()
         if element.is_block:
             self._end_block()
             self._context = element.outer
@@ -178,9 +167,39 @@ class _Builder:
         elif element.tag in _BOXES or element.tag in _BLOCKS:
             self._owes_space = True
 
+    def _took_whole(self, tag: str, attributes: Mapping[str, str]) -> bool:
+        """Uses up an element whose inside is not text to set as it comes."""
+        if tag == "script" and attributes.get("type", "").startswith("math/tex"):
+            from retrieval.read import maths
+
+            self._words(" ")
+            maths.add(self._inner_text(), self._runs)
+            self._spaced = self._runs.last in ("", " ")
+        elif tag in ("math", "m:math", "mml:math"):
+            self._words(" " if self._runs.last.isalnum() else "")
+            mathml.add(self._events.rest_of_element(), self._runs)
+            self._spaced = self._runs.last in ("", " ")
+        elif tag == "rt":  # A reading, set above its word. In the line it would break every phrase.
+            self._readings.append(self._inner_text())
+        elif tag == "title" and not self._open_tags["svg"]:
+            self._take_title()
+        elif (
+            tag in _SKIPPED
+            or (tag in _SKIPPED_IN_SVG and self._open_tags["svg"])
+            or (tag == "span" and attributes.get("class") == "katex-html")  # It repeats the MathML before it.
+        ):
+            self._skip()
+        else:
+            return False
+        return True
+
     def _skip(self) -> None:
         for _ in self._events.rest_of_element():
             pass
+
+    def _inner_text(self) -> str:
+        parts = (event for event in self._events.rest_of_element() if isinstance(event, bytes))
+        return " ".join(without_payloads(b"".join(parts)).split())
 
     def _take_title(self) -> None:
         for event in self._events.rest_of_element():
@@ -205,12 +224,19 @@ class _Builder:
             kind = "row"
         return _Context(kind, level, items)
 
+    def _end_ruby(self) -> None:
+        if self._readings:
+            self._runs.mark(self._runs.length, f"typed {''.join(self._readings)}")
+            self._readings.clear()
+
     def _end_block(self) -> None:
-        if self._runs.length:
+        self._end_ruby()
+        if self._runs.length or self._shows_picture:
             block = self._runs.block(self._context.kind, 0, self._context.level, self._marker)
-            if block.text:
+            if block.text or self._shows_picture:
                 self._blocks.add(block)
                 self._marker = ""
+        self._shows_picture = False
         self._runs, self._spaced = Runs(), True
         self._block_number += 1
 
@@ -235,15 +261,22 @@ class _Builder:
             self._spaced = text.endswith(" ")
 
     def _picture(self, attributes: Mapping[str, str]) -> None:
-        picture = self._find(
-            attributes.get("src") or attributes.get("xlink:href") or attributes.get("href", "")
-        )
-        if not picture:
-            self._text(f" {attributes.get('alt', '')} ".encode())
-            return
-        if self._context.kind != "row":
-            self._end_block()
-        self._blocks.add(Block("picture", "", picture=picture))
+        address = attributes.get("src") or attributes.get("xlink:href") or attributes.get("href", "")
+        description = attributes.get("alt", "")
+        if address.startswith("data:image/svg"):
+            self._text(f" {description} {lettering(address)} ".encode())
+        elif picture := self._find(address):
+            if self._context.kind != "row":
+                self._end_block()
+            unseen = (
+                ((0, 0, f"typed {without_payloads(description.encode())}"),) if description.strip() else ()
+            )
+            self._blocks.add(Block("picture", "", styles=unseen, picture=picture))
+        else:
+            self._text(f" {description} ".encode())
+            is_icon = any(0 < _number(attributes.get(side, ""), 0) < _ICON for side in ("width", "height"))
+            if self._beside and not is_icon:
+                self._shows_picture |= embeds.mark(self._runs, self._runs.length, address)
 
     def _is_note_mark(self, tag: str) -> bool:
         """A raised link, whose number would otherwise join the word before it."""

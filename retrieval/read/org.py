@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from retrieval.read import embeds, titles
 from retrieval.read.blocks import Block, Blocks, Content, Kind, Runs, link_to
 from retrieval.read.decoding import note_text
-from retrieval.read.flow import Flow
+from retrieval.read.flow import Note
 
 _HEADING = re.compile(r"(\*+) +(.*)")
 _TAGS = re.compile(r":(?:[\w@#%]++:)++")
@@ -19,19 +20,22 @@ _INLINE = re.compile(
     r"|(?<![^\s(\"'])([*/=~+])(\S(?:[^\t\n]{0,200}?\S)??)\3(?![^\s.,;:!?)\"'-])"
 )
 _STYLES = {"*": "b", "/": "i", "=": "code", "~": "code", "+": "s"}
+_DESCRIBING = ("title", "filetags", "tags", "roam_aliases", "author", "date")
+_BOXES = {"[ ] ": "☐", "[X] ": "☑", "[x] ": "☑"}
 _BOOKKEEPING = {"id", "custom_id", "startup", "options", "results"}
 
 
-class Org(Flow):
+class Org(Note):
     def parse(self, path: Path, legacy_encoding: str) -> Content:
         lines = note_text(path, legacy_encoding).split("\n")
-        found: dict[str, list[str]] = {"title": [], "filetags": [], "roam_aliases": []}
+        found: dict[str, list[str]] = {name: [] for name in _DESCRIBING}
         blocks = Blocks(_blocks(lines, found)).all
-        tags = re.findall(r"[^\s:]+", " ".join(found["filetags"]))
+        tags = re.findall(r"[^\s:,{}\[\]]+", " ".join(found["filetags"] + found["tags"]))
         aliases = (
             quoted or bare for quoted, bare in re.findall(r'"([^"]+)"|(\S+)', " ".join(found["roam_aliases"]))
         )
-        return Content(blocks, " ".join(found["title"]), tuple(tags), tuple(aliases))
+        title, author, date = (" ".join(found[name]) for name in ("title", "author", "date"))
+        return Content(blocks, title, tuple(tags), tuple(aliases), author=author, date=titles.day(date))
 
 
 def _blocks(lines: list[str], found: dict[str, list[str]]) -> Iterator[Block]:
@@ -70,6 +74,8 @@ def _blocks(lines: list[str], found: dict[str, list[str]]) -> Iterator[Block]:
             text = "\n".join(part.strip() for part in [item[3] if item else line, *lines[start:at]])
             if item:
                 marker = item[2] if item[2][0].isdigit() else "•"
+                if text[:4] in _BOXES:
+                    marker, text = _BOXES[text[:4]], text[4:]
                 yield _block("text", text, start, len(item[1]) // 2 + 1, marker)
             else:
                 yield _block("text", text, start)
@@ -86,6 +92,8 @@ def _block(kind: Kind, text: str, line: int, level: int = 0, marker: str = "") -
         runs.add(text[end : match.start()])
         address, label, sign, styled = match.groups()
         runs.add(styled or label or address, _STYLES[sign] if sign else link_to(address))
+        if address and not label:
+            embeds.mark(runs, runs.length - len(address), address)
         end = match.end()
     runs.add(text[end:])
     return runs.block(kind, line, level, marker)

@@ -71,10 +71,12 @@ def paginate(blocks: Sequence[Block]) -> list[list[Block]]:
 def _split(block: Block, offsets: list[int]) -> Iterator[Block]:
     line, styles, taken = block.line, sorted(block.styles), 0
     open_styles: list[Style] = []
-    for start, end in pairwise([0, *offsets, len(block.text)]):
+    for part, (start, end) in enumerate(pairwise([0, *offsets, len(block.text)])):
         text = block.text[start:end]
-        until = bisect_left(styles, (end,))
-        open_styles = [style for style in open_styles + styles[taken:until] if style[1] > start]
+        until = bisect_left(styles, (end,)) if part < len(offsets) else len(styles)
+        # A picture is shown once, where its description starts.
+        running = [style for style in open_styles if style[1] > start and not style[2].startswith("img ")]
+        open_styles = running + styles[taken:until]
         shifted = tuple(
             (max(left - start, 0), min(right, end) - start, name) for left, right, name in open_styles
         )
@@ -118,11 +120,13 @@ def _pieces(blocks: Sequence[Block]) -> Iterator[_Piece]:
         before, text = block.kind, block.text
         gap = {"heading": 1.5, "picture": _PICTURE}.get(block.kind, 0.5)
         height = _height(block, text)
-        if height <= _WHOLE:
-            yield _Piece(index, 0, max(height, 1) + gap, _rank(place, text))
+        pictures = sorted({start for start, _ in block.carried("img")}) if block.styles else []
+        if height + _PICTURE * max(len(pictures) - 1, 0) <= _WHOLE or not text:
+            yield _Piece(index, 0, max(height, 1) + gap + _PICTURE * len(pictures), _rank(place, text))
             continue
         for start, end in pairwise(chain([0], _breaks(block), [len(text)])):
             part = text[start:end]
+            gap += _PICTURE * (bisect_left(pictures, end) - bisect_left(pictures, start))
             yield _Piece(index, start, _height(block, part) + gap, _rank(place, part))
             place, gap = _INSIDE_BLOCK, 0
 
@@ -130,7 +134,7 @@ def _pieces(blocks: Sequence[Block]) -> Iterator[_Piece]:
 def _height(block: Block, text: str) -> float:
     # A Chinese character is two Latin letters wide, and three bytes long.
     width = len(text) if text.isascii() else (len(text) + len(text.encode())) / 2
-    if block.kind in ("plain", "code"):
+    if block.kind in ("plain", "code", "output"):
         return max(width / _LETTERS_A_LINE, text.count("\n"))
     return width / _LETTERS_A_LINE
 
@@ -143,7 +147,7 @@ def _rank(place: int, text: str) -> int:
 def _breaks(block: Block) -> Iterator[int]:
     """Where a tall block may be split: at lines or sentences, else at some spaces, else anywhere."""
     text = block.text
-    pattern = _LINE if block.kind == "code" else _SENTENCE_OR_LINE
+    pattern = _LINE if block.kind in ("code", "output") else _SENTENCE_OR_LINE
     ends = (match.end() for match in pattern.finditer(text, 0, len(text) - 1))
     for start, end in pairwise(chain([0], ends, [len(text)])):
         if start:

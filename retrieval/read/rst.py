@@ -8,9 +8,10 @@ from pathlib import Path
 from docutils import frontend, nodes, utils
 from docutils.parsers.rst import Parser
 
+from retrieval.read import embeds, titles
 from retrieval.read.blocks import Block, Blocks, Content, Kind, Runs, link_to
 from retrieval.read.decoding import note_text
-from retrieval.read.flow import Flow
+from retrieval.read.flow import Note
 from retrieval.read.plain import paragraphs
 
 _SETTINGS = {
@@ -29,7 +30,7 @@ _MOST_LINES_PARSED = 30_000
 _STYLES = {"strong": "b", "emphasis": "i", "title_reference": "i", "literal": "code", "reference": "a"}
 
 
-class Rst(Flow):
+class Rst(Note):
     def parse(self, path: Path, legacy_encoding: str) -> Content:
         text = note_text(path, legacy_encoding)
         if len(text) > _LONGEST_PARSED or text.count("\n") > _MOST_LINES_PARSED:
@@ -38,7 +39,9 @@ class Rst(Flow):
         vars(settings).update(_SETTINGS)
         document = utils.new_document("note", settings)
         Parser().parse(text, document)
-        return Content(Blocks(_located(_blocks(document, 0, 0, "text"), text)).all)
+        fields = {field[0].astext().lower(): field[1].astext() for field in document.findall(nodes.field)}
+        blocks = Blocks(_located(_blocks(document, 0, 0, "text"), text)).all
+        return Content(blocks, author=fields.get("author", ""), date=titles.day(fields.get("date", "")))
 
 
 def _blocks(node: nodes.Element, rank: int, depth: int, kind: Kind) -> Iterator[Block]:
@@ -84,6 +87,7 @@ def _runs(node: nodes.Element, runs: Runs | None = None, within: tuple[str, ...]
     start = runs.length
     if isinstance(node, nodes.image):
         runs.add(node.get("alt", node["uri"]), "i")
+        embeds.mark(runs, start, node["uri"])
     for child in node.children:
         if isinstance(child, nodes.Text):
             runs.add(child.astext())
@@ -91,9 +95,19 @@ def _runs(node: nodes.Element, runs: Runs | None = None, within: tuple[str, ...]
             _runs(child, runs, within)
             if not isinstance(child, nodes.Inline):
                 runs.add(" ")
-    if node.tagname in _STYLES:
-        runs.mark(start, link_to(node["refuri"]) if "refuri" in node else _STYLES[node.tagname])
+    if isinstance(node, nodes.reference) and (address := _address(node)):
+        runs.mark(start, link_to(address))
+    elif node.tagname in _STYLES:
+        runs.mark(start, _STYLES[node.tagname])
     return runs
+
+
+def _address(reference: nodes.reference) -> str:
+    """Its own, or that of the target which it names."""
+    document = reference.document
+    assert document is not None
+    target = document.ids.get(document.nameids.get(reference.get("refname", "")) or "", reference)
+    return str(target.get("refuri", ""))
 
 
 def _definition(reference: nodes.substitution_reference) -> nodes.Element:

@@ -2,15 +2,16 @@
 
 import io
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 from retrieval.errors import Unreadable
 from retrieval.read.formats import LONGEST
 from retrieval.read.members import Member, by_name
 from retrieval.reading import Heading, Link
-from retrieval.records import Box, Clipping, Document, Page, Pixels, Word
+from retrieval.records import Box, Clipping, Document, Embedded, Page, Pixels, Word
 
 if TYPE_CHECKING:
     import pymupdf
@@ -38,6 +39,8 @@ class Source(ABC):
     """
 
     page_count: int
+    supplied: Mapping[str, Embedded] = MappingProxyType({})
+    """The file for each address in `embedded` that has one."""
     _drawn: "tuple[int, pymupdf.DisplayList] | None" = None
 
     @abstractmethod
@@ -49,6 +52,14 @@ class Source(ABC):
     @abstractmethod
     def draw(self, number: int) -> "pymupdf.DisplayList":
         """The page as it is shown, from which its words, pixels and export follow."""
+
+    def embedded(self) -> tuple[str, ...]:
+        """The addresses of the pictures that it shows from other files."""
+        return ()
+
+    def supply(self, pictures: Mapping[str, Embedded]) -> None:
+        if pictures != self.supplied:
+            self.supplied, self._drawn = pictures, None
 
     def words(self, number: int) -> tuple[Word, ...]:
         from retrieval.read import drawing

@@ -21,3 +21,9 @@ def trusted(metadata: str | None) -> str:
     title = tidy(metadata or "")
     wordy = sum(map(str.isalpha, title)) > sum(map(str.isdigit, title)) and len(title.encode()) > 3
     return title if wordy and not _JUNK.search(title) else ""
+
+
+def day(metadata: str) -> str:
+    """As YYYY, YYYY-MM or YYYY-MM-DD, of a date that starts with its year. Else ""."""
+    found = re.match(r"\W*([12]\d{3})(?:[-/.](0?[1-9]|1[0-2])(?:[-/.]([0-3]?\d))?)?(?![\d/.-])", metadata)
+    return "-".join(part.zfill(2) for part in found.groups() if part) if found else ""

@@ -10,11 +10,11 @@ from retrieval.arrays import Scores
 from retrieval.errors import ModelUnavailable
 from retrieval.reading import Profile
 from retrieval.search.ranking import CANDIDATES, gather, propose, rank
+from retrieval.search.scope import parsed
 from retrieval.search.search import Search
 from retrieval.stages.queries import QueryModels
 from retrieval.stages.stage import Encoding
 from retrieval.store.catalog import Catalog
-from retrieval.text.query import parse
 
 _FAINTEST = 0.05
 """Of a page that shows any sign of a match."""
@@ -26,7 +26,14 @@ def profile(
     catalog: Catalog, queries: QueryModels, pages: Sequence[int], text: str, using: Sequence[str] | None
 ) -> Profile:
     """The library's best pages are ranked with them, so that weights and weakness are as in the search itself."""
-    search = Search(catalog, queries, parse(text), CANDIDATES, exhaustive=False, sendable_only=False)
+    search = Search(
+        catalog,
+        queries,
+        parsed(text, catalog, sendable_only=False),
+        CANDIDATES,
+        exhaustive=False,
+        sendable_only=False,
+    )
     proposals = []
     for stage in stages.ranking(using) if search.query.plain else ():
         if not isinstance(stage, Encoding) or catalog.results.model(stage.name):

@@ -7,10 +7,16 @@ from retrieval.store.catalog import Catalog
 from retrieval.store.fulltext import expression, match_of
 from retrieval.store.ids import NO_IDS
 from retrieval.store.scope import Scope
-from retrieval.text.query import Query
+from retrieval.text.query import Query, parse
 from retrieval.text.reports import NO_FILE_PASSES, UNCONFIRMED
 
 KINDS = {suffix: form.kind for suffix, form in FORMATS.items()}
+
+
+def parsed(text: str, catalog: Catalog, sendable_only: bool) -> Query:
+    """What may be sent must not tell which tags the withheld notes have, so there every #name is a tag."""
+    confidential = sendable_only and catalog.withheld.in_force
+    return parse(text, lambda name: confidential or catalog.filters.is_tag(name))
 
 
 def resolve(query: Query, catalog: Catalog, sendable_only: bool = False) -> Scope:

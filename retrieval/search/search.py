@@ -9,7 +9,7 @@ from retrieval.search.hits import documents_of, hits_of
 from retrieval.search.order import ordered, reordered
 from retrieval.search.phrases import Phrases
 from retrieval.search.ranking import CANDIDATES, Proposal, Ranked, gather, rank
-from retrieval.search.scope import resolve
+from retrieval.search.scope import parsed, resolve
 from retrieval.search.words import Words
 from retrieval.stages.bm25 import Bm25
 from retrieval.stages.queries import QueryModels
@@ -17,7 +17,7 @@ from retrieval.stages.stage import Asked
 from retrieval.store.catalog import Catalog
 from retrieval.store.ids import NO_IDS, document_of, page_id
 from retrieval.store.scope import Scope
-from retrieval.text.query import Query, Term, parse
+from retrieval.text.query import Query, Term
 
 _RARE_PAGES = 3
 _NOTHING_MATCHES = "Nothing matches well."
@@ -38,7 +38,7 @@ class Search:
         self._typed, self._meant = query.text, words.meant(query)
         self._corrected = bool(self._meant) and not (as_typed or exhaustive)
         if self._corrected:
-            query = parse(self._meant)
+            query = parsed(self._meant, catalog, sendable_only)
         self._catalog, self.query = catalog, query
         self.limit, self._exhaustive = limit, exhaustive
         self.depth = max(CANDIDATES, limit + limit // 4)

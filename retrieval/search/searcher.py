@@ -8,11 +8,11 @@ from retrieval.encode.models import Models
 from retrieval.errors import ModelUnavailable
 from retrieval.records import Results
 from retrieval.search.ranking import CANDIDATES, Proposal, propose
+from retrieval.search.scope import parsed
 from retrieval.search.search import Search, no_hits
 from retrieval.stages.queries import QueryModels
 from retrieval.stages.stage import Encoding, Ranking
 from retrieval.store.catalog import Catalog
-from retrieval.text.query import parse
 
 _FILLING = "Until indexing has refilled the vector index, some pages are found only by their words."
 _Started = dict[Ranking, Future[Proposal]]
@@ -35,7 +35,7 @@ class Searcher:
         as_typed: bool = False,
     ) -> Iterator[Results]:
         """With `in_steps`, each quicker ranking comes before the final one."""
-        query, chosen = parse(text), stages.ranking(using)
+        query, chosen = parsed(text, self._catalog, sendable_only), stages.ranking(using)
         search = Search(self._catalog, self._queries, query, limit, exhaustive, sendable_only, as_typed)
         if query.lists:
             yield search.listing()

@@ -76,6 +76,11 @@ class Filters:
         ordering = f" ORDER BY {ORDERS[order]}" if order else ""
         return list(map(Passed._make, self._db.rows(f"SELECT {columns} {PRESENT}{where}{ordering}", *args)))
 
+    def is_tag(self, name: str) -> bool:
+        return bool(
+            self._db.value("SELECT 1 FROM documents WHERE live AND instr(tags, ?)", _stored_tag(name))
+        )
+
     def _condition(self, one: Filter, kinds: Mapping[str, str]) -> tuple[str, list[object]]:
         value = folded(one.value)
         if one.name == "in":
@@ -103,7 +108,7 @@ class Filters:
             decks = " OR deck" if "slides" in wanted else ""
             return " OR ".join("folded LIKE ?" for _ in endings) + decks, [f"%{end}" for end in endings]
         if one.name == "tag":
-            return "instr(tags, ?)", [f"\n{fold(value).strip('#/')}/"]
+            return "instr(tags, ?)", [_stored_tag(value)]
         if one.name == "sort":
             raise ValueError(f"sort: takes one of {', '.join(SORTS)}.")
         try:
@@ -131,3 +136,7 @@ def _when(name: str, value: str) -> tuple[str, list[object]]:
 def _natural(name: str) -> str:
     """So that chapter 2 comes before chapter 10."""
     return _NUMBER.sub(lambda number: number[0].zfill(12), name)
+
+
+def _stored_tag(name: str) -> str:
+    return f"\n{fold(name).strip('#/')}/"

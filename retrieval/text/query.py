@@ -1,7 +1,7 @@
 """Parses what the user typed. Any text is a query; only one past the limit is refused."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -21,6 +21,7 @@ _PART = re.compile(
     (?:["“”](?P<quoted>(?:""|[^"“”])*)["“”]?|(?P<bare>[^\s]+))""",
     re.VERBOSE,
 )
+_TAG = re.compile(r"(-?)#([\w/-]+)")
 _LETTERS = re.compile(r"[^\W\d_]+")
 _LITERAL = re.compile(r"[\d*_@/\\\"“”]|\.\w")
 """Marks an identifier, an address or a prefix."""
@@ -101,7 +102,8 @@ def is_question(text: str) -> bool:
     return any(mark in text for mark in "?？؟")
 
 
-def parse(text: str) -> Query:
+def parse(text: str, is_tag: Callable[[str], bool] = lambda name: False) -> Query:
+    """#name stands for tag:name if `is_tag` knows the name. Else it is a word, as in #include."""
     if len(text) > MAX_LENGTH:
         raise Refused(f"The query has {len(text):,} characters, and the limit is {MAX_LENGTH:,}.")
     plain, terms, phrases, excluded, filters = [], [], [], [], []
@@ -110,6 +112,9 @@ def parse(text: str) -> Query:
         if part["filter"] or value.lower() in [f"{name}:" for name in FILTERS]:
             if part["filter"] and value:
                 filters.append(Filter(part["filter"].lower(), value, bool(part["minus"])))
+            continue
+        if (tag := _TAG.fullmatch(part[0])) and is_tag(tag[2]):
+            filters.append(Filter("tag", tag[2], bool(tag[1])))
             continue
         value = UNSEEN_BREAK.sub("", value).encode(errors="replace").decode()
         found = list(tokens(value))
