@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtCore import QMimeDatabase, QProcess, QUrl
 from PySide6.QtGui import QDesktopServices
@@ -15,6 +16,7 @@ from desktop import wording
 from desktop.bridge import Bridge
 from retrieval import Library
 from retrieval.errors import Refused
+from retrieval.paths import on_disk
 from retrieval.records import Place
 from retrieval.text.display import plain
 
@@ -35,6 +37,13 @@ _AT_LINE = {
     "{path}:{line}": ("subl", "sublime_text", "zed"),
     "-n{line} {path}": ("notepad++",),
 }
+
+
+class _Way(NamedTuple):
+    file: Path
+    command: list[str]
+    where: str
+    """Where the user must go by hand, if there is no command."""
 
 
 def fill(template: list[str], place: Place, line: int) -> list[str]:
@@ -83,30 +92,43 @@ def open_at(bridge: Bridge, place: Place, hit_line: int | None) -> None:
     own = {key: str(bridge.memory.value(key, "")).strip() for key in (PDF_COMMAND, NOTE_COMMAND)}
     is_pdf = place.path.suffix.lower() == ".pdf"
 
-    def plan(library: Library) -> list[str] | str:
-        """The command, or else where the user must go by hand."""
+    def plan(library: Library) -> _Way | None:
         _require(place.path)
-        line = None if is_pdf else hit_line or library.line(place)
-        if (is_pdf or line) and (parts := command(place, line, own[PDF_COMMAND if is_pdf else NOTE_COMMAND])):
-            return parts
-        return f"line {line}" if line else wording.page(place.page)
+        if not (file := library.file_to_open(place.path)):
+            return None
+        try:
+            line = None if is_pdf else hit_line or library.line(place)
+        except Refused:  # It has no pages, and was found by its name.
+            return _Way(file, [], "")
+        program = own[PDF_COMMAND if is_pdf else NOTE_COMMAND]
+        parts = command(Place(file, place.page), line, program) if is_pdf or line else []
+        return _Way(file, parts, f"line {line}" if line else wording.page(place.page))
 
-    def launch(way: list[str] | str) -> None:
+    def launch(way: _Way | None) -> None:
         """On the GUI thread, since a program would inherit a job's low priority."""
         try:
-            if isinstance(way, list):
-                _start(way)
-            elif _open_plainly(bridge, place.path):
-                bridge.told.emit(f"Opened. Go to {way}, or name your program in Library, under General")
+            if not way:
+                bridge.told.emit("Shown in its folder, since opening a file of an unknown type could run it")
+                reveal(bridge, place.path)
+            elif way.command:
+                _start(way.command)
+            elif _open_plainly(bridge, way.file) and way.where:
+                bridge.told.emit(f"Opened. Go to {way.where}, or name your program in Library, under General")
         except Refused as error:
             bridge.failed.emit(str(error))
 
     bridge.run(plan, launch)
 
 
-def reveal(bridge: Bridge, path: Path) -> None:
-    def select(_: Library) -> bool:
-        _require(path)
+def reveal(bridge: Bridge, shown: Path) -> None:
+    """For a file inside another, it shows that one."""
+
+    def select(_: Library) -> Path | None:
+        """The folder that is still to be opened, if the file manager cannot select the file."""
+        _require(path := on_disk(shown))
+        return None if selected(path) else path.parent
+
+    def selected(path: Path) -> bool:
         if sys.platform == "win32" and re.search("[,=]", str(path)):
             return False  # Explorer splits its command line at these.
         if sys.platform in ("darwin", "win32"):
@@ -124,11 +146,11 @@ def reveal(bridge: Bridge, path: Path) -> None:
         ]
         return bool(shutil.which("dbus-send")) and subprocess.run(call, capture_output=True).returncode == 0
 
-    bridge.run(select, lambda selected: selected or _open_plainly(bridge, path.parent))
+    bridge.run(select, lambda folder: folder and _open_plainly(bridge, folder))
 
 
 def _require(path: Path) -> None:
-    if not path.exists():
+    if not on_disk(path).exists():
         raise Refused(f"{plain(path.name)} is not there. If it is on another drive, connect that first.")
 
 

@@ -40,6 +40,8 @@ def page(number: int, label: str = "") -> str:
 
 
 def position(hit: Hit) -> str:
+    if hit.pageless:
+        return "Found by its name"
     return sentence(page(hit.page, hit.label)) + (f", line {hit.line}" if hit.line else "")
 
 

@@ -17,6 +17,19 @@ class Unopened(Unreadable):
     """The system would not give the file's bytes. It may another time."""
 
 
+class Locked(Unreadable):
+    """A PDF needs a password. `lock` is what that is kept under."""
+
+    CAUSE = "locked with a password"
+
+    def __init__(self, lock: str) -> None:
+        super().__init__(lock)
+        self.lock = lock
+
+    def __str__(self) -> str:
+        return self.CAUSE
+
+
 class ModelUnavailable(PinleafError):
     """A model cannot be used. The message names it and says why."""
 

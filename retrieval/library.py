@@ -111,6 +111,14 @@ class Library(KeepingMethods):
     def retry(self, path: AnyPath) -> None:
         self._engine.retry(_absolute(path))
 
+    def unlock(self, path: AnyPath, password: str) -> None:
+        """Indexing then reads a locked PDF. Its text is stored unencrypted, and is never sent."""
+        self._engine.unlocking.unlock(_absolute(path), password)
+
+    def lock(self, path: AnyPath) -> None:
+        """Erases an unlocked PDF's password, and purges its text."""
+        self._engine.unlocking.lock(_absolute(path))
+
     # Searching
 
     def search(
@@ -215,8 +223,11 @@ class Library(KeepingMethods):
     def export_pdf(self, places: Sequence[Place]) -> bytes:
         return self._engine.viewer.export([_place(place) for place in places])
 
-    def file_to_open(self, path: AnyPath) -> Path:
-        """The file itself, or for one that lies inside another, a read-only copy in the index folder."""
+    def file_to_open(self, path: AnyPath) -> Path | None:
+        """The file itself, or for one that lies inside another, a read-only copy in the index folder.
+
+        None for a type that is not read, since it may be a program.
+        """
         return self._engine.viewer.file_to_open(_absolute(path))
 
     # Reading a document

@@ -37,6 +37,8 @@ class Document:
     """When the file says that it was written, as YYYY, YYYY-MM or YYYY-MM-DD."""
     deck: bool = False
     """Its pages are slides, though its format does not say so."""
+    lock: str = ""
+    """Of a PDF that took a password: see `passwords.py`."""
 
 
 @dataclass(frozen=True)
@@ -200,6 +202,8 @@ class Hit:
     """The document's own, as in `Document`."""
     changed: str = ""
     """The day on which the file was last written, as YYYY-MM-DD."""
+    pageless: str = ""
+    """Why the file has no page to show, if it was found by its name alone."""
 
     @property
     def place(self) -> Place:
@@ -264,6 +268,8 @@ class Heatmap:
 class Problem:
     path: Path
     reason: str
+    locked: bool = False
+    """It is a PDF that `Library.unlock` opens."""
 
 
 @dataclass(frozen=True)
@@ -355,6 +361,8 @@ class Status:
     unread: int = 0
     """Files found and waiting to be read."""
     online_only: int = 0
+    skipped: dict[str, int] = field(default_factory=dict)
+    """Files of the types that are not read, by suffix, the commonest first."""
     working: str | None = None
     paused: str = ""
     """Why indexing is held, if it is."""

@@ -1,7 +1,4 @@
-"""A member is a file inside another, such as an attachment. Its path goes on from its container's: `a.zip/b.pdf`.
-
-Readers and other programs need a real file, so a member is unpacked into the index folder while it is in use.
-"""
+"""Readers and other programs need a real file, so a member is unpacked into the index folder while it is in use."""
 
 import os
 import shutil
@@ -10,15 +7,10 @@ from pathlib import Path
 from typing import IO
 
 from retrieval.errors import Refused
+from retrieval.paths import on_disk
 from retrieval.text.display import plain
 
 _FOLDER = "unpacked"
-
-
-def on_disk(path: Path) -> Path:
-    """The outermost container of a member. Any other path, and one that is gone, is its own."""
-    there = next(filter(os.path.lexists, (path, *path.parents)), path)
-    return there if there != path and os.path.isfile(there) else path
 
 
 def require_whole(path: Path) -> None:
@@ -35,6 +27,8 @@ def write(home: Path | None, name: str, content: IO[bytes], handed_out: bool = F
     try:
         with copy.open("xb") as file:
             shutil.copyfileobj(content, file)
+        if handed_out:
+            copy.chmod(0o400)
     except BaseException:
         discard(copy)
         raise

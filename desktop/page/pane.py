@@ -1,6 +1,7 @@
 """The page with its tool bar: paging, zoom, and what can be done with it."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QAction, QGuiApplication, QKeySequence, QResizeEvent
@@ -15,8 +16,10 @@ from desktop.page.selecting import SelectingCanvas
 from desktop.page.selection import Selection
 from desktop.page.view import View
 from desktop.page.why import Why
+from desktop.unlocking import Unlock
 from desktop.widgets import Keys, Line, action, column, frame, label, menu_tool, row, tool
 from retrieval.cli import exports
+from retrieval.errors import Locked
 from retrieval.records import Box, FileStatus, Hit, Place
 from retrieval.text.display import plain
 
@@ -219,6 +222,17 @@ class PagePane(QFrame):
             self.loader.show(None)
             self.loader.show(view)
 
+        if hit and hit.pageless and not hit.offline:
+            locked = hit.pageless == Locked.CAUSE
+            offer = (
+                ("Unlock…", partial(Unlock, self, self._bridge, hit.path))
+                if locked
+                else ("Show in folder", self._reveal)
+            )
+            self.blank.tell("search", "Found by its name", hit.snippet, *offer)
+            self.heat.tell("")
+            self._stack.setCurrentWidget(self.blank)
+            return
         if hit and hit.offline:
             reason = f"Connect its drive to see it. The passage that matched:\n\n{hit.passage or hit.snippet}"
         title = "This page is offline" if hit and hit.offline else "This page cannot be shown"

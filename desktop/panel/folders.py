@@ -112,6 +112,9 @@ class Folders(Section):
             f"{wording.count(status.pages, 'page')} in {wording.count(status.files, 'file')}",
             self._disk,
             cloud,
+            f"{wording.count(sum(status.skipped.values()), 'other file')} found by name only"
+            if status.skipped
+            else "",
         )
         self.purpose.setText(
             " · ".join(filter(None, facts)) if status.folders else "Add a folder, or drop one here."

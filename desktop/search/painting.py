@@ -113,7 +113,11 @@ def _title(row: HitRow) -> str:
 
 def _details(row: HitRow, *more: str) -> str:
     hit = row.hit
-    where = wording.count(hit.page_count, "page") if row.whole and hit.page == 1 else wording.position(hit)
+    where = (
+        wording.count(hit.page_count, "page")
+        if row.whole and hit.page == 1 and not hit.pageless
+        else wording.position(hit)
+    )
     first = [wording.title(hit)] if row.nested else [wording.dated(hit), where]
     return " · ".join(filter(None, (*first, *flags(hit), *more)))
 

@@ -158,7 +158,7 @@ class Answerer:
             raise AnswerFailed(UNCONFIRMED)
         chosen = [*dict.fromkeys(self._best_pages(question, False) if pages is None else pages)]
         withheld = tuple(place for place in chosen if leaves and not self._source.may_send(place))
-        if pages is None and leaves and settings.folders_never_send:
+        if pages is None and leaves and (withheld or settings.folders_never_send):
             chosen = self._best_pages(question, True)  # The first search only told what is withheld.
         return Outgoing(
             tuple(place for place in chosen if place not in withheld), destination, leaves, withheld
@@ -166,7 +166,7 @@ class Answerer:
 
     def _best_pages(self, question: str, sendable_only: bool) -> list[Place]:
         results = self._source.search(question, limit=BEST_PAGES, sendable_only=sendable_only)
-        return [hit.place for hit in results.hits]
+        return [hit.place for hit in results.hits if not hit.pageless]
 
     def _sendable_turns(
         self, history: Sequence[Answer], outgoing: Outgoing, notices: list[str]

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
-from retrieval.cli import grammar, keeping, output
+from retrieval.cli import grammar, keeping, output, unlocking
 from retrieval.cli.output import emit, note, styled
 from retrieval.encode import hub
 from retrieval.errors import Refused
@@ -320,6 +320,7 @@ _COMMANDS: dict[str, Callable[[Library, Namespace], int | None]] = {
     "status": _status,
     "look-closer": _look_closer,
     "retry": _retry,
+    "unlock": unlocking.unlock,
     "config": _config,
     "never-send": _never_send,
     "forget": _forget,

@@ -11,6 +11,8 @@ from retrieval.text.display import plain, sheet_and_row
 
 
 def position(hit: Hit) -> str:
+    if hit.pageless:
+        return "name only"
     if hit.row is not None:
         return sheet_and_row(hit.sheet, hit.row)
     return citing.position(hit.page, hit.label, hit.line)

@@ -56,6 +56,11 @@ COMMANDS = {
         "look-closer paper.pdf --page 3",
     ),
     "retry": ("try problem files again; with none named, all of them", "retry", "retry ~/Papers/scan.pdf"),
+    "unlock": (
+        "give the password of locked PDFs, or take it back",
+        "unlock ~/Papers/statement.pdf",
+        "unlock --off ~/Papers/statement.pdf",
+    ),
     "config": (
         "show or change settings",
         "config",
@@ -144,6 +149,8 @@ def parser() -> argparse.ArgumentParser:
     add("show similar look-closer", "file", metavar="FILE", complete=_FILE)
     add("show similar", "--page", type=int, required=True, metavar="N", help="counted from 1")
     add("retry", "files", nargs="*", metavar="FILE", help="a folder stands for those in it", complete=_FILE)
+    add("unlock", "files", nargs="+", metavar="FILE", complete=_FILE)
+    add("unlock", "--off", action="store_true", help="erase the password and the text")
     add("look-closer", "--page", type=int, metavar="N", help="counted from 1")
     add("show", "--query", required=True)
     add("show", "--out", type=Path, required=True, metavar="PNG", complete=_FILE)

@@ -102,10 +102,11 @@ def print_status(status: Status) -> None:
             command = f"config {stage}.model {offer.preset}"
         cost = f"It {download}takes about {duration(offer.seconds)} for your pages."
         print(f"{news} {cost} To accept: pinleaf {command}")
-    for notice in filter(None, (status.paused, *status.notices)):
+    for notice in filter(None, (reports.skipped(status.skipped), status.paused, *status.notices)):
         print(plain(notice))
     for problem in status.problems:
-        print(f"{styled(plain(problem.path), 'bad')}: {plain(problem.reason)}")
+        remedy = "; `pinleaf unlock FILE` takes it" if problem.locked else ""
+        print(f"{styled(plain(problem.path), 'bad')}: {plain(problem.reason)}{remedy}")
     sys.stdout.flush()
 
 

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Callable
-from functools import partial
 from typing import IO
 
 from retrieval.read.formats import FORMATS, MEGABYTE, Format, suffix
@@ -13,7 +12,7 @@ _TEXT_KINDS = ("note", "web", "sheet", "mail")
 
 def digest_of(path: str, stat: Stat, notes_encoding: str, as_suffix: str = "") -> bytes:
     form = FORMATS[as_suffix or suffix(path)]
-    return content_digest(form, stat.size, partial(open, path, "rb"), notes_encoding)
+    return content_digest(form, stat.size, lambda: open(path, "rb"), notes_encoding)
 
 
 def content_digest(form: Format, size: int, opened: Callable[[], IO[bytes]], notes_encoding: str) -> bytes:

@@ -180,6 +180,8 @@ class Intake:
         document = self._catalog.documents.find(reading.digest)
         if reading.document and not document:
             document = self._catalog.documents.add(reading.digest, reading.document, reading.pages())
+            if reading.document.lock:
+                self._catalog.locks.add(document, reading.document.lock)
             looks |= {page_id(document, number): look for number, look in reading.looks}
         return document
 
@@ -189,6 +191,8 @@ class Intake:
         catalog.files.put(
             path, reading.stat, document, reading.problem, reading.fresh, reading.inside, skipped
         )
+        if document and reading.inside:
+            catalog.locks.inherit(document, path, reading.inside)
         if isinstance(reading.failure, Crashed | TimedOut | Unopened):
             catalog.setbacks.in_reading(path)
         if reading.members is not None:

@@ -112,7 +112,7 @@ class Readings:
         modified = container.stat.modified if listed.modified is None else listed.modified * 1e9
         return Reading(
             os.path.join(container.path, *names),
-            Stat(listed.size, modified, 0, ""),
+            Stat(listed.size, modified, container.stat.changed, ""),
             fresh=False,
             inside=container.inside + len(names),
             digest=listed.digest,

@@ -10,6 +10,7 @@ from retrieval.errors import Refused, Unreadable
 from retrieval.keep import names, regions
 from retrieval.keep.keeper import Keeper
 from retrieval.kept import Board, Pin, PinState
+from retrieval.paths import on_disk
 from retrieval.records import Box, Place
 from retrieval.search.viewer import Viewer
 from retrieval.store.catalog import Catalog
@@ -101,7 +102,7 @@ class Boards:
     def _shown(self, item: Item) -> Pin:
         anchor, data, title = item.anchors[0], item.data, item.data["title"]
         if holder := self._keeper.follower.holder(anchor):
-            state = PinState.FOUND if os.path.exists(anchor.path) else PinState.OFFLINE
+            state = PinState.FOUND if on_disk(Path(anchor.path)).exists() else PinState.OFFLINE
             described = self._catalog.documents.described([holder.document]).values()
             title = next((one.title for one in described), title)
         elif not anchor.path:

@@ -1,5 +1,6 @@
 """PDF: a page is a page, with its comments and filled form fields."""
 
+import hashlib
 import os
 from collections.abc import Iterator
 from itertools import islice
@@ -9,7 +10,7 @@ from typing import NamedTuple
 import pymupdf
 from pymupdf import mupdf
 
-from retrieval.errors import Unreadable
+from retrieval.errors import Locked, Unreadable
 from retrieval.read import drawing, illustrations, pdf_files, pdf_links, text_layer, titles
 from retrieval.read.decks import is_deck
 from retrieval.read.formats import MEGABYTE
@@ -31,7 +32,7 @@ _TYPED_FIELDS = (
 
 
 class Pdf(Source):
-    def __init__(self, path: Path, legacy_encoding: str) -> None:
+    def __init__(self, path: Path, legacy_encoding: str, password: str = "") -> None:
         if b"%PDF-" not in head(path):
             raise mistaken(path, "a PDF")
         self._path = path
@@ -39,9 +40,10 @@ class Pdf(Source):
             self._file = _open(path)
         except pymupdf.FileDataError as error:
             raise Unreadable("damaged or incomplete: the PDF cannot be opened") from error
-        if self._file.needs_pass:
+        self.lock = _lock(self._file) if self._file.needs_pass else ""
+        if self.lock and not self._file.authenticate(password):
             self._file.close()
-            raise Unreadable("locked with a password")
+            raise Locked(self.lock)
         self.page_count = self._file.page_count
         self._labelled = self._file.xref_get_key(self._file.pdf_catalog(), "PageLabels")[0] != "null"
 
@@ -137,6 +139,14 @@ def _open(path: Path) -> pymupdf.Document:
     if path.stat().st_size < 4 * MEGABYTE or not str(path).isprintable():
         return pymupdf.open("pdf", path.read_bytes())
     return pymupdf.open(path, filetype="pdf")
+
+
+def _lock(file: pymupdf.Document) -> str:
+    """Its encryption record stays the same through a move, a copy or an added comment."""
+    kind, record = file.xref_get_key(-1, "Encrypt")
+    if kind == "xref":
+        record = file.xref_object(int(record.split()[0]))
+    return hashlib.sha256(record.encode(errors="replace")).hexdigest()[:32]
 
 
 def _text_page(page: pymupdf.Page) -> pymupdf.TextPage:

@@ -6,14 +6,15 @@ import logging
 import stat
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 
-from retrieval import unpacked
-from retrieval.errors import Unopened, Unreadable
+from retrieval import passwords, unpacked
+from retrieval.errors import Locked, Unopened, Unreadable
 from retrieval.kept import Caption
+from retrieval.paths import on_disk
 from retrieval.read.formats import MAX_PAGES, MAX_RENDER, MAX_UNPACKED, MEGABYTE, format_of
 from retrieval.read.members import Member
 from retrieval.read.source import Container, Source
@@ -58,7 +59,7 @@ class Reader:
 
     def describe(self, path: Path) -> Document:
         with self._reading(path) as source:
-            return source.describe()
+            return replace(source.describe(), lock=source.lock)
 
     def pages(self, path: Path, first: int, count: int) -> list[Page]:
         """Stops at the last page. A page that cannot be parsed comes back empty, for OCR to try."""
@@ -123,9 +124,7 @@ class Reader:
             member = self._member_at(path)
             check_member(member)
             with member.open() as content:
-                copy = unpacked.write(self._home, path.name, content, handed_out=True)
-            copy.chmod(0o400)
-            return copy
+                return unpacked.write(self._home, path.name, content, handed_out=True)
 
     def release(self, path: Path) -> None:
         """Closes it and its members. Its containers stay open."""
@@ -171,7 +170,7 @@ class Reader:
 
     def _open_towards(self, path: Path) -> None:
         """Leaves open only what is at this path or holds it, and at least the file on disk."""
-        outer = unpacked.on_disk(path)
+        outer = on_disk(path)
         found = outer.stat()
         identity = (outer, found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns)
         self._close_while(lambda one: identity != self._identity or not path.is_relative_to(one.path))
@@ -201,7 +200,12 @@ class Reader:
         _check_size(size, form.max_bytes, "this format")
         module, name = form.reader.split(":")
         kind = getattr(importlib.import_module(f"retrieval.read.{module}"), name)
-        return kind(file, self._legacy_encoding)
+        try:
+            return kind(file, self._legacy_encoding)
+        except Locked as error:
+            if not (self._home and (password := passwords.recall(self._home, error.lock))):
+                raise
+        return kind(file, self._legacy_encoding, password)
 
 
 def check_member(member: Member) -> None:

@@ -41,6 +41,8 @@ class Source(ABC):
     page_count: int
     supplied: Mapping[str, Embedded] = MappingProxyType({})
     """The file for each address in `embedded` that has one."""
+    lock = ""
+    """Set by one that took a password, which it is given as a third argument after it has raised `Locked`."""
     _drawn: "tuple[int, pymupdf.DisplayList] | None" = None
 
     @abstractmethod

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from typing import NamedTuple
 
+from retrieval.paths import on_disk
 from retrieval.read.formats import has_rows
 from retrieval.records import Document, Hit, Place, Span
 from retrieval.search.ranking import Ranked
@@ -16,7 +17,6 @@ from retrieval.store.ids import document_of, number_of
 from retrieval.store.scope import Scope
 from retrieval.text.matching import Matcher, excerpt
 from retrieval.text.query import Term
-from retrieval.unpacked import on_disk
 
 _PATIENCE, _BATCH = 12, 40
 """Twins score alike. So once the list is full, so many pages in a row without one end the search for more."""

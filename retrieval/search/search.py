@@ -18,9 +18,9 @@ from retrieval.store.catalog import Catalog
 from retrieval.store.ids import NO_IDS, document_of, page_id
 from retrieval.store.scope import Scope
 from retrieval.text.query import Query, Term
+from retrieval.text.reports import NOTHING_MATCHES
 
 _RARE_PAGES = 3
-_NOTHING_MATCHES = "Nothing matches well."
 
 
 class Search:
@@ -89,7 +89,7 @@ class Search:
                 and all(hit.weak for hit in hits)
                 and not (self._closest or scope.notices or catalog.damage)
             ):
-                notices.append(_NOTHING_MATCHES)
+                notices.append(NOTHING_MATCHES)
             catalog.backlog.surface(ranked.page for ranked in ranking[:10] if not ranked.weak)
         empty = no_hits(catalog, self._typed, *notices)
         return replace(empty, hits=hits, suggestion=self._meant, corrected=self._corrected, final=final)

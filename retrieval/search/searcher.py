@@ -7,6 +7,7 @@ from retrieval import stages
 from retrieval.encode.models import Models
 from retrieval.errors import ModelUnavailable
 from retrieval.records import Results
+from retrieval.search.named import ByName
 from retrieval.search.ranking import CANDIDATES, Proposal, propose
 from retrieval.search.scope import parsed
 from retrieval.search.search import Search, no_hits
@@ -36,7 +37,18 @@ class Searcher:
     ) -> Iterator[Results]:
         """With `in_steps`, each quicker ranking comes before the final one."""
         query, chosen = parsed(text, self._catalog, sendable_only), stages.ranking(using)
+        by_words = exhaustive or not query.plain or any(stage in chosen for stage in stages.immediate())
+        named = ByName(self._catalog, query, None if exhaustive else limit)
+        if by_words and not sendable_only:  # A file without pages cannot be known for a copy of a marked one.
+            named.seek()
+        as_typed = as_typed or bool(named.found)
         search = Search(self._catalog, self._queries, query, limit, exhaustive, sendable_only, as_typed)
+        yield from map(named.among, self._steps(search, chosen, exhaustive, in_steps))
+
+    def _steps(
+        self, search: Search, chosen: Sequence[Ranking], exhaustive: bool, in_steps: bool
+    ) -> Iterator[Results]:
+        query = search.query
         if query.lists:
             yield search.listing()
             return
@@ -45,7 +57,7 @@ class Searcher:
         quick = [self._propose(search, stage) for stage in chosen if not isinstance(stage, Encoding)]
         modelled = [stage for stage in chosen if isinstance(stage, Encoding) and self._has_run(stage)]
         if not (quick or modelled):
-            yield no_hits(self._catalog, text, f"No page can be searched by {stages.ways(chosen)} yet.")
+            yield no_hits(self._catalog, query.text, f"No page can be searched by {stages.ways(chosen)} yet.")
             return
         # No model is asked yet, so a caller that moves on has cost little.
         if in_steps and quick and modelled:

@@ -9,8 +9,9 @@ from typing import TypeVar
 
 from retrieval.errors import ChildFailed, Refused, Unreadable
 from retrieval.kept import Caption, Reference
+from retrieval.paths import on_disk
 from retrieval.process.child import Child, Recipe
-from retrieval.read.formats import has_rows
+from retrieval.read.formats import format_of, has_rows
 from retrieval.read.reader import Reader
 from retrieval.records import Box, Document, Pixels, Place, Word
 from retrieval.store.catalog import Catalog
@@ -20,9 +21,8 @@ from retrieval.store.ids import document_of, page_id
 from retrieval.store.settings_file import SettingsFile
 from retrieval.text import citing
 from retrieval.text.display import plain
-from retrieval.text.reports import UNCONFIRMED
+from retrieval.text.reports import NOT_READ, UNCONFIRMED
 from retrieval.text.terms import SOFT_HYPHEN, tokens
-from retrieval.unpacked import on_disk
 
 _SECONDS = 60
 _Read = TypeVar("_Read")
@@ -37,7 +37,9 @@ class Viewer:
     def page(self, place: Place) -> StoredPage:
         file = self._catalog.files.at(place.path)
         if not file or not file.document:
-            absent = f"{plain(place.path)} is not in the library" + (f": {file.problem}." if file else ".")
+            absent = f"{plain(place.path)} is not in the library" + (
+                f": {file.problem or NOT_READ}." if file else "."
+            )
             raise Refused(" ".join([absent, *self._catalog.notices]))
         at = page_id(file.document, place.page) if 0 < place.page < 1_000_000 else 0
         if not (page := self._catalog.documents.pages([at]).get(at)):
@@ -119,7 +121,9 @@ class Viewer:
         except ChildFailed as error:
             raise Unreadable(f"showing the page {error}") from error
 
-    def file_to_open(self, path: Path) -> Path:
+    def file_to_open(self, path: Path) -> Path | None:
+        if not format_of(path):
+            return None
         if on_disk(path) == path:
             return path
         if not self._catalog.files.at(path):

@@ -26,6 +26,7 @@ from retrieval.service import doctor, transfer
 from retrieval.service.configuration import Configuration
 from retrieval.service.purging import Purging
 from retrieval.service.status import Reporter
+from retrieval.service.unlocking import Unlocking
 from retrieval.stages.queries import QueryModels
 from retrieval.store.catalog import Catalog
 from retrieval.store.ids import page_range
@@ -59,6 +60,7 @@ class Engine:
         self.keeping = Keeping(home, catalog, self.viewer, self._changes.signal)
         self.exports = Exports(self.keeping, self.viewer, file, home)
         self.purging = Purging(home, file, catalog, self.indexer, self.keeping.keeper, self.viewer)
+        self.unlocking = Unlocking(home, catalog, self.indexer, self.viewer, self.purging)
         self._windows: set[Demand] = set()
         self._summons = 0
         self._closed = False

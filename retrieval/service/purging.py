@@ -1,11 +1,11 @@
 """Erases folders, and what is kept for deleted files, from all that the home holds. It reports what stays."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from retrieval import home, unpacked
+from retrieval import home, passwords, unpacked
 from retrieval.errors import Refused
 from retrieval.indexing import moves
 from retrieval.indexing.indexer import Indexer
@@ -74,7 +74,7 @@ class Purging:
             self._indexer.marking.review(survey.files, thorough=False)  # A mark may have come along.
             purged = self._going_with(folder)
             former = self._former_paths(survey, purged)
-            self._keeper.erase(lambda path: path in former or purged(path))  # First: it may refuse.
+            self._keeper.erase(lambda path: within(path, former) or purged(path))  # First: it may refuse.
             self._file.save(after := self._without(folder, roots))
             inner = [one for one in after.folders if within(one, [folder])]
             self._indexer.forget(purged)
@@ -95,6 +95,18 @@ class Purging:
             server_pending=self._catalog.mirror.owes_server,
         )
 
+    def files(self, paths: Sequence[str]) -> None:
+        """With their members and passwords. They are still watched, so the next scan finds them anew."""
+        with self._file.turn, self._keeper.turn:
+            self._keeper.erase(lambda path: within(path, paths))
+            for container in {above for path in paths for above in Path(path).parents}:
+                if file := self._catalog.files.at(container):
+                    self._catalog.files.read_again(file.id)
+            self._catalog.files.purge([one for one in self._catalog.files.paths() if within(one, paths)])
+            self._catalog.erase_traces()
+            self._clear_home()
+        self._indexer.rescan()
+
     def _going_with(self, folder: Path) -> Callable[[str], bool]:
         """Whether a path is purged with it. A folder in it that is watched by itself stays."""
         watched = self._file.current.folders
@@ -108,7 +120,11 @@ class Purging:
         return goes
 
     def _clear_home(self) -> None:
-        if unpacked.in_use(self._home):
+        unused = passwords.locks(self._home) - self._catalog.locks.in_use()
+        for lock in unused:
+            passwords.drop(self._home, lock)
+            self._catalog.locks.remove(lock)
+        if unused or unpacked.in_use(self._home):
             self._indexer.restart_readers()
             self._viewer.restart()
             unpacked.sweep(self._home, handed_out=True)

@@ -12,6 +12,7 @@ from retrieval.encode.models import Models
 from retrieval.indexing.indexer import Indexer
 from retrieval.indexing.marking import standing
 from retrieval.indexing.scan import Rules, is_watched
+from retrieval.paths import on_disk
 from retrieval.read.formats import FORMATS, suffix
 from retrieval.records import FileStatus, Folder, Mark, Offer, Problem, Progress, Standing, Status
 from retrieval.stages.stage import Encoding
@@ -23,7 +24,6 @@ from retrieval.store.paths import within
 from retrieval.store.settings_file import SettingsFile
 from retrieval.store.stage import Takes
 from retrieval.text import reports
-from retrieval.unpacked import on_disk
 
 
 class Reporter:
@@ -74,6 +74,8 @@ class Reporter:
             remarks.append("it is offline, so its pages are found but cannot be shown")
         elif not file.unchanged():
             remarks.append("it has changed since it was read, or is online-only now")
+        if self._catalog.members.of(str(file.path)):
+            remarks.append("the files inside it are documents of their own")
         remarks += self._withholding(file.path, file.document)
         reached = self._catalog.counts.of_document(file.document).stages
         scans = [reached[stage.name] for stage in stages.STAGES if stage.takes is Takes.SCAN]
@@ -94,6 +96,8 @@ class Reporter:
         marks, withheld = self._catalog.marks, self._catalog.withheld
         if not withheld.in_force:
             return []
+        if self._catalog.locks.withhold(document):
+            return ["it is never sent, since it took a password to read"]
         if own := next((mark for mark in marks.all if mark.covers(str(path), os.path.realpath(path))), None):
             return [f"it is never sent, by the mark on {own.path}"]
         if catchers := marks.holding(document):
@@ -135,6 +139,7 @@ class Reporter:
             tuple(folders),
             (*problems, *counts.problems()),
             online_only=unread["online_only"],
+            skipped=self._catalog.pageless.skipped_by_suffix(),
         )
 
     def _offer(self, stage: Encoding[Any]) -> Offer | None:
@@ -158,7 +163,7 @@ class Reporter:
     def _why_absent(self, path: Path) -> str:
         settings = self._settings.current
         if not os.path.lexists(path):
-            return "there is no such file"
+            return "there is no such file" if on_disk(path) == path else "no such member has been read"
         path = path.parent.resolve() / path.name
         roots = sorted(
             (Path(folder) for folder in settings.folders if path.is_relative_to(folder)), reverse=True

@@ -15,6 +15,7 @@ from retrieval.store.files import FileStore
 from retrieval.store.filters import Filters
 from retrieval.store.fulltext import FullText
 from retrieval.store.inputs import InputStore
+from retrieval.store.locks import Locks
 from retrieval.store.marks import Marks
 from retrieval.store.members import Members
 from retrieval.store.meta import Meta
@@ -47,7 +48,8 @@ class Catalog:
             self.results = ResultStore(db)
             self.documents = DocumentStore(db, inputs, self.results)
             self.marks = Marks(db)
-            self.withheld = Withheld(db, self.marks)
+            self.locks = Locks(db, self.marks)
+            self.withheld = Withheld(db, self.marks, self.locks)
             self.files = FileStore(db, self.documents, self.marks)
             self.members = Members(db)
             self.pageless = Pageless(db)

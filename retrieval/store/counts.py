@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+from retrieval.errors import Locked
 from retrieval.records import Problem, Progress
 from retrieval.store.database import PAGE_BITS, Database
 from retrieval.store.ids import number_of
@@ -64,7 +65,9 @@ class Counts:
         ):
             more = f" and {count - 1} more" if count > 1 else ""
             rows.append((path, f"The {stage} stage failed on page {number_of(first)}{more}: {error}"))
-        return [Problem(Path(os.fsdecode(path)), reason) for path, reason in sorted(rows)]
+        return [
+            Problem(Path(os.fsdecode(path)), reason, reason == Locked.CAUSE) for path, reason in sorted(rows)
+        ]
 
     def _count_all(self, version: int) -> tuple[int, Tally]:
         return self._db.value("SELECT count(*) FROM documents WHERE live"), self._tally("> 0")

@@ -41,7 +41,14 @@ class Filters:
     def passing(
         self, filters: Sequence[Filter], kinds: Mapping[str, str], order: str = "", private: bool = True
     ) -> tuple[list[Passed], list[str]]:
-        """The files, and what is wrong with any filter. `kinds` has each suffix's kind.
+        """The files, and what is wrong with any filter. `kinds` has each suffix's kind."""
+        where, args, faults = self.conditions(filters, kinds, private)
+        return self._select(where, args, order), faults
+
+    def conditions(
+        self, filters: Sequence[Filter], kinds: Mapping[str, str], private: bool = True
+    ) -> tuple[str, list[object], list[str]]:
+        """The end of a WHERE clause, its arguments, and what is wrong with any filter.
 
         Filters of one name are alternatives, but for tags, `after` and `before`, which must all hold.
         Unless the search is `private`, nothing may be learnt of what the user has opened.
@@ -61,7 +68,7 @@ class Filters:
             groups.setdefault(group, []).append(f"NOT ({condition})" if one.negated else f"({condition})")
             values.setdefault(group, []).extend(args)
         where = "".join(f" AND ({' OR '.join(conditions)})" for conditions in groups.values())
-        return self._select(where, [value for group in values.values() for value in group], order), faults
+        return where, [value for group in values.values() for value in group], faults
 
     def ordered(self, documents: Iterable[int], order: str) -> list[int]:
         files = self._select(f" AND document {IN}", [listed(documents)], order)

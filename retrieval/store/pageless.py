@@ -1,14 +1,23 @@
 """The files that have no pages, and so are found by their names alone."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
 
 from retrieval.store.database import IN, Database, listed
 from retrieval.store.files import Stat
 from retrieval.store.paths import folded
 
 _AT_ONCE = 2000
+_NAME = "substr(folded, length(rtrim(folded, replace(folded, '/', ''))) + 1)"
+
+
+class Named(NamedTuple):
+    path: Path
+    problem: str | None
+    is_container: bool
 
 
 class Pageless:
@@ -42,6 +51,24 @@ class Pageless:
         """The commonest first."""
         select = "SELECT skipped, count(*) FROM files WHERE skipped IS NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1"
         return dict(self._db.rows(select))
+
+    def holding(
+        self, parts: Collection[str], where: str, args: Sequence[object], most: int | None
+    ) -> list[Named]:
+        """Those with every folded part in their name, the shortest name first. `where` is from `Filters`."""
+        quick = "".join(" AND instr(folded, ?)" for _ in parts)
+        rows = self._db.rows(
+            f"""SELECT path, problem, document IS NOT NULL FROM (
+                SELECT id AS file FROM files INDEXED BY files_without_document WHERE document IS NULL{quick}
+                UNION ALL SELECT files.id FROM documents CROSS JOIN files ON document = documents.id WHERE pages = 0
+            ) CROSS JOIN files ON files.id = file LEFT JOIN documents ON documents.id = document
+            WHERE gone_at IS NULL{quick.replace("folded", _NAME)}{where} ORDER BY length({_NAME}), path LIMIT ?""",
+            *parts,
+            *parts,
+            *args,
+            most or -1,
+        )
+        return [Named(Path(os.fsdecode(path)), problem, bool(held)) for path, problem, held in rows]
 
     def _skipped(self) -> dict[str, int]:
         rows = self._db.rows("SELECT path, id FROM files WHERE skipped IS NOT NULL AND NOT inside")

@@ -45,6 +45,7 @@ CREATE INDEX files_by_document ON files (document);
 CREATE INDEX files_with_problems ON files (id) WHERE problem IS NOT NULL;
 CREATE INDEX files_due ON files (id) WHERE changed = -1 AND inside;
 CREATE INDEX files_skipped ON files (skipped) WHERE skipped IS NOT NULL;
+CREATE INDEX files_without_document ON files (folded, document) WHERE document IS NULL;
 CREATE INDEX documents_without_pages ON documents (id) WHERE pages = 0;
 
 -- The "never send" marks of the settings, with what is known of each folder, and the documents that each withholds.
@@ -59,6 +60,14 @@ CREATE TABLE caught (
     document INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,
     mark INTEGER NOT NULL REFERENCES marks ON DELETE CASCADE,
     PRIMARY KEY (document, mark)
+) WITHOUT ROWID;
+
+-- A PDF that took a password, whose own lock it is, and its members. They are withheld.
+CREATE TABLE locked (
+    document INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,
+    lock TEXT NOT NULL,
+    own INTEGER NOT NULL,
+    PRIMARY KEY (document, lock)
 ) WITHOUT ROWID;
 
 -- Files that met a time-out, a crash or a drive's refusal. retry_at is NULL once the retry has been queued.

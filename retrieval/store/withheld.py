@@ -8,6 +8,7 @@ import numpy as np
 
 from retrieval.store.database import IN, PAGE_BITS, Database, listed
 from retrieval.store.ids import Ids
+from retrieval.store.locks import Locks
 from retrieval.store.marks import Marks
 
 _TELLING_CHARACTERS = 80
@@ -31,13 +32,13 @@ class Division:
 class Withheld:
     """Any thread may call."""
 
-    def __init__(self, db: Database, marks: Marks) -> None:
-        self._db, self._marks = db, marks
+    def __init__(self, db: Database, marks: Marks, locks: Locks) -> None:
+        self._db, self._marks, self._locks = db, marks, locks
         self._division = lru_cache(maxsize=1)(self._divide)
 
     @property
     def in_force(self) -> bool:
-        return bool(self._marks.all) or self._marks.unconfirmed
+        return bool(self._marks.all) or self._marks.unconfirmed or self._locks.any()
 
     @property
     def changes(self) -> int:
@@ -72,7 +73,7 @@ class Withheld:
         """The SQL condition that this document is withheld."""
         if self._marks.unconfirmed:
             return "1"
-        return f"""({document} IN (SELECT document FROM caught)
+        return f"""({document} IN (SELECT document FROM caught) OR {document} IN (SELECT document FROM locked)
             OR {document} > (SELECT coalesce(min(lost_after), 1 << 62) FROM marks))"""
 
     def _divide(self, *key: int) -> Division:

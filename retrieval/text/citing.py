@@ -4,6 +4,7 @@ import html
 import re
 
 from retrieval.kept import Holdings, Pin, PinState, Reference
+from retrieval.paths import on_disk
 from retrieval.records import Place
 from retrieval.text.display import plain
 from retrieval.text.terms import SOFT_HYPHEN
@@ -23,6 +24,8 @@ def position(page: int, label: str = "", line: int | None = None) -> str:
 
 
 def link(place: Place) -> str:
+    if (outer := on_disk(place.path)) != place.path:  # No other program can follow a path into a file.
+        return outer.as_uri()
     return f"{place.path.as_uri()}#page={place.page}"
 
 

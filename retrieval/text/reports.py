@@ -1,22 +1,42 @@
 """What the command line and the window both say of marks, purges and damage."""
 
 import shlex
+from collections.abc import Mapping
 
 from retrieval.records import Damage, Mark, Purge, Standing
 from retrieval.text.display import plain
 
 NOT_READ = "Pinleaf does not read this kind of file, so only its name is searched"
+HOLDS_OTHERS = "it has no pages of its own, and the files inside it are searched one by one"
+UNLOCKING = (
+    "Its text will be stored unencrypted in the index, where anyone who can read your files can read it. "
+    'It is treated as "never send". The password is kept in the system keyring.'
+)
+NOTHING_MATCHES = "Nothing matches well."
 NO_FILE_PASSES = "No file matches the filters."
 UNCONFIRMED = (
     'Nothing is sent off this machine until the "never send" marks are confirmed, '
     "under Folders or with `pinleaf never-send --confirm`."
 )
+_MOST_TYPES = 8
 _DAMAGED = {
     "settings": "Both copies of the settings were damaged or missing. The list of folders and the choice of models "
     'and servers were lost. The "never send" marks are those that the catalog remembered.',
     "marks": 'The list of "never send" marks in the settings was damaged, and some may be missing.',
     "catalog": 'The damaged catalog knew which files had been moved out of "never send" folders. Mark those again.',
 }
+
+
+def skipped(counts: Mapping[str, int]) -> str:
+    """Takes `Status.skipped`."""
+    if not counts:
+        return ""
+    named = [f"{count:,} {plain(suffix) or 'without a suffix'}" for suffix, count in counts.items()][
+        :_MOST_TYPES
+    ]
+    if rest := sum([*counts.values()][_MOST_TYPES:]):
+        named.append(f"{rest:,} of other types")
+    return f"{_files(sum(counts.values()))} not read, and found by name only: {', '.join(named)}."
 
 
 def unconfirmed(damaged: str) -> str:

@@ -88,3 +88,7 @@ def outlook(subject, body, attachments=(), forwarded=None):
         add_message(f"{folder}__substg1.0_3701000D/", 24, *forwarded)
     writer.write(buffer := io.BytesIO())
     return buffer.getvalue()
+
+
+def locked_pdf(text, password, attachments=()):
+    return pdf(text, attachments, encryption=pymupdf.PDF_ENCRYPT_AES_256, user_pw=password, owner_pw="owner")

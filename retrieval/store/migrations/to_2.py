@@ -50,6 +50,7 @@ ALTER TABLE files ADD COLUMN inside INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE files ADD COLUMN skipped TEXT;
 CREATE INDEX files_due ON files (id) WHERE changed = -1 AND inside;
 CREATE INDEX files_skipped ON files (skipped) WHERE skipped IS NOT NULL;
+CREATE INDEX files_without_document ON files (folded, document) WHERE document IS NULL;
 CREATE INDEX documents_without_pages ON documents (id) WHERE pages = 0;
 
 CREATE TABLE marks (
@@ -63,6 +64,13 @@ CREATE TABLE caught (
     document INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,
     mark INTEGER NOT NULL REFERENCES marks ON DELETE CASCADE,
     PRIMARY KEY (document, mark)
+) WITHOUT ROWID;
+
+CREATE TABLE locked (
+    document INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,
+    lock TEXT NOT NULL,
+    own INTEGER NOT NULL,
+    PRIMARY KEY (document, lock)
 ) WITHOUT ROWID;
 
 -- Format 1 never tried these again, and knew them only by their words.

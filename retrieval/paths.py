@@ -1,0 +1,10 @@
+"""A member is a file inside another, such as an attachment. Its path goes on from its container's: `a.zip/b.pdf`."""
+
+import os
+from pathlib import Path
+
+
+def on_disk(path: Path) -> Path:
+    """The outermost container of a member. Any other path, and one that is gone, is its own."""
+    there = next(filter(os.path.lexists, (path, *path.parents)), path)
+    return there if there != path and os.path.isfile(there) else path
