@@ -60,7 +60,7 @@ install_debian_packages() {
     say "They could not be installed. If Pinleaf does not start, install them, or your system's equivalents."
 }
 
-# Arguments: further commands that are needed, each as COMMAND:PACKAGE.
+# Arguments: further commands or files that are needed, each as COMMAND:PACKAGE.
 prepare_system() {
     on_linux || return 0
     local missing=() present library package need
@@ -69,7 +69,7 @@ prepare_system() {
         [[ $present == *"$library "* ]] || missing+=("$package")
     done <<<"${QT_LIBRARIES#?}"
     for need in python3:python3 fc-list:fontconfig "$@"; do
-        has "${need%:*}" || missing+=("${need#*:}")
+        has "${need%:*}" || [ -f "${need%:*}" ] || missing+=("${need#*:}")
     done
     [ -n "$(fc-list 2>/dev/null)" ] || missing+=(fonts-dejavu-core)
     if ! uv_is_recent && ! python3 -c 'import ensurepip' 2>/dev/null; then

@@ -102,6 +102,10 @@ class Recognised:
 
     text: str
     words: tuple[Word, ...]
+    unread: int = 0
+    """About how many letters it saw and could not read."""
+    languages: tuple[str, ...] | None = None
+    """Those for which Tesseract had data. None in what format 1 stored, which did not count `unread` either."""
 
 
 # What models take and give

@@ -10,6 +10,7 @@ from retrieval.encode.models import Models
 from retrieval.errors import ChildFailed, Crashed, ModelUnavailable, TimedOut, Unreadable
 from retrieval.indexing.drawing import Drawing, OutOfReach
 from retrieval.indexing.pace import Pace
+from retrieval.read import scripts
 from retrieval.records import Clipping, Pixels, Stretch
 from retrieval.stages.stage import Encoding
 from retrieval.store.backlog import Input
@@ -68,6 +69,11 @@ class Runner:
         failures = self._attempt(pages, lambda some: self._set_looks(self._drawing.looks(some)))
         for page, reason in failures.items():
             self._catalog.documents.give_up_drawing(page, reason)
+
+    def look_again(self) -> None:
+        """After a scan. A file that was away may be back, and language data may have been installed."""
+        self.out_of_reach = frozenset()
+        self._catalog.documents.scans.require(scripts.languages())
 
     def restart(self) -> None:
         """From any thread. A batch in flight raises Closed."""

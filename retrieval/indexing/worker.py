@@ -30,8 +30,8 @@ class Worker:
         self.working: str | None = None
 
     def step(self) -> float:
-        if (scans := self._scanner.scans) != self.scans_seen:  # A file that was away may be back.
-            self._runner.out_of_reach = frozenset()
+        if (scans := self._scanner.scans) != self.scans_seen:
+            self._runner.look_again()
             self.scans_seen = scans
             return 0
         hold = self._demands.hold()

@@ -95,7 +95,7 @@ FORMATS: dict[str, Format] = {
     **_row(".xlsx .xlsm .xls .ods .csv .tsv", "sheet", 200, "sheets:Sheets", "sheets", 1),
     **_row(".epub", "book", 1024, "epub:Epub", "retrieval.read.epub:Epub", 2),
     **_row(".pptx", "slides", 1024, "slides:Slides", "retrieval.read.slides:Slides", 2),
-    **_row(_PICTURES, "image", 1024, "image:Photo", "retrieval.read.image:Photo", 1),
+    **_row(_PICTURES, "image", 1024, "image:Photo", "retrieval.read.image:Photo", 2),
     **_holding(_row(".eml .emlx", "mail", MAX_LETTER // MEGABYTE, "mail:Mail", "mail", 1)),
     **_holding(_row(".msg", "mail", MAX_LETTER // MEGABYTE, "outlook:Outlook", "outlook", 1)),
     **_holding(_row(".mbox .mbx", "mail", 65536, "mailbox:Mailbox", "mailbox", 1)),

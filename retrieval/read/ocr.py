@@ -10,7 +10,6 @@ import os
 import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import partial
 from importlib.resources import files
 
@@ -19,8 +18,10 @@ import numpy as np
 import onnxruntime
 from rapidocr.ch_ppocr_det.utils import DBPostProcess
 
-from retrieval.read import reading_order
+from retrieval.read import reading_order, scripts
 from retrieval.read.hyphens import join_text, join_words
+from retrieval.read.ocr_lines import Line, Piece, facing, heading, sides, straightened, upright
+from retrieval.read.other_scripts import OtherScripts
 from retrieval.records import Box, Clipping, Floats, Pixels, Recognised, Word
 
 _COARSE, _FINER = 1280 * 960, 2.56
@@ -36,16 +37,6 @@ _WIDEST_LINE = 4000
 _SURE, _LEGIBLE = 0.85, 0.6
 _TRIAL_LINES = 3
 _WORD = re.compile(r"\S+")
-
-
-@dataclass(frozen=True)
-class _Line:
-    corners: Floats
-    """Clockwise, from the top left of the text as it is read."""
-    text: str
-    centres: Floats
-    """Where each character lies along the line, from 0 to 1."""
-    confidence: float
 
 
 class Recogniser:
@@ -64,6 +55,7 @@ class Recogniser:
             thresh=0.3, box_thresh=0.5, max_candidates=3000, unclip_ratio=1.6, use_dilation=True
         )
         self._pool = ThreadPoolExecutor(cores)
+        self._other_scripts = OtherScripts()
         self._seen: dict[bytes, Recognised] = {}
 
     def prepare(self) -> str:
@@ -71,20 +63,22 @@ class Recogniser:
 
     def read_page(self, clippings: Sequence[Clipping]) -> Recognised:
         """With each word's box on the page that they were cut from."""
-        parts = [(self._read_clipping(clipping), clipping.box) for clipping in clippings]
+        languages = scripts.languages()
+        parts = [(self._read_clipping(clipping, languages), clipping.box) for clipping in clippings]
         words = (
             Word(word.text, tuple(_placed(box, place) for box in word.boxes))
             for found, place in parts
             for word in found.words
         )
-        return Recognised("\n".join(found.text for found, _ in parts if found.text), tuple(words))
+        text = "\n".join(found.text for found, _ in parts if found.text)
+        return Recognised(text, tuple(words), sum(found.unread for found, _ in parts), languages)
 
-    def _read_clipping(self, clipping: Clipping) -> Recognised:
+    def _read_clipping(self, clipping: Clipping, languages: Sequence[str]) -> Recognised:
         """A banner that stands on every page is read once."""
         pixels = clipping.pixels
         if clipping.box == (0, 0, 1, 1):
             return self.recognise(pixels)
-        key = hashlib.sha256(repr(pixels.shape).encode() + pixels.tobytes()).digest()
+        key = hashlib.sha256(repr((pixels.shape, languages)).encode() + pixels.tobytes()).digest()
         area = min(_PICTURE_SHARE * pixels.shape[0] * pixels.shape[1], _COARSE)
         self._seen[key] = self._seen.pop(key, None) or self.recognise(pixels, area=area)
         if len(self._seen) > _REMEMBERED:
@@ -103,15 +97,17 @@ class Recogniser:
             return Recognised("", ())
         # The longest lines tell which way up the page is.
         trial = list(self._pool.map(partial(self._read_either_way, image), found[:_TRIAL_LINES]))
-        heading = _heading(trial)
-        facing = [_facing(corners, heading) for corners in found[_TRIAL_LINES:]]
-        lines = trial + list(self._pool.map(partial(self._read_either_way, image), facing))
+        way = heading(trial)
+        others = [facing(corners, way) for corners in found[_TRIAL_LINES:]]
+        lines = trial + list(self._pool.map(partial(self._read_either_way, image), others))
+        lines, unread, leftwards = self._other_scripts.mend(image, lines)
         lines = [line for line in lines if line.confidence >= _LEGIBLE and line.text.strip()]
-        rows = [[lines[index] for index in row] for row in reading_order.rows(_upright(lines))]
+        rows = [[lines[index] for index in row] for row in reading_order.rows(upright(lines, leftwards))]
         size = np.array(pixels.shape[1::-1], np.float32)
         return Recognised(
             join_text("\n".join(" ".join(line.text.strip() for line in row) for row in rows)),
-            join_words([word for line in row for word in _words(line, size)] for row in rows),
+            join_words([word for line in row for word in line.words(size)] for row in rows),
+            unread,
         )
 
     def _detect(self, image: Pixels, area: float, finely: bool = False) -> list[Floats]:
@@ -124,13 +120,13 @@ class Recogniser:
         )
         boxes, _ = self._outline(likelihood, (height, width))
         found = [np.asarray(box, np.float32) for box in boxes]
-        small = sum(min(_sides(corners)) * scale < _SMALL_LINE for corners in found)
+        small = sum(min(sides(corners)) * scale < _SMALL_LINE for corners in found)
         if not finely and scale < 1 and small > len(found) / 4:
             return self._detect(image, _FINER * area, finely=True)
-        return sorted(found, key=lambda corners: -max(_sides(corners)))
+        return sorted(found, key=lambda corners: -max(sides(corners)))
 
-    def _read_either_way(self, image: Pixels, corners: Floats) -> _Line:
-        width, height = _sides(corners)
+    def _read_either_way(self, image: Pixels, corners: Floats) -> Line:
+        width, height = sides(corners)
         if height > 1.5 * width:
             corners = np.roll(corners, -1, axis=0)
         line = self._read(image, corners)
@@ -139,21 +135,20 @@ class Recogniser:
         turned = self._read(image, np.roll(corners, 2, axis=0))
         return turned if turned.confidence > max(line.confidence, _SURE) else line
 
-    def _read(self, image: Pixels, corners: Floats) -> _Line:
-        width, height = (max(round(side), 1) for side in _sides(corners))
-        straight = np.array([(0, 0), (width, 0), (width, height), (0, height)], np.float32)
-        transform = cv2.getPerspectiveTransform(corners, straight)
-        strip = cv2.warpPerspective(image, transform, (width, height), borderMode=cv2.BORDER_REPLICATE)
+    def _read(self, image: Pixels, corners: Floats) -> Line:
+        strip = straightened(image, corners)
+        height, width = strip.shape[:2]
         length = min(max(round(width * _LINE_HEIGHT / height / 8) * 8, 16), _WIDEST_LINE)
         smoothing = cv2.INTER_AREA if height > _LINE_HEIGHT else cv2.INTER_CUBIC
-        strip = cv2.resize(strip, (length, _LINE_HEIGHT), interpolation=smoothing)
-        odds = self._recogniser.run(None, _input(strip))[0][0]
+        scaled = cv2.resize(strip, (length, _LINE_HEIGHT), interpolation=smoothing)
+        odds = self._recogniser.run(None, _input(scaled))[0][0]
         best = odds.argmax(axis=1)
         steps = np.flatnonzero((best != 0) & (np.diff(best, prepend=0) != 0))
         letters = [self._alphabet[index] for index in best[steps]]
         centres = np.repeat((steps + 0.5) / len(best), [len(letter) for letter in letters]).astype(np.float32)
         confidence = float(odds[steps, best[steps]].mean()) if letters else 0.0
-        return _Line(corners, "".join(letters), centres, confidence)
+        text = "".join(letters)
+        return Line(corners, text, _pieces(text, centres), confidence)
 
 
 def _session(name: str, threads: int) -> onnxruntime.InferenceSession:
@@ -177,54 +172,19 @@ def _input(image: cv2.typing.MatLike) -> dict[str, cv2.typing.MatLike]:
     return {"x": cv2.dnn.blobFromImage(image, 1 / 127.5, mean=(127.5, 127.5, 127.5))}
 
 
-def _sides(corners: Floats) -> tuple[float, float]:
-    return float(np.hypot(*(corners[1] - corners[0]))), float(np.hypot(*(corners[3] - corners[0])))
-
-
-def _heading(lines: list[_Line]) -> Floats:
-    """The unit vector along which most of the text runs."""
-    runs = np.array([line.corners[1] - line.corners[0] for line in lines] or [(1, 0)], np.float32)
-    axes = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)], np.float32)
-    nearest = (runs @ axes.T).argmax(axis=1)
-    total = runs[nearest == np.bincount(nearest, np.hypot(*runs.T)).argmax()].sum(axis=0)
-    return total / np.hypot(*total)
-
-
-def _facing(corners: Floats, heading: Floats) -> Floats:
-    return max(
-        (np.roll(corners, turn, axis=0) for turn in range(4)), key=lambda c: _cosine(c[1] - c[0], heading)
-    )
-
-
-def _cosine(run: Floats, heading: Floats) -> float:
-    return float(run @ heading / max(np.hypot(*run), 1))
-
-
-def _upright(lines: list[_Line]) -> list[Box]:
-    across, down = _heading(lines)
-    turn = np.array([(across, -down), (down, across)], np.float32)
-    return [_bounds(line.corners @ turn) for line in lines]
-
-
-def _bounds(points: Floats) -> Box:
-    (left, top), (right, bottom) = points.min(axis=0).tolist(), points.max(axis=0).tolist()
-    return left, top, right, bottom
-
-
 def _placed(box: Box, place: Box) -> Box:
     left, top, width, height = *place[:2], place[2] - place[0], place[3] - place[1]
     return left + box[0] * width, top + box[1] * height, left + box[2] * width, top + box[3] * height
 
 
-def _words(line: _Line, size: Floats) -> list[Word]:
-    starts, ends = line.corners[[0, 3]], line.corners[[1, 2]]
-    half_letter = 0.6 * float(np.median(np.diff(line.centres))) if len(line.text) > 1 else 0.5
-    words = []
-    for word in _WORD.finditer(line.text):
-        along = (
-            max(line.centres[word.start()] - half_letter, 0),
-            min(line.centres[word.end() - 1] + half_letter, 1),
+def _pieces(text: str, centres: Floats) -> list[Piece]:
+    """`centres` has where each character lies along the line."""
+    half_letter = 0.6 * float(np.median(np.diff(centres))) if len(text) > 1 else 0.5
+    return [
+        Piece(
+            word[0],
+            max(centres[word.start()] - half_letter, 0),
+            min(centres[word.end() - 1] + half_letter, 1),
         )
-        points = np.concatenate([starts + (ends - starts) * share for share in along])
-        words.append(Word(word[0], (_bounds((points / size).clip(0, 1)),)))
-    return words
+        for word in _WORD.finditer(text)
+    ]

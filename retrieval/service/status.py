@@ -77,13 +77,15 @@ class Reporter:
         if self._catalog.members.of(str(file.path)):
             remarks.append("the files inside it are documents of their own")
         remarks += self._withholding(file.path, file.document)
-        reached = self._catalog.counts.of_document(file.document).stages
+        tally = self._catalog.counts.of_document(file.document)
+        reached = tally.stages
         scans = [reached[stage.name] for stage in stages.STAGES if stage.takes is Takes.SCAN]
         if waiting := sum(progress.total - progress.done for progress in scans):
             remarks.append(
                 f"{waiting} of its pages wait for OCR, and are not yet found by the words in their pictures"
             )
-        return FileStatus(file.path, True, "; ".join(remarks), reached)
+        searchable = self._catalog.documents.scans.unread(file.document) < max(tally.pages, 1)
+        return FileStatus(file.path, searchable, "; ".join(remarks), reached)
 
     def disk_use(self, home: Path) -> int:
         total = 0

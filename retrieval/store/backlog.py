@@ -87,4 +87,7 @@ class Backlog:
 
     def retry(self, document: int | None = None) -> None:
         span = page_range(document) if document else (0, 2**62)
-        self._db.run("UPDATE inputs SET error = NULL WHERE error IS NOT NULL AND page BETWEEN ? AND ?", *span)
+        self._db.run(
+            "UPDATE inputs SET error = NULL WHERE error IS NOT NULL AND result IS NULL AND page BETWEEN ? AND ?",
+            *span,
+        )

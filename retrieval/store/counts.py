@@ -58,13 +58,15 @@ class Counts:
             SELECT path, damage FROM documents CROSS JOIN files ON document = documents.id
             WHERE damage != '' AND gone_at IS NULL"""
         )
-        for path, stage, error, first, count in self._db.rows(
-            f"""SELECT path, stage, error, min(page), count(DISTINCT page) FROM inputs INDEXED BY inputs_failed
+        for path, stage, error, first, count, in_part in self._db.rows(
+            f"""SELECT path, stage, error, min(page), count(DISTINCT page), result IS NOT NULL AS in_part
+            FROM inputs INDEXED BY inputs_failed
             CROSS JOIN files ON document = page >> {PAGE_BITS}
-            WHERE error IS NOT NULL AND gone_at IS NULL GROUP BY path, stage"""
+            WHERE error IS NOT NULL AND gone_at IS NULL GROUP BY path, stage, in_part"""
         ):
             more = f" and {count - 1} more" if count > 1 else ""
-            rows.append((path, f"The {stage} stage failed on page {number_of(first)}{more}: {error}"))
+            what = "OCR could not read the words" if in_part else f"The {stage} stage failed"
+            rows.append((path, f"{what} on page {number_of(first)}{more}: {error}"))
         return [
             Problem(Path(os.fsdecode(path)), reason, reason == Locked.CAUSE) for path, reason in sorted(rows)
         ]

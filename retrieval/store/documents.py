@@ -12,6 +12,7 @@ from retrieval.store.ids import document_of, number_of, page_id, page_range
 from retrieval.store.inputs import BY_LOOK, BY_SCAN, PAGES_OF, InputStore, Offered
 from retrieval.store.packing import unpack_recognised
 from retrieval.store.results import ResultStore
+from retrieval.store.scans import Scans
 from retrieval.text.dates import own_date
 from retrieval.text.headline import headline, is_scanners
 from retrieval.text.keys import terms_of_page
@@ -41,6 +42,7 @@ class StoredPage:
 class DocumentStore:
     def __init__(self, db: Database, inputs: InputStore, results: ResultStore) -> None:
         self._db, self._inputs, self._results = db, inputs, results
+        self.scans = Scans(db, inputs)
 
     def find(self, digest: bytes) -> int | None:
         return self._db.value("SELECT id FROM documents WHERE digest = ?", digest)
@@ -186,7 +188,7 @@ class DocumentStore:
                 # The folder may have been purged while the model ran.
                 if self._db.value("SELECT 1 FROM inputs WHERE key = ?", key):
                     self._results.add(stage, fingerprint, key, data)
-                    pages += self._attach("inputs.key = ?", key)
+                    pages += self._attach("inputs.key = ?", key, fresh=True)
             self._inputs.count_pages(pages)
 
     def use_model(self, stage: str, fingerprint: str) -> None:
@@ -197,7 +199,7 @@ class DocumentStore:
     def give_up_scan(self, page: int) -> None:
         """The stages that take text can still have the page's own."""
         with self._db.transaction():
-            self._add_recognised(page, "")
+            self._add_recognised(page, Recognised("", ()))
             self._inputs.count_pages([page])
 
     def give_up_drawing(self, page: int, reason: str) -> None:
@@ -248,30 +250,34 @@ class DocumentStore:
             self._attach("page BETWEEN ? AND ?", *page_range(document))
             self._inputs.count([document])
 
-    def _attach(self, where: str, *args: object) -> list[int]:
-        """Returns the pages that got a result."""
+    def _attach(self, where: str, *args: object, fresh: bool = False) -> list[int]:
+        """Returns the pages that got a result. One that is not `fresh` may lack what OCR can read by now."""
         attached = self._results.attach(where, *args)
-        for page, is_scan in attached:
-            if is_scan:
-                self._add_recognised(page, unpack_recognised(self._recognised(page)).text)
-                if number_of(page) == 1:
-                    self.identify(document_of(page))
+        scans = [page for page, is_scan in attached if is_scan]
+        for page in scans:
+            self._add_recognised(page, unpack_recognised(self._recognised(page)))
+        if scans and not fresh:
+            self.scans.reconsider(scans)
+        for page in scans:
+            if number_of(page) == 1:
+                self.identify(document_of(page))
         return [page for page, _ in attached]
 
     def _recognised(self, page: int) -> bytes:
         select = f"SELECT data FROM inputs JOIN payloads ON payloads.id = result WHERE page = ? AND {BY_SCAN}"
         return self._db.value(select, page) or b""
 
-    def _add_recognised(self, page: int, recognised: str) -> None:
+    def _add_recognised(self, page: int, found: Recognised) -> None:
         """Adds the lines that the page's own text lacks, and releases the page to the stages that take text."""
         if not (stored := self.pages([page]).get(page)):
             return
-        own = stored.text
+        own = self.scans.own_text(page, stored.text)
         known = _squeezed(own)
         text = "\n".join(
-            [own, *(line for line in recognised.splitlines() if _squeezed(line) not in known)]
+            [own, *(line for line in found.text.splitlines() if _squeezed(line) not in known)]
         ).lstrip("\n")
         self._db.run("UPDATE pages SET text = ? WHERE id = ?", text, page)
+        self.scans.note(page, own, text, found)
         if self._db.value("SELECT 1 FROM page_terms WHERE rowid = ?", page):
             self.index(page, text)
         self._results.release(self._inputs.release_text(page, text))

@@ -20,12 +20,18 @@ _STEPS = (0.29, 0.33, 0.37)
 
 def pack_recognised(found: Recognised) -> bytes:
     words = [[word.text, [[round(edge, 4) for edge in box] for box in word.boxes]] for word in found.words]
-    return zlib.compress(json.dumps([found.text, words]).encode())
+    return zlib.compress(json.dumps([found.text, words, found.unread, found.languages]).encode())
 
 
 def unpack_recognised(data: bytes) -> Recognised:
-    text, words = json.loads(zlib.decompress(data))
-    return Recognised(text, tuple(Word(word, tuple(tuple(box) for box in boxes)) for word, boxes in words))
+    text, words, *rest = json.loads(zlib.decompress(data))
+    unread, languages = rest or (0, None)
+    return Recognised(
+        text,
+        tuple(Word(word, tuple(tuple(box) for box in boxes)) for word, boxes in words),
+        int(unread),
+        None if languages is None else tuple(map(str, languages)),
+    )
 
 
 def pack_passages(passages: Passages) -> bytes:

@@ -3,6 +3,7 @@
 import base64
 import io
 import random
+from functools import partial
 
 import numpy as np
 import pptx
@@ -13,6 +14,7 @@ from PIL import Image
 from retrieval.read.illustrations import worth_reading
 from tests.support.documents import picture_of, write_docx, write_pdf, write_pptx
 from tests.support.ink import ink_box
+from tests.support.library import NOTHING_COMPUTED
 
 PROSE = "The harbour pilots met on Tuesday to agree the winter timetable. " * 12
 SIGN = picture_of("Sluice jammed", (450, 130))
@@ -103,3 +105,14 @@ def test_any_pictures_give_a_few_regions_on_the_page():
         assert all(
             0 <= left < right <= 600 and 0 <= top < bottom <= 800 for left, top, right, bottom in found
         )
+
+
+def test_a_page_is_encoded_again_only_if_its_picture_adds_words(library, folder):
+    path = pdf_with(folder / "a.pdf", lambda page: None)
+    library.index(folder, until="semantic")
+    for picture, encoded in [(picture_of("", (450, 130)), 0), (SIGN, 1)]:
+        pdf_with(path, partial(pymupdf.Page.insert_image, rect=PLACE, stream=picture))
+        assert library.index(until="semantic").computed == NOTHING_COMPUTED | {"ocr": 1, "semantic": encoded}
+    (hit,) = library.search("sluice", using=["keyword"]).hits
+    (box,) = library.heatmap(hit.place, "sluice", ["keyword"]).matches
+    assert pymupdf.Rect(PLACE).contains(pymupdf.Rect(box) * pymupdf.Matrix(612, 792))

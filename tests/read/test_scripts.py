@@ -1,0 +1,113 @@
+"""Scans in the scripts that Tesseract reads."""
+
+import json
+import shutil
+import sqlite3
+import zlib
+from contextlib import closing
+
+import numpy as np
+import pymupdf
+import pytest
+
+from retrieval.read import scripts
+from retrieval.records import Clipping, Recognised
+from retrieval.text.misreadings import may_gain
+from tests.support.ink import ink_box
+from tests.support.library import found, open_library
+
+INSTALLED = {script.languages[0]: script for script in scripts.installed()}
+NOTICES = {
+    "rus": "Отопление будет отключено в четверг",
+    "ara": "سيتم قطع الكهرباء يوم الخميس",
+    "hin": "सोमवार को बिजली बंद रहेगी",
+    "kor": "엘리베이터 점검이 있습니다",
+    "vie": "Hợp đồng bảo dưỡng thang máy",
+}
+
+
+def notice(text):
+    with pymupdf.open() as document:
+        page = document.new_page(width=260, height=50)
+        page.insert_htmlbox((10, 10, 250, 45), text, css="* {font-family: sans-serif; font-size: 12px}")
+        return page.get_pixmap(dpi=150).pil_image()
+
+
+def data_for(language):
+    if language not in INSTALLED:
+        pytest.skip(f"Tesseract's data for {language} is not installed")
+    return INSTALLED[language].folder / f"{language}.traineddata"
+
+
+@pytest.fixture
+def tessdata(tmp_path, monkeypatch):
+    (folder := tmp_path / "tessdata").mkdir()
+    monkeypatch.setenv("TESSDATA_PREFIX", str(folder))
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("language", "turns", "others"),
+    [("rus", 2, []), ("ara", 0, ["rus"]), ("hin", 0, []), ("kor", 3, []), ("vie", 0, ["rus"])],
+)
+def test_a_script_is_read_with_its_data_and_missed_without(ocr, tessdata, language, turns, others):
+    pixels = np.rot90(np.asarray(notice(NOTICES[language])), turns).copy()
+    assert ocr.read_page([Clipping(pixels)]).unread > 10
+    for one in (language, *others):
+        shutil.copy(data_for(one), tessdata)
+    read = ocr.read_page([Clipping(pixels)])
+    assert (read.text.replace(" ", ""), read.unread) == (NOTICES[language].replace(" ", ""), 0)
+    assert language == "kor" or [word.text for word in read.words] == NOTICES[language].split()
+    boxes = np.array([word.boxes[0] for word in read.words])
+    assert (*boxes.min(axis=0)[:2], *boxes.max(axis=0)[2:]) == pytest.approx(ink_box(pixels), abs=0.15)
+    assert (boxes[0, 0] > boxes[-1, 0] + 0.2) == (language in ("ara", "rus"))  # The Russian is upside down.
+
+
+def test_damaged_data_leaves_a_page_unread(ocr, tessdata):
+    (tessdata / "rus.traineddata").write_bytes(b"not a model")
+    assert ocr.read_page([Clipping(np.asarray(notice(NOTICES["rus"])))]).unread
+
+
+@pytest.mark.parametrize(
+    ("text", "without_data", "with_data"),
+    [
+        ("Harbour dues rose\n12 14 16", False, False),
+        ("HARBOUR DUES\nROSE", False, False),
+        ("港口的灯塔已经修好", False, False),
+        ("! ,    15\n.     .", True, True),
+        ("Hp đồng bo dưõng thang máy", True, True),
+        ("THAR\nFRTT 3", False, True),
+        ("", False, True),
+    ],
+)
+def test_only_doubtful_readings_of_format_1_are_made_again(text, without_data, with_data):
+    old = Recognised(text, ())
+    assert (may_gain(old, []), may_gain(old, ["hin"])) == (without_data, with_data)
+
+
+def as_format_1_left_it(home, text):
+    with closing(sqlite3.connect(home / "catalog.sqlite")) as db, db:
+        db.execute("UPDATE payloads SET data = ?", [zlib.compress(json.dumps([text, []]).encode())])
+        db.execute("UPDATE pages SET text = ?", [text])
+        db.execute("UPDATE inputs SET start = 0, end = 0, error = NULL WHERE stage = 'ocr'")
+        db.execute("UPDATE documents SET digest = randomblob(32)")  # A new reader gives another.
+        db.execute("DELETE FROM meta WHERE key IN ('versions', 'ocr languages')")
+
+
+def test_an_unread_page_is_listed_until_data_is_installed(folder, tessdata, tmp_path):
+    data, path = data_for("rus"), folder / "notice.png"
+    notice(NOTICES["rus"]).save(path)
+    with open_library(tmp_path / "home") as library:
+        library.index(folder, until="ocr")
+        library.retry(path)
+        (problem,) = library.index(until="ocr").problems
+        assert "page 1" in problem.reason and "tesseract-ocr-rus" in problem.reason
+        assert not library.file_status(path).searchable
+        shutil.copy(data, tessdata)
+        assert library.index(until="ocr").problems == ()
+        assert library.file_status(path).searchable and found(library, "отопление") == [("notice.png", 1)]
+        assert library.index(until="ocr").computed["ocr"] == 0
+    as_format_1_left_it(tmp_path / "home", "Ot    ye 6")
+    with open_library(tmp_path / "home") as library:
+        assert library.index(until="ocr").problems == ()
+        assert library.text(library.search("отопление").hits[0].place) == NOTICES["rus"]
