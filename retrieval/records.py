@@ -35,6 +35,8 @@ class Document:
     author: str = ""
     date: str = ""
     """When the file says that it was written, as YYYY, YYYY-MM or YYYY-MM-DD."""
+    embedded: tuple[str, ...] = ()
+    """The addresses of the pictures that it shows from other files."""
     deck: bool = False
     """Its pages are slides, though its format does not say so."""
     lock: str = ""

@@ -63,9 +63,13 @@ class Drawing:
 
     def _one(self, child: Child[Extractor], page: int, draw: _Draw[_Drawn]) -> _Drawn:
         document = document_of(page)
-        for file in self._catalog.files.holding([document]).get(document, []):
+        pictures = self._catalog.embeds.files_of(document)
+        present = {address: file for address, file in pictures.items() if file}
+        for file in self._catalog.files.holding([document]).get(document, []) if present == pictures else ():
             if file.unchanged():
                 try:
+                    if pictures:
+                        child.remote(READ_SECONDS).supply(file.path, present)
                     drawn = draw(child.remote(READ_SECONDS), file.path, page)
                 except Unreadable:
                     if file.unchanged():

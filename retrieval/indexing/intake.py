@@ -51,6 +51,8 @@ class Intake:
         self._waiting: set[str] = set()
         self._in_parts: set[str] = set()
         """Containers that are stored in part. Their pages cannot be drawn until they are whole."""
+        self._notes_outdated = False
+        """Some show a picture that has been read since, and wait for a scan."""
         self.restless = Restless()
         self.readers = self._new_readers()
 
@@ -76,6 +78,8 @@ class Intake:
                 for path, origin in moves.origins(gone, new).items():
                     files.move(origin, path)
                 files.mark_gone(gone)
+                if self._catalog.embeds.review([*gone], self._settings.current.folders):
+                    self._rescan()
         resting = self.restless.resting(changed.keys())
         if end_awaited:
             changed = {path: stat for path, stat in changed.items() if path not in resting}
@@ -127,7 +131,10 @@ class Intake:
         finally:
             with self._lock:
                 paths = {waiting.path for waiting in taken}
-                if not stored or paths & (self._overtaken | self._in_parts):
+                # Only at the end, or a note would be read once for each of its pictures.
+                notes_due = self._notes_outdated and not self._queue
+                self._notes_outdated &= not notes_due
+                if not stored or notes_due or paths & (self._overtaken | self._in_parts):
                     self._rescan()
                 for path in paths:
                     del self._reading[path]
@@ -173,13 +180,19 @@ class Intake:
             # Files come after all pages, since each makes FTS5 write out what it has gathered.
             for reading, document in sound:
                 self._put(reading, document)
+            self._review_notes([reading.path for reading, _ in sound if not reading.inside])
         return len(sound) == sum(map(len, group.values()))
+
+    def _review_notes(self, paths: Sequence[str]) -> None:
+        if self._catalog.embeds.review(paths, self._settings.current.folders):
+            self._notes_outdated = True
 
     def _document(self, reading: Reading, looks: dict[int, bytes]) -> int | None:
         """If it is new, the looks of its pages are added to `looks`."""
         document = self._catalog.documents.find(reading.digest)
-        if reading.document and not document:
+        if reading.document and not document and self._catalog.embeds.are_stored(reading.pictures):
             document = self._catalog.documents.add(reading.digest, reading.document, reading.pages())
+            self._catalog.embeds.add(document, reading.document.embedded, reading.pictures)
             if reading.document.lock:
                 self._catalog.locks.add(document, reading.document.lock)
             looks |= {page_id(document, number): look for number, look in reading.looks}

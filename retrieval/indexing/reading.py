@@ -3,9 +3,11 @@
 import os
 import pickle
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, NamedTuple, TypeVar
 
 from retrieval.errors import ChildFailed, Crashed, TimedOut, Unreadable
@@ -15,6 +17,7 @@ from retrieval.read.formats import MAX_DEPTH, format_of
 from retrieval.records import Document, ReadPage
 from retrieval.settings import Settings
 from retrieval.store.catalog import Catalog
+from retrieval.store.embeds import Shown, digest_with
 from retrieval.store.files import Stat
 from retrieval.store.members import UNREAD
 
@@ -44,6 +47,8 @@ class Reading(NamedTuple):
     """Of some pages, by number."""
     members: frozenset[str] | None = None
     """The paths of all that it holds, once each has been read."""
+    pictures: Mapping[str, Shown] = MappingProxyType({})
+    """Those that a note shows from other files, by address."""
 
     @property
     def problem(self) -> str | None:
@@ -76,10 +81,25 @@ class Readings:
         seconds = READ_SECONDS * (1 + file.stat.size // _BYTES_HASHED)
         try:
             digest = _twice(lambda: self._reader.remote(seconds).digest(file.path, file.stat, encoding))
+            file = _twice(partial(self._with_pictures, file._replace(digest=digest)))
         except (ChildFailed, Unreadable) as error:
             yield file._replace(failure=error, members=frozenset())
         else:
-            yield from self._with_members(file._replace(digest=digest), depth=1)
+            yield from self._with_members(file, depth=1)
+
+    def _with_pictures(self, own: Reading) -> Reading:
+        form, embeds = format_of(own.path), self._catalog.embeds
+        if not form or form.kind not in ("note", "web") or form.holds:
+            return own
+        reader, path = self._reader.remote(READ_SECONDS), Path(own.path)
+        addresses: Sequence[str] | None = embeds.addresses(own.digest)
+        if addresses is None:
+            addresses = reader.describe(path).embedded
+        if pictures := embeds.resolve(own.path, addresses, self._settings.folders):
+            own = own._replace(digest=digest_with(own.digest, pictures), pictures=pictures)
+        if addresses:
+            reader.supply(path, {address: one.file for address, one in pictures.items()})
+        return own
 
     def _with_members(self, own: Reading, depth: int) -> Iterator[Reading]:
         form = format_of(own.path)

@@ -1,6 +1,7 @@
 """Pictures that a note or a web page shows from other files.
 
 A reader only names them. Which file a name means is the library's to say, so nothing outside it is ever opened.
+An address that starts with **/ is a name to look for in every folder.
 """
 
 import os

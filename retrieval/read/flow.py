@@ -2,12 +2,14 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from retrieval.read import anchors, embeds, titles
 from retrieval.read.blocks import Block, Content
+from retrieval.read.formats import MAX_EMBEDDED
 from retrieval.read.paging import paginate
 from retrieval.read.source import Source
 from retrieval.reading import Heading, Link
@@ -43,7 +45,14 @@ class Flow(Source):
         title = content.title or next((block.text for block in self._pages[0] if block.kind == "heading"), "")
         tags, aliases = (tuple(dict.fromkeys(names)) for names in (content.tags, content.aliases))
         return Document(
-            self.page_count, titles.tidy(title), tags, aliases, content.damage, content.author, content.date
+            self.page_count,
+            titles.tidy(title),
+            tags,
+            aliases,
+            content.damage,
+            content.author,
+            content.date,
+            embedded=tuple(islice(dict.fromkeys(embeds.addresses(content.blocks)), MAX_EMBEDDED)),
         )
 
     def page(self, number: int) -> Page:
@@ -87,9 +96,6 @@ class Flow(Source):
             lines=tuple(lines),
             unseen_from=shown if offset > shown else None,
         )
-
-    def embedded(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(embeds.addresses(self._content.blocks)))
 
     def draw(self, number: int) -> "pymupdf.DisplayList":
         from retrieval.read.layout import lay_out

@@ -18,6 +18,8 @@ MAX_STYLES = 2_000_000
 MAX_UNPACKED = 1024 * MEGABYTE
 MAX_MARKUP = 100 * MEGABYTE
 """The XML or HTML inside one zipped document."""
+MAX_EMBEDDED = 1000
+"""Pictures that one note shows from other files."""
 MAX_SHEET_MARKUP = 400 * MEGABYTE
 MAX_CELLS = 12_000_000
 MAX_LETTER = 200 * MEGABYTE

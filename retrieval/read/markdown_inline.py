@@ -154,6 +154,6 @@ def _wikilinks(text: str, runs: Runs) -> None:
             f"{link[2]} ({link[1]})" if link[2] and not is_size else link[1], link_to(link[0].lstrip("!"))
         )
         if is_embedded:
-            embeds.mark(runs, start, link[1])
+            embeds.mark(runs, start, f"**/{link[1].strip()}")
         end = link.end()
     runs.add(text[end:])

@@ -30,7 +30,7 @@ _UNSEEN = {
 }
 _UNSEEN |= {"label", "nonumber", "notag", "displaystyle", "textstyle", "boldsymbol", "bm", "!"}
 _PLAIN = {"mathbf", "mathit", "mathsf", "mathtt", "overline", "underline", "underbrace", "overbrace"}
-_BRACKETS = {"pmatrix": "()", "bmatrix": "[]", "vmatrix": "||", "cases": "{ "}
+_BRACKETS = {"pmatrix": ("(", ")"), "bmatrix": ("[", "]"), "vmatrix": ("|", "|"), "cases": ("{", "")}
 _SUM = re.compile(r".[-+/]|\\frac")
 _PRODUCT = re.compile(rf"{_SUM.pattern}|[\w}}] *\\|\w \w|\d[a-zA-Z]|^[a-zA-Z]\w")
 _RELATION = re.compile(r"\s*([=<>≤≥≈≠≡∼∝∈→⇒⇔×±])\s*")

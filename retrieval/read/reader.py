@@ -4,7 +4,7 @@ import errno
 import importlib
 import logging
 import stat
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -19,7 +19,7 @@ from retrieval.read.formats import MAX_PAGES, MAX_RENDER, MAX_UNPACKED, MEGABYTE
 from retrieval.read.members import Member
 from retrieval.read.source import Container, Source
 from retrieval.reading import Heading, Link
-from retrieval.records import Box, Clipping, Document, Page, Pixels, Place, Word
+from retrieval.records import Box, Clipping, Document, Embedded, Page, Pixels, Place, Word
 from retrieval.text.display import plain
 
 log = logging.getLogger(__name__)
@@ -56,6 +56,11 @@ class Reader:
         self._open: list[_Open] = []
         """Each holds the next."""
         self._identity: tuple[object, ...] = ()
+        self._supplied: dict[Path, Mapping[str, Embedded]] = {}
+
+    def supply(self, path: Path, pictures: Mapping[str, Embedded]) -> None:
+        """Says from now on which file each of a note's `Document.embedded` means. It shows no others."""
+        self._supplied[path] = pictures
 
     def describe(self, path: Path) -> Document:
         with self._reading(path) as source:
@@ -144,6 +149,7 @@ class Reader:
     def _reading(self, path: Path, number: int | None = None) -> Iterator[Source]:
         with faults():
             source = self._opened(path).source
+            source.supply(self._supplied.get(path, {}))
             if source.page_count > MAX_PAGES:
                 raise Unreadable(f"too long: {source.page_count:,} pages, and the limit is {MAX_PAGES:,}")
             if not source.page_count and not isinstance(source, Container):

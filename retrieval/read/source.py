@@ -40,7 +40,7 @@ class Source(ABC):
 
     page_count: int
     supplied: Mapping[str, Embedded] = MappingProxyType({})
-    """The file for each address in `embedded` that has one."""
+    """The file for each address in `Document.embedded` that has one."""
     lock = ""
     """Set by one that took a password, which it is given as a third argument after it has raised `Locked`."""
     _drawn: "tuple[int, pymupdf.DisplayList] | None" = None
@@ -54,10 +54,6 @@ class Source(ABC):
     @abstractmethod
     def draw(self, number: int) -> "pymupdf.DisplayList":
         """The page as it is shown, from which its words, pixels and export follow."""
-
-    def embedded(self) -> tuple[str, ...]:
-        """The addresses of the pictures that it shows from other files."""
-        return ()
 
     def supply(self, pictures: Mapping[str, Embedded]) -> None:
         if pictures != self.supplied:

@@ -55,7 +55,8 @@ def _rows(book: CalamineWorkbook, name: str, extras: "_Extras") -> Iterator[Row]
     sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     if sheet.start:
         margin: list[Value] = [""] * sheet.start[1]
-        for number, cells in enumerate(sheet.iter_rows(preserve_errors=True), 1):
+        rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
+        for number, cells in enumerate(rows, 1):
             values = [cell.value if isinstance(cell, CellError) else cell for cell in cells]
             yield Row(number, [*margin, *values, *remarks.pop(number, ())], looks.get(number, further_down))
     for number in sorted(remarks):

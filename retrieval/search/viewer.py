@@ -112,11 +112,13 @@ class Viewer:
         for place, remark in zip(places, remarks or [("", None)] * len(places), strict=True):
             captions.append(Caption(citing.sheet(self.reference(place)), *remark))
             _require_present(place.path)
+            self._supply(place.path)
         return self._reader.remote(10 * _SECONDS).export(places, captions)
 
     def read(self, place: Place, call: Callable[[Reader], _Read]) -> _Read:
         _require_present(place.path)
         try:
+            self._supply(place.path)
             return call(self._reader.remote(_SECONDS))
         except ChildFailed as error:
             raise Unreadable(f"showing the page {error}") from error
@@ -151,6 +153,12 @@ class Viewer:
         if self._catalog.withheld.among([(page := self.page(place)).id]):
             raise Refused('That page is withheld by a "never send" mark.')
         return page
+
+    def _supply(self, path: Path) -> None:
+        file = self._catalog.files.at(path)
+        if file and file.document and self._catalog.embeds.has_any(file.document):
+            pictures = self._catalog.embeds.files_of(file.document)
+            self._reader.remote(_SECONDS).supply(path, {key: one for key, one in pictures.items() if one})
 
     def _new_reader(self) -> Child[Reader]:
         return Child(Recipe(Reader, self._settings.current.notes_encoding, self._home), idle=120)

@@ -11,6 +11,7 @@ from retrieval.store.backlog import Backlog
 from retrieval.store.counts import Counts
 from retrieval.store.database import Database
 from retrieval.store.documents import DocumentStore
+from retrieval.store.embeds import Embeds
 from retrieval.store.files import FileStore
 from retrieval.store.filters import Filters
 from retrieval.store.fulltext import FullText
@@ -51,6 +52,7 @@ class Catalog:
             self.locks = Locks(db, self.marks)
             self.withheld = Withheld(db, self.marks, self.locks)
             self.files = FileStore(db, self.documents, self.marks)
+            self.embeds = Embeds(db, self.files)
             self.members = Members(db)
             self.pageless = Pageless(db)
             self.names = Names(db)

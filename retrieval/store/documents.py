@@ -152,6 +152,7 @@ class DocumentStore:
             self._db.run(
                 "UPDATE pages SET text = '', label = '', lines = '[]' WHERE id BETWEEN ? AND ?", *span
             )
+            self._db.run("DELETE FROM embeds WHERE document = ?", document)
             self._db.run("UPDATE inputs SET lead_in = '' WHERE page BETWEEN ? AND ?", *span)
             scans = (
                 f"DELETE FROM inputs WHERE page BETWEEN ? AND ? AND {BY_SCAN} AND (result IS NULL OR NOT ?)"

@@ -228,6 +228,7 @@ class FileStore:
             self._delete(f"id {IN}", listed(chosen))
             # A deleted copy elsewhere must not keep the text.
             self._delete(f"document IN (SELECT id FROM documents WHERE NOT live AND id {IN})", documents)
+            self._purge_showing(documents)
             return int(self._db.value(f"SELECT count(*) FROM documents WHERE id {IN}", documents))
 
     def expire(self, seconds: float = KEEP_SECONDS) -> bool:
@@ -242,6 +243,13 @@ class FileStore:
         # Not the moment of reading, or the oldest file of a folder, which is read last, would be the latest.
         midnight = datetime.combine(date.today(), datetime.min.time()).timestamp()
         return min(max(stat.changed / 1e9, midnight), time.time()), None, None
+
+    def _purge_showing(self, pictures: str) -> None:
+        """A note has the words of its pictures, so it goes with those that are gone. The next scan brings it back."""
+        showing = f"""document IN (SELECT document FROM embeds
+            WHERE picture {IN} AND picture NOT IN (SELECT id FROM documents))"""
+        self.mark_gone([str(file.path) for file in self._select(showing, pictures)])
+        self._delete(showing, pictures)
 
     def _delete(self, where: str, *args: object) -> bool:
         with self._db.transaction():

@@ -1,7 +1,7 @@
 """The "never send" marks, and the documents that each has caught.
 
 A mark catches a document when some file holds it in the marked folder, or when it is a later version of one that was
-caught, or a member of one. It stays caught wherever its files go.
+caught, or a member of one, or a note that shows one as a picture. It stays caught wherever its files go.
 `indexing/marking.py` keeps the marks in line with the settings.
 """
 
@@ -20,6 +20,11 @@ from retrieval.store.paths import beneath, folded, real_paths
 _CATCH = "INSERT OR IGNORE INTO caught (document, mark)"
 Clue = Literal["traits", "former paths"]
 """What a mark's folder is known by. These are kept as hashes, so that a purge leaves no name behind."""
+
+
+def _starts_as(own: str) -> str:
+    """The SQL condition that a document's own bytes have this digest. A note's goes on with that of its pictures."""
+    return f"digest BETWEEN {own} AND CAST({own} || x'{'ff' * 32}' AS BLOB)"
 
 
 @dataclass(frozen=True)
@@ -106,7 +111,7 @@ class Marks:
         if (held := set(digests)) != self._unindexed.get(mark.id, set()):
             with self._db.transaction():
                 self._unindexed[mark.id] = held
-                select = "SELECT id, ? FROM documents WHERE digest = ?"
+                select = f"SELECT id, ?1 FROM documents WHERE {_starts_as('?2')}"
                 self._db.run_many(f"{_CATCH} {select}", [(mark.id, digest) for digest in held])
                 self._spread()
 
@@ -118,7 +123,7 @@ class Marks:
         if not self.all:
             return
         real, name = os.path.realpath(path), folded(os.sep + os.path.basename(path))
-        digest = self._db.value("SELECT digest FROM documents WHERE id = ?", document)
+        digest = self._db.value("SELECT substr(digest, 1, 32) FROM documents WHERE id = ?", document)
         marks = [
             mark.id
             for mark in self.all
@@ -128,6 +133,12 @@ class Marks:
         earlier = """SELECT mark FROM files AS old INDEXED BY files_gone JOIN caught USING (document)
             WHERE gone_at IS NOT NULL AND size > 0"""
         marks += self._db.column(f"{earlier} AND path = ?", os.fsencode(path))
+        marks += self._db.column(
+            f"""SELECT mark FROM embeds JOIN caught ON caught.document = picture WHERE embeds.document = ?1
+            UNION SELECT mark FROM documents JOIN caught ON document = id WHERE {_starts_as("?2")}""",
+            document,
+            digest,
+        )
         for container in containers(path, inside):
             select = "SELECT mark FROM files JOIN caught USING (document) WHERE path = ? AND gone_at IS NULL"
             marks += self._db.column(select, container)
@@ -189,7 +200,7 @@ class Marks:
         self._spread()
 
     def _spread(self, document: int | None = None) -> None:
-        """From one caught container, or from all, to their members."""
+        """From one caught container, or from all, to their members. From those to the notes that show them."""
         self._db.run(
             f"""{_CATCH} SELECT member.document, mark FROM caught
             CROSS JOIN files AS holder ON holder.document = caught.document AND holder.gone_at IS NULL
@@ -201,7 +212,26 @@ class Marks:
             document or 0,
             document or 1 << 62,
         )
+        self._spread_to_notes(document or 0, document or 1 << 62)
         self.changes += 1
+
+    def _spread_to_notes(self, first: int, last: int) -> None:
+        """To the notes that show these documents. Then to notes' copies, which may be other documents."""
+        self._db.run(
+            f"""{_CATCH} SELECT embeds.document, mark FROM embeds JOIN caught ON caught.document = picture
+            WHERE picture BETWEEN ? AND ?""",
+            first,
+            last,
+        )
+        self._db.run(
+            f"""WITH notes (note, own) AS (SELECT id, substr(digest, 1, 32) FROM documents WHERE id IN (
+                SELECT document FROM embeds WHERE document BETWEEN ?1 AND ?2
+                UNION SELECT document FROM embeds WHERE picture BETWEEN ?1 AND ?2))
+            {_CATCH} SELECT id, mark FROM notes CROSS JOIN caught ON document = note
+            CROSS JOIN documents ON {_starts_as("own")}""",
+            first,
+            last,
+        )
 
     def _files(self, where: str = "1", *args: object) -> list[tuple[str, int]]:
         rows = self._db.rows(

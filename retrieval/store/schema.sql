@@ -48,6 +48,18 @@ CREATE INDEX files_skipped ON files (skipped) WHERE skipped IS NOT NULL;
 CREATE INDEX files_without_document ON files (folded, document) WHERE document IS NULL;
 CREATE INDEX documents_without_pages ON documents (id) WHERE pages = 0;
 
+-- The pictures that a note shows from other files. picture is the document that the address meant, if any.
+CREATE TABLE embeds (
+    document INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,
+    address TEXT NOT NULL,
+    name TEXT NOT NULL,
+    picture INTEGER,
+    PRIMARY KEY (document, address)
+) WITHOUT ROWID;
+CREATE INDEX embeds_by_name ON embeds (name);
+CREATE INDEX embeds_by_picture ON embeds (picture) WHERE picture IS NOT NULL;
+CREATE INDEX files_by_name ON files (substr(folded, length(rtrim(folded, replace(folded, '/', ''))) + 1));
+
 -- The "never send" marks of the settings, with what is known of each folder, and the documents that each withholds.
 CREATE TABLE marks (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
