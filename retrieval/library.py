@@ -2,30 +2,26 @@
 
 import os
 import stat
-import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from retrieval.encode import hub
 from retrieval.errors import Closed, ModelUnavailable, Refused
 from retrieval.home import claim, default_home
+from retrieval.library_asking import AskingMethods
 from retrieval.library_keeping import KeepingMethods
 from retrieval.reading import Backlink, Heading, Link, Profile, Target
 from retrieval.records import (
-    Answer,
     Box,
     Cost,
     Document,
-    Download,
     FileStatus,
     Finding,
     Heatmap,
     ModelInfo,
-    Outgoing,
     Overview,
     Pixels,
     Place,
@@ -39,15 +35,12 @@ from retrieval.service.route import Route
 from retrieval.settings import Settings
 from retrieval.text.display import plain
 
-if TYPE_CHECKING:
-    from retrieval.answer.asking import Answerer
-
 AnyPath = str | os.PathLike[str]
 MAX_HITS = 100_000
 MAX_PICTURE_BYTES = 100 * 2**20
 
 
-class Library(KeepingMethods):
+class Library(AskingMethods, KeepingMethods):
     """A person's documents, indexed in `home`. Any thread may call, and so may other processes at the same time."""
 
     def __init__(self, home: AnyPath | None = None) -> None:
@@ -210,6 +203,10 @@ class Library(KeepingMethods):
     def text(self, place: Place, *, sendable_only: bool = False) -> str:
         return self._engine.viewer.text(_place(place), sendable_only)
 
+    def has_unread_pictures(self, place: Place) -> bool:
+        """Whether the page may say more than its text does."""
+        return self._engine.viewer.has_unread_pictures(_place(place))
+
     def line(self, place: Place) -> int | None:
         """The line of the source file at which a note's page starts."""
         return self._engine.viewer.line(_place(place))
@@ -261,27 +258,7 @@ class Library(KeepingMethods):
     def backlinks(self, path: AnyPath) -> tuple[Backlink, ...]:
         return self._engine.reading.links.to(_absolute(path))
 
-    # Asking. It runs in the caller's process, which has the caller's keys.
-
-    def outgoing(self, question: str, pages: Sequence[Place] | None = None) -> Outgoing:
-        """What `ask` would send, and to where."""
-        return self._answerer.outgoing(question, pages)
-
-    def ask(
-        self,
-        question: str,
-        pages: Sequence[Place] | None = None,
-        history: Sequence[Answer] = (),
-        stop: threading.Event | None = None,
-    ) -> Iterator[Download | str | Answer]:
-        """The answer piece by piece, and then whole. Without `pages`, the best hits are sent."""
-        return self._answerer.ask(question, pages, history, stop)
-
-    def check_answering(self) -> str:
-        return self._answerer.check()
-
-    def store_key(self, key: str) -> None:
-        self._answerer.store_key(key)
+    # What may leave
 
     def never_send(self, folder: AnyPath, on: bool = True) -> None:
         """Marks a folder or a file. Without `on`, lifts its mark, or lets go of files that came from a marked one."""
@@ -348,12 +325,6 @@ class Library(KeepingMethods):
         """A mark that exists goes by the name that it is listed under, even if that now leads elsewhere."""
         marks = self.settings().folders_never_send
         return next((one for one in (Path(path), _absolute(path)) if str(one) in marks), _real(path))
-
-    @cached_property
-    def _answerer(self) -> "Answerer":
-        from retrieval.answer.asking import Answerer
-
-        return Answerer(self)
 
 
 def _absolute(path: AnyPath) -> Path:

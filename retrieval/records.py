@@ -443,6 +443,16 @@ class Outgoing:
     """Left out because of a "never send" mark."""
 
 
+@dataclass(frozen=True)
+class Speed:
+    """An estimate for the default answering model on this machine's processor."""
+
+    first_word: float
+    """In seconds."""
+    words_a_second: float
+    enough_memory: bool
+
+
 class Check(StrEnum):
     FOUND = "found"
     NOT_FOUND = "not found"

@@ -1,43 +1,95 @@
-"""Finds an answer's citations, and for each the passage that best supports it."""
+"""Finds an answer's citations, and checks the claim of each against its page."""
 
-import math
 import re
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 
-from retrieval.records import Citation, Place, Span
+from retrieval.answer.checking.checker import Checker
+from retrieval.answer.checking.claims import Claim, claims
+from retrieval.answer.checking.sheet import Sheet
+from retrieval.records import Check, Citation, Fact, Place, Span
 
 _BRACKETS = re.compile(r"```.*?```|`[^`\n]*`|[\[【]([^\[\]【】\n]{1,200})[\]】]", re.DOTALL)
-_NUMBERS = re.compile(r"(?:sources? )?\d{1,2}(?: ?(?:[,;–-]|and) ?(?:source )?\d{1,2})*", re.IGNORECASE)
+_NUMBERS = re.compile(r"(?:sources? |\^)?\d{1,4}(?: ?(?:[,;–-]|and) ?(?:source )?\d{1,4})*", re.IGNORECASE)
 _NUMBER = re.compile(r"\d+")
 _PAGE = re.compile(r"(?:(.+?),? )?(?:page|p\.) ?(\d{1,6})", re.IGNORECASE)
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n\s*\n")
-# Scripts without spaces are compared by the character, and a figure stays whole.
-_TERM = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|\d+(?:[.,]\d+)*|[^\W\d\u3040-\u30ff\u3400-\u9fff]+")
-_PASSAGE_LENGTH = 300
+_ALL_SEARCHED = 20
+"""Of more pages than this, as in a summary, a figure is looked for only on those that are cited somewhere."""
 
 
-def find_citations(answer: str, texts: Mapping[Place, str]) -> tuple[Citation, ...]:
-    """`texts` holds the pages that were sent, in the order of their numbers."""
-    citations = []
-    claim, claim_start = "", 0
-    for brackets in _BRACKETS.finditer(answer):
-        if not brackets[1] or not (cited := list(_cited(brackets, list(texts)))):
-            continue
-        before = _SENTENCE_END.split(answer[claim_start : brackets.start()])
-        # In "[1][2]" both stand for the same sentence.
-        claim = next((sentence for sentence in reversed(before) if _terms(sentence)), claim)
-        claim_start = brackets.end()
-        about = claim or _SENTENCE_END.split(answer[claim_start:])[0]
-        citations += [
-            Citation(span, place, _support(about, texts[place]) if place else "") for span, place in cited
-        ]
-    return tuple(citations)
+def cited_places(answer: str, pages: Sequence[Place]) -> dict[Span, Place | None]:
+    """`pages` are those that were sent, in the order of their numbers."""
+    return dict(
+        cited for brackets in _BRACKETS.finditer(answer) if brackets[1] for cited in _cited(brackets, pages)
+    )
+
+
+def check(
+    question: str, answer: str, pages: Sequence[Place], read: Callable[[Place], Sheet]
+) -> tuple[tuple[Citation, ...], tuple[Fact, ...]]:
+    """The citations, and the facts that have none."""
+    places, read = cited_places(answer, pages), cache(read)
+    searched = (
+        pages if len(pages) <= _ALL_SEARCHED else [place for place in pages if place in places.values()]
+    )
+    stated = claims(answer, list(places))
+    checker = Checker(question, stated, searched, read)
+
+    def cited(group: Sequence[Span]) -> list[Place]:
+        return [place for span in group if (place := places[span])]
+
+    for claim in stated:
+        for figure in claim.figures:
+            checker.gather(claim, figure, cited(claim.citing(figure.span)))
+    facts: dict[Span | None, list[Fact]] = {span: [] for span in (None, *places)}
+    for claim in stated:
+        figures = {figure.span: figure for figure in claim.figures}
+        for span in sorted([*figures, *claim.quotations]):
+            group = claim.citing(span)
+            citing: Sequence[Span | None] = group or [None]
+            for citation in citing:
+                order = cited([citation, *group]) if citation else []
+                if span in figures:
+                    fact = checker.figure(claim, figures[span], order)
+                else:
+                    fact = checker.quotation(claim, span, order)
+                facts[citation] += [fact] if fact else []
+    citations = [_citation(span, place, facts[span], stated, read) for span, place in places.items()]
+    return tuple(citations), tuple(facts[None])
+
+
+def _citation(
+    span: Span,
+    place: Place | None,
+    facts: Sequence[Fact],
+    stated: Sequence[Claim],
+    read: Callable[[Place], Sheet],
+) -> Citation:
+    checks = {fact.check for fact in facts}
+    if place is None:
+        return Citation(span, None, "", Check.NOT_FOUND if facts else Check.UNCHECKED, tuple(facts))
+    verdict = next(
+        (one for one in (Check.NOT_FOUND, Check.UNCHECKED, Check.FOUND) if one in checks), Check.UNCHECKED
+    )
+    telling = sorted((fact for fact in facts if fact.check is verdict), key=lambda fact: bool(fact.computed))
+    printed = [one for fact in telling for one in fact.printed]
+    # A quotation is mostly the name of the row, so a figure says more.
+    printed.sort(key=lambda one: (one.place != place, not _NUMBER.search(one.text)))
+    if printed and printed[0].place == place:
+        return Citation(span, place, printed[0].passage, verdict, tuple(facts))
+    if printed and verdict is Check.FOUND:
+        return Citation(span, printed[0].place, printed[0].passage, verdict, tuple(facts), place)
+    if verdict is Check.NOT_FOUND:
+        return Citation(span, place, "", verdict, tuple(facts))
+    before = [claim.subject for claim in stated if claim.start <= span[0] and claim.subject]
+    return Citation(span, place, read(place).closest(before[-1]) if before else "", verdict, tuple(facts))
 
 
 def _cited(brackets: re.Match[str], places: Sequence[Place]) -> Iterator[tuple[Span, Place | None]]:
     if _NUMBERS.fullmatch(brackets[1]):
         numbers = list(_NUMBER.finditer(brackets.string, *brackets.span()))
+        if any(int(number[0]) > max(len(places), 99) for number in numbers):
+            return  # A year or an amount.
         for number in numbers:
             place = dict(enumerate(places, 1)).get(int(number[0]))
             yield (number if len(numbers) > 1 else brackets).span(), place
@@ -46,24 +98,3 @@ def _cited(brackets: re.Match[str], places: Sequence[Place]) -> Iterator[tuple[S
         name, page = (spelt[1] or "").casefold(), int(spelt[2])
         meant = [place for place in places if place.page == page and name in place.path.name.casefold()]
         yield brackets.span(), meant[0] if len(meant) == 1 else None
-
-
-def _terms(text: str) -> set[str]:
-    return {term.replace(",", "") for term in _TERM.findall(text.casefold())}
-
-
-def _support(claim: str, text: str) -> str:
-    """The sentence, or line of a table, that shares the rarest words and figures with the claim."""
-    passages = [
-        passage.strip()
-        for sentence in _SENTENCE_END.split(text)
-        for passage in (sentence.splitlines() if len(sentence) > _PASSAGE_LENGTH else [sentence])
-    ]
-    wanted = _terms(claim)
-    shared = [_terms(passage) & wanted for passage in passages]
-    counts = Counter(term for terms in shared for term in terms)
-    scores = [
-        sum(math.log1p(len(passages) / counts[term]) * (2 if term[0].isdigit() else 1) for term in terms)
-        for terms in shared
-    ]
-    return passages[scores.index(max(scores))] if any(scores) else ""

@@ -51,6 +51,10 @@ class Connection:
         with self._worded(), self._client.stream("GET", url, timeout=_QUICK) as response:
             return next(response.iter_bytes(), b"")
 
+    def get(self, url: str) -> dict[str, Any]:
+        with self._worded(), closing(self._accepted(url, None, _QUICK)) as response:
+            return self.parse(response.read())
+
     def post(self, url: str, body: dict[str, Any]) -> dict[str, Any]:
         with self._worded(), closing(self._accepted(url, body, _QUICK)) as response:
             return self.parse(response.read())
@@ -97,9 +101,11 @@ class Connection:
         except httpx.HTTPError:
             raise self.broke_off() from None
 
-    def _accepted(self, url: str, body: dict[str, Any], timeout: httpx.Timeout) -> httpx.Response:
+    def _accepted(self, url: str, body: dict[str, Any] | None, timeout: httpx.Timeout) -> httpx.Response:
         """Only a refusal is tried again, so no text can arrive twice."""
-        request = self._client.build_request("POST", url, json=body, timeout=timeout)
+        request = self._client.build_request(
+            "GET" if body is None else "POST", url, json=body, timeout=timeout
+        )
         pauses = list(_PAUSES)
         while not (response := self._client.send(request, stream=True)).is_success:
             status, data = response.status_code, response.read()
@@ -139,6 +145,8 @@ class Connection:
             return AnswerFailed(
                 f"The pages are too much for {self._model}. Send fewer, or lower answer.context. ({said})"
             )
+        if status == 404 and not self._model:
+            return AnswerFailed(f"{self._origin} lists no models at this address, which often ends in /v1.")
         if status == 404:
             return AnswerFailed(
                 f"{self._origin} has no model {self._model} at this address. "

@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -31,6 +32,38 @@ class Server:
             context=facts.get(f"{facts.get('general.architecture')}.context_length"),
             relayed_to=shown.get("remote_host") or ("https://ollama.com" if in_cloud else ""),
         )
+
+    def vision_models(self) -> list[str]:
+        """Where a server does not say what its models can do, all are listed."""
+        if self._is_ollama:
+            names = [
+                model["name"]
+                for model in _listed(self._connection.get(f"{self._root}/api/tags"), "models", "name")
+            ]
+            shown = (self._connection.post(f"{self._root}/api/show", {"model": name}) for name in names)
+            return [
+                name
+                for name, one in zip(names, shown, strict=True)
+                if "vision" in (one.get("capabilities") or ["vision"])
+            ]
+        listing = self._connection.get(f"{self._address.base}/models")
+        models = _listed(listing, "data", "id")
+        if self._address.local:
+            with suppress(AnswerFailed):  # Only LM Studio has this.
+                if typed := _listed(self._connection.get(f"{self._root}/api/v0/models"), "data", "id"):
+                    return [model["id"] for model in typed if model.get("type") == "vlm"]
+        # llama.cpp has a second list, and OpenRouter tells each model's inputs.
+        blind = {
+            one["name"]
+            for one in _listed(listing, "models", "name")
+            if "multimodal" not in one.get("capabilities", ["multimodal"])
+        }
+        return [
+            model["id"]
+            for model in models
+            if model["id"] not in blind
+            and "image" in (model.get("architecture") or {}).get("input_modalities", ["image"])
+        ]
 
     def reply(self, messages: Sequence[Message], context: int) -> Iterator[str | Ending]:
         if self._api != "openai" and self._is_ollama:
@@ -96,6 +129,15 @@ class Server:
                     yield Ending(cut_short=reason == "length")
                     return
         raise self._connection.broke_off() if streamed else self._connection.not_understood()
+
+
+def _listed(reply: dict[str, Any], key: str, name: str) -> list[dict[str, Any]]:
+    entries = reply.get(key)
+    return (
+        [one for one in entries if isinstance(one, dict) and isinstance(one.get(name), str)]
+        if isinstance(entries, list)
+        else []
+    )
 
 
 def _ollama_text(part: str | bytes) -> str:

@@ -5,15 +5,14 @@ import signal
 import sys
 from argparse import Namespace
 from collections.abc import Callable
-from contextlib import ExitStack
 from pathlib import Path
 
-from retrieval.cli import grammar, keeping, output, unlocking
+from retrieval.cli import asking, grammar, keeping, output, unlocking
 from retrieval.cli.output import emit, note, styled
 from retrieval.encode import hub
 from retrieval.errors import Refused
 from retrieval.library import Library
-from retrieval.records import Answer, Download, Place, Results
+from retrieval.records import Place, Results
 from retrieval.text import reports
 from retrieval.text.display import duration, plain, size
 
@@ -122,34 +121,6 @@ def _show(library: Library, options: Namespace) -> None:
         raise Refused(f"Cannot write {options.out}: {error.strerror}.") from error
     record = {"peak": heatmap.peak, "source": heatmap.source, "matches": heatmap.matches}
     _say(options, record, f"Saved {plain(options.out)} with the {heatmap.source} heatmap.")
-
-
-def _ask(library: Library, options: Namespace) -> None:
-    outgoing = library.outgoing(question := " ".join(options.query))
-    if outgoing.leaves_machine:
-        for place in outgoing.pages:
-            note(f"Sending page {place.page} of {place.path} to {outgoing.destination}")
-    with ExitStack() as downloading:
-        show = downloading.enter_context(output.progress_bars())
-        for piece in library.ask(question, (*outgoing.pages, *outgoing.withheld)):
-            if isinstance(piece, Download):
-                show(piece)
-            elif isinstance(piece, Answer):
-                for notice in piece.notices:
-                    note(notice)
-                record = {
-                    "answer": piece.text,
-                    "pages": piece.pages,
-                    "citations": piece.citations,
-                    "notices": piece.notices,
-                }
-                sources = "".join(
-                    f"\n[{n}] {plain(place.path)}  p. {place.page}" for n, place in enumerate(piece.pages, 1)
-                )
-                _say(options, record, "\n" + sources)
-            elif not options.json:
-                downloading.close()
-                print("\n".join(map(plain, piece.split("\n"))), end="", flush=True)
 
 
 def _status(library: Library, options: Namespace) -> None:
@@ -311,7 +282,7 @@ _COMMANDS: dict[str, Callable[[Library, Namespace], int | None]] = {
     "show": _show,
     "similar": _similar,
     "related": _related,
-    "ask": _ask,
+    "ask": asking.ask,
     "pin": keeping.pin,
     "pins": keeping.pins,
     "repin": keeping.repin,

@@ -26,7 +26,11 @@ COMMANDS = {
         "similar paper.pdf --page 3 --region 0,0.5,1,1",
     ),
     "related": ("list words that your library uses like these", "related compressor"),
-    "ask": ("put a question and the best pages to a multimodal model", "ask 'How loud is the heat pump?'"),
+    "ask": (
+        "put a question and the best pages to a multimodal model",
+        "ask 'How loud is the heat pump?'",
+        "ask --summarise manual.pdf",
+    ),
     "pin": (
         "pin a page, or a region of it, to a board",
         "pin paper.pdf --page 3 --to 'Heat pumps'",
@@ -145,7 +149,12 @@ def parser() -> argparse.ArgumentParser:
     sought.add_argument("query", nargs="*", default=[], metavar="QUERY", help="- reads one query a line")
     picture: Any = sought.add_argument("--picture", metavar="FILE", help="a screenshot or photo of the page")
     picture.complete = _FILE
-    add("related ask", "query", nargs="+", metavar="TEXT")
+    add("related", "query", nargs="+", metavar="TEXT")
+    asked = commands["ask"].add_mutually_exclusive_group(required=True)
+    asked.add_argument("query", nargs="*", default=[], metavar="TEXT", help="it may hold a search's filters")
+    document: Any = asked.add_argument("--summarise", metavar="FILE", help="a whole document, in steps")
+    document.complete = _FILE
+    add("ask", "--board", metavar="BOARD", help="keep to its pinned pages")
     add("show similar look-closer", "file", metavar="FILE", complete=_FILE)
     add("show similar", "--page", type=int, required=True, metavar="N", help="counted from 1")
     add("retry", "files", nargs="*", metavar="FILE", help="a folder stands for those in it", complete=_FILE)

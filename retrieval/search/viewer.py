@@ -90,6 +90,10 @@ class Viewer:
             *(word for word in recognised if not any(_centred_in(word.boxes[0], box) for box in boxes)),
         )
 
+    def has_unread_pictures(self, place: Place) -> bool:
+        page = self.page(place)
+        return page.pictorial and not self._catalog.documents.recognised_words(page.id)
+
     def locate(self, place: Place, passage: str) -> tuple[Box, ...]:
         words = self.words(place)
         shown = [(token.word, word) for word in words for token in tokens(word.text.replace(SOFT_HYPHEN, ""))]

@@ -1,7 +1,10 @@
 """Makes a user's text safe to show."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
+
+from retrieval.records import Place
 
 # Terminal controls, undecodable bytes, and the overrides that make a name read as another.
 _UNSHOWABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
@@ -27,3 +30,19 @@ def size(count: int) -> str:
 
 def sheet_and_row(sheet: str, row: int) -> str:
     return f"{plain(sheet)}, row {row}" if sheet else f"row {row}"
+
+
+def by_document(places: Iterable[Place]) -> list[tuple[Path, str]]:
+    """Each file with its pages, as in "pages 1–4, 7"."""
+    documents: dict[Path, set[int]] = {}
+    for place in places:
+        documents.setdefault(place.path, set()).add(place.page)
+    listed = []
+    for path, pages in documents.items():
+        starts = sorted(page for page in pages if page - 1 not in pages)
+        ends = sorted(page for page in pages if page + 1 not in pages)
+        runs = [
+            str(start) if start == end else f"{start}–{end}" for start, end in zip(starts, ends, strict=True)
+        ]
+        listed.append((path, f"{'page' if len(pages) == 1 else 'pages'} {', '.join(runs)}"))
+    return listed

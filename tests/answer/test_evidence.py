@@ -7,8 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from retrieval.answer.citations import find_citations
-from retrieval.answer.evidence import Exhibit, fit, tokens
+from retrieval.answer.checking.sheet import Sheet
+from retrieval.answer.citations import check
+from retrieval.answer.evidence import Exhibit, fit, named, tokens
 from retrieval.errors import AnswerFailed
 from retrieval.records import Answer, Place
 
@@ -18,6 +19,10 @@ TEXTS = {
     REPORT: "The firm grew. Revenue of the firm rose\nto 4,210 million. 東京に本社がある。大阪に工場がある。",
     TABLE: "\n".join(f"Staff in region {name} {100 + row}" for row, name in enumerate("abcdefghijklmnopq")),
 }
+
+
+def find_citations(answer, texts):
+    return check("", answer, list(texts), lambda place: Sheet(place, texts[place]))[0]
 
 
 def exhibits(*lengths):
@@ -35,7 +40,10 @@ def test_what_is_sent_fits_and_every_loss_is_told(lengths, turns, context):
     assert used < context
     told = " ".join(evidence.notices)
     for page in pages:
-        assert (f"page {page.place.page}" in told) == (evidence.texts.get(page.place) != page.text)
+        if page.place in evidence.texts:
+            assert (f"page {page.place.page} was cut" in told) == (evidence.texts[page.place] != page.text)
+    dropped = [page.place for page in pages if page.place not in evidence.texts]
+    assert (f"tokens: {named(dropped)}." in told) == bool(dropped)
     assert ("smaller" in told) == (sizes[0][1] < 1500)
     assert ("earlier questions" in told) == (len(evidence.messages) < 2 * turns + 1)
 

@@ -42,11 +42,15 @@ class Request:
 
 
 class AnswerServer:
-    """Give `show`, the reply to /api/show, to make it an Ollama."""
+    """Give `show`, the reply to /api/show, to make it an Ollama. It may hold one for each model, by name.
 
-    def __init__(self, *script, show=None):
+    `listings` are the replies to other paths.
+    """
+
+    def __init__(self, *script, show=None, listings=None):
         self.script = list(script) or ["The answer is on the first page [1]."]
         self.show = show
+        self.listings = listings or {}
         self.requests = []
         self.holding, self.release, self.hung_up = (threading.Event() for _ in range(3))
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -79,6 +83,10 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         server = self.server.owner
         server.requests.append(Request(self.path, dict(self.headers), None))
+        if self.path in server.listings:
+            self._begin(200)
+            self.wfile.write(json.dumps(server.listings[self.path]).encode())
+            return
         self._begin(404 if server.show is None else 200)
         self.wfile.write(b"Not found" if server.show is None else b"Ollama is running")
 
@@ -88,7 +96,7 @@ class _Handler(BaseHTTPRequestHandler):
         server.requests.append(Request(self.path, dict(self.headers), body))
         if self.path == "/api/show" and server.show is not None:
             self._begin(200)
-            self.wfile.write(json.dumps(server.show).encode())
+            self.wfile.write(json.dumps(server.show.get(body["model"], server.show)).encode())
             return
         step = Failure(404, "Not found")
         if self.path in ("/v1/chat/completions", "/api/chat"):
@@ -97,6 +105,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._begin(step.status, step.headers)
             self.wfile.write(json.dumps({"error": {"message": step.message}}).encode())
             return
+        step = step(body) if callable(step) else step
         with suppress(ConnectionError):
             self._stream(Reply(step) if isinstance(step, str) else step, server)
 

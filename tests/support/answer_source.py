@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from retrieval.errors import Unreadable
+from retrieval.errors import Refused, Unreadable
 from retrieval.records import Hit, Place, Results
 from retrieval.settings import Settings
 
@@ -28,7 +28,7 @@ class Shelf:
     def settings(self):
         return self.current
 
-    def search(self, query, *, limit, sendable_only=False):
+    def search(self, query, *, limit, exhaustive=False, sendable_only=False):
         hits = tuple(
             Hit(place.path, place.page, 1.0, "", ("keyword",))
             for place in self.texts
@@ -42,7 +42,15 @@ class Shelf:
         return np.full((longest, longest * 3 // 4, 3), 255, np.uint8)
 
     def text(self, place, sendable_only=False):
+        if place not in self.texts:
+            raise Refused("There is no such page.")
         return self.texts[place]
+
+    def words(self, place):
+        return ()
+
+    def has_unread_pictures(self, place):
+        return False
 
     def may_send(self, place):
         return place.path.parent != Path("/private")

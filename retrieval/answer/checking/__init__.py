@@ -1,0 +1,1 @@
+"""Checks the figures, dates and quotations of an answer against the pages that it was given."""

@@ -1,0 +1,286 @@
+"""The verdict on each figure, date and quotation of one answer."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import combinations, pairwise
+
+from retrieval.answer.checking.claims import Claim
+from retrieval.answer.checking.figures import Figure, Kind, figures, units
+from retrieval.answer.checking.matching import NAMED, Match, Wanted, match
+from retrieval.answer.checking.sheet import Entry, Sheet
+from retrieval.answer.checking.subjects import Subject, share, subject, weight
+from retrieval.answer.checking.sums import Operand, calculation, choices
+from retrieval.records import Check, Fact, Place, Printed, Span
+from retrieval.text.terms import tokens
+
+_CHANGE = re.compile(
+    r"(?i)\b(?:increas|decreas|chang|differ|gr[eo]w|r[io]se|f[ae]ll|declin|drop|up\b|down\b|higher|lower|more|less"
+    r"|gap|jump|improv|reduc|gain|expan|contract|shr[aiu]nk|climb|surg|yoy|year-o|exceed)"
+)
+_COMBINED = re.compile(
+    r"(?i)\b(?:combin|together|sum|plus|minus|ratio|margin|rate|divided|times|per\b)|% +of\b"
+)
+_DURATION = re.compile(r"(?i)[- ](?:year|month|week|day|quarter|decimal)")
+_RECENT = 8
+"""How many of the answer's figures a calculation may draw on. Among more, anything can be computed."""
+
+
+class Checker:
+    def __init__(
+        self, question: str, claims: Sequence[Claim], pages: Sequence[Place], read: Callable[[Place], Sheet]
+    ) -> None:
+        self._question, self._pages, self._read = question, pages, read
+        said = [one.scale for claim in claims for one in claim.figures if one.scale and one.scale > 1]
+        self._scales = {*said, *units(" ".join([question, *(claim.text for claim in claims)]))}
+        self._names = subject(" ".join(re.sub(r"[\W_]", " ", place.path.stem) for place in pages))
+        self._claims = claims
+        self._operands: dict[tuple[Claim, Figure], Operand] = {}
+        self._workings: dict[Operand, str] = {}
+        self._match = cache(self._match_on)
+
+    def gather(self, claim: Claim, figure: Figure, cited: Sequence[Place]) -> None:
+        """Notes a figure that is found, since one earlier in the answer may be computed from it."""
+        if not figure.is_time and (entry := self._found(claim, figure, cited)):
+            operand = _operand(entry)
+            stated = min(
+                (figure.value * 1000.0**power for power in range(-1, 5)),
+                key=lambda size: abs(size - abs(operand.exact)),
+            )
+            stated = stated if abs(stated - abs(operand.exact)) < 0.2 * stated else abs(operand.exact)
+            self._operands[claim, figure] = replace(operand, stated=stated if operand.exact > 0 else -stated)
+
+    def figure(self, claim: Claim, figure: Figure, cited: Sequence[Place]) -> Fact | None:
+        """None for what only frames a claim, such as a year that the question gave."""
+        span = (claim.start + figure.span[0], claim.start + figure.span[1])
+        fact = Fact(span, Check.FOUND, bool(cited))
+        if figure.is_time:
+            return self._date(claim, figure, cited, fact)
+        elsewhere = self._found(claim, figure, cited)
+        if elsewhere and elsewhere.sheet.place in cited:
+            return replace(fact, printed=(elsewhere.printed,))
+        if not figure.spelt and (result := self._computed(claim, figure, cited, bool(elsewhere))):
+            stated = claim.text[slice(*figure.span)]
+            self._operands[claim, figure] = replace(result, shown=stated)
+            self._workings[self._operands[claim, figure]] = result.shown
+            return replace(fact, printed=result.printed, computed=result.shown)
+        if elsewhere:
+            return replace(fact, printed=(elsewhere.printed,))
+        repeated = [known for (_, one), known in self._operands.items() if _repeats(figure, one)]
+        if repeated and not any(self._match(claim, figure, place).rival for place in cited or self._pages):
+            return replace(fact, printed=repeated[0].printed, computed=self._workings.get(repeated[0], ""))
+        asked = any(one.readings == figure.readings for one in figures(self._question))
+        framing = (
+            len(claim.figures) > 1
+            and claim.text[slice(*figure.span)].isdigit()
+            and bool(_DURATION.match(claim.text, figure.span[1]))
+        )
+        if figure.spelt or framing:
+            return None
+        if asked and sum(not one.is_time for one in claim.figures) > 1:
+            return None
+        return self._missing(claim, figure, cited or self._pages, fact)
+
+    def quotation(self, claim: Claim, span: Span, cited: Sequence[Place]) -> Fact | None:
+        words = claim.text[slice(*span)].replace("\0", "")
+        fact = Fact((claim.start + span[0], claim.start + span[1]), Check.FOUND, bool(cited))
+        for place in self._order(cited):
+            if printed := self._read(place).quoted(words):
+                return replace(fact, printed=(printed,))
+        names = " ".join([self._question, *(place.path.name for place in self._pages)])
+        if words.casefold().strip(" .,") in names.casefold() or not any(tokens(words)):
+            return None
+        return self._absent(cited or self._pages, fact)
+
+    def _order(self, cited: Sequence[Place]) -> list[Place]:
+        return list(dict.fromkeys([*cited, *self._pages]))
+
+    def _wanted(self, claim: Claim, figure: Figure) -> Wanted:
+        if claim.is_operand(figure):
+            return Wanted(figure, frozenset(), frozenset(), frozenset(), 0, self._scales, (), self._names)
+        sentence = claim.subject - self._names
+        context, previous = claim.introduction(figure), claim.previous
+        if claim.refers_back or not sentence:
+            while previous and not previous.subject - self._names:
+                previous = previous.previous
+            context |= previous.subject if previous else frozenset()
+            context |= frozenset() if previous and sentence else subject(self._question)
+        others = tuple(one for one in claim.figures if one != figure and not one.is_time)
+        own = claim.subject if sentence else frozenset()
+        return Wanted(
+            figure, claim.clause(figure), own, context, claim.year(figure), self._scales, others, self._names
+        )
+
+    def _match_on(self, claim: Claim, figure: Figure, place: Place) -> Match:
+        return match(self._wanted(claim, figure), self._read(place))
+
+    def _found(self, claim: Claim, figure: Figure, cited: Sequence[Place]) -> Entry | None:
+        """Where one page gives the figure to another year, only a page that names this year can say otherwise."""
+        year, disputed = claim.year(figure), False
+        for place in self._order(cited):
+            found = self._match(claim, figure, place)
+            holds = found.holds and (found.firm or place in cited or not cited)
+            if found.entry and holds and (year in found.entry.years or not disputed):
+                return found.entry
+            disputed |= bool(year and found.entry and found.rival and year in found.rival.years)
+        return None
+
+    def _computed(self, claim: Claim, figure: Figure, cited: Sequence[Place], strict: bool) -> Operand | None:
+        groups = self._groups(claim, figure, cited or self._pages)
+        announced = _CHANGE.search(claim.text) or _COMBINED.search(claim.text) or "=" in claim.text
+        contradicted = any(self._match(claim, figure, place).rival for place in cited)
+        if (strict and figure.digits > 2) or (contradicted and figure.digits < 4 and not announced):
+            return None
+        return next(filter(None, (calculation(figure, group) for group in groups)), None)
+
+    def _groups(self, claim: Claim, figure: Figure, places: Sequence[Place]) -> Iterator[Sequence[Operand]]:
+        """The figures that this one may follow from: those beside it first, then those of rows that it names."""
+        at = self._claims.index(claim)
+        stated = sorted(
+            ((abs(self._claims.index(other) - at), one, operand) for (other, one), operand in self._operands.items()
+             if (other, one) != (claim, figure)),
+            key=lambda found: (found[0], abs(found[1].span[0] - figure.span[0])),
+        )  # fmt: skip
+        beside = list({operand.exact: operand for distance, _, operand in stated if not distance}.values())
+        recent = list({operand.exact: operand for _, _, operand in stated}.values())[:_RECENT]
+        yield from choices(beside[:_RECENT], 4 if figure.digits > 2 else 2)
+        yield from choices(recent[: _RECENT if figure.digits > 2 else 3], _RECENT if figure.digits > 3 else 2)
+        about = self._wanted(claim, figure).subject
+        if "margin" in claim.text.casefold():
+            about |= subject("profit revenue")
+        introduced = claim.text + (claim.lead.text if claim.lead else "")
+        years = {one.year for one in claim.figures if one.year}
+        for place in places:
+            rows = _named_rows(about, self._read(place), recent[:2])
+            for cells in rows[: max(len(beside), 1)][:2]:
+                if _CHANGE.search(introduced.casefold().replace(cells[0].name.casefold(), "")):
+                    pairs = combinations(cells, 2) if len(years) > 1 else pairwise(cells)
+                    yield from (list(map(_operand, pair)) for pair in pairs if _spans(pair, years))
+            if _COMBINED.search(introduced) and figure.digits > 1:
+                for one, other in combinations(rows, 2):
+                    stacked = zip(one, other, strict=False)
+                    yield from (list(map(_operand, pair)) for pair in stacked if _spans(pair, years))
+
+    def _date(self, claim: Claim, figure: Figure, cited: Sequence[Place], fact: Fact) -> Fact | None:
+        """Beside an amount, a date says which column is meant. It is a fact of its own only if it is nowhere."""
+        framing = any(not (one.is_time or one.spelt) for one in claim.figures)
+        framing = framing or any(other.lead is claim for other in self._claims)
+        about = claim.subject
+        for place in self._order(cited):
+            if entries := self._read(place).dated(figure):
+                if framing or (figure.kind is Kind.YEAR and not cited):
+                    return None
+                best = max(entries, key=lambda entry: weight(entry.described & about))
+                rival = _other_date(figure, about, best)
+                if not rival:
+                    return replace(fact, printed=(best.printed,))
+                reason = f"The page gives {rival.printed.text} for that."
+                return replace(fact, check=Check.NOT_FOUND, printed=(rival.printed,), reason=reason)
+        names = " ".join(
+            re.sub(r"[\W_]|(?<=\d)(?=\D)|(?<=\D)(?=\d)", " ", place.path.stem) for place in self._pages
+        )
+        given = {date for one in figures(f"{self._question}\t{names}", False) for date in one.dates}
+        if given & {*figure.dates} and (framing or not cited or len(claim.figures) > 1):
+            return None
+        if figure.kind is Kind.YEAR and framing and figure.year not in map(claim.year, claim.figures):
+            known = {year for year, _, _ in given}.union(*(self._read(place).years for place in cited))
+            if figure.year + 1 in known:  # "The year before", by its name.
+                return None
+        return self._absent(cited or self._pages, fact)
+
+    def _absent(self, places: Sequence[Place], fact: Fact) -> Fact:
+        if any(self._read(place).unread for place in places):
+            return replace(
+                fact, check=Check.UNCHECKED, reason="It may be in a picture whose text is not known."
+            )
+        reason = (
+            "It is not on the cited page." if fact.cited else "It is on none of the pages that were sent."
+        )
+        return replace(fact, check=Check.NOT_FOUND, reason=reason)
+
+    def _missing(self, claim: Claim, figure: Figure, places: Sequence[Place], fact: Fact) -> Fact:
+        for place in places:
+            found, sheet = self._match(claim, figure, place), self._read(place)
+            if found.rival and (found.entry or found.rival.figure.kind is figure.kind):
+                rival = found.rival
+                reason = f"The page has {rival.printed.text} for {_described(rival)}."
+                if found.entry is rival:
+                    reason = (
+                        f"The page has this figure for {_described(rival)}, and not for {claim.year(figure)}."
+                    )
+                elif found.entry:
+                    reason += f" This figure is that of {_described(found.entry)}."
+                return replace(fact, check=Check.NOT_FOUND, printed=(rival.printed,), reason=reason)
+            if found.entry and figure.digits > 2:
+                printed: tuple[Printed, ...] = (found.entry.printed,)
+                if len(claim.subject) > 3 and not _in_same_language(claim.text, sheet):
+                    reason = "The figure is on the page, but in words that cannot be compared."
+                    return replace(fact, check=Check.UNCHECKED, printed=printed, reason=reason)
+                reason = f"The page has this figure only for {_described(found.entry)}."
+                return replace(fact, check=Check.NOT_FOUND, printed=printed, reason=reason)
+        return self._absent(places, fact)
+
+
+def _repeats(figure: Figure, other: Figure) -> bool:
+    """As a conclusion does, in words of its own."""
+    alike = (figure.readings, figure.kind, figure.scale) == (other.readings, other.kind, other.scale)
+    return alike and figure.digits > 2
+
+
+def _operand(entry: Entry) -> Operand:
+    figure, units = entry.figure, entry.sheet.units
+    percent = figure.kind is Kind.PERCENT
+    value = figure.value * (figure.scale or (units[0] if units and not percent else 1))
+    value = -value if figure.negative else value
+    known = bool(figure.scale) or len(units) == 1
+    year = max(entry.years, default=0)
+    return Operand(value, value, percent, entry.printed.text, (entry.printed,), known, year)
+
+
+def _named_rows(claim: Subject, sheet: Sheet, stated: Sequence[Operand]) -> list[list[Entry]]:
+    """The few rows that a claim names best, or from which the answer has just taken a figure."""
+    rows: dict[object, list[Entry]] = {}
+    used = {printed for operand in stated for printed in operand.printed}
+    texts = {printed.text.strip("$ ") for printed in used}
+    for cell in sheet.cells:
+        rows.setdefault(tuple(cell.row), []).append(cell)
+
+    def fit(cells: list[Entry]) -> float:
+        if any(cell.printed in used for cell in cells if cell.run.text.strip("$ ") in texts):
+            return 100
+        label = cells[0].label
+        return weight(cells[0].described & claim) + share(label, claim) if share(label, claim) >= NAMED else 0
+
+    return sorted(filter(fit, rows.values()), key=fit, reverse=True)[:3]
+
+
+def _spans(cells: Sequence[Entry], years: set[int]) -> bool:
+    """Whether the cells are of the years that a claim speaks of."""
+    theirs = set[int]().union(*(cell.years for cell in cells))
+    return not (years and theirs) or years <= theirs
+
+
+def _other_date(figure: Figure, about: Subject, best: Entry) -> Entry | None:
+    """A date in a sentence that is about the claim, while the claimed one stands in a sentence that is not."""
+    if weight(best.surroundings & about) >= 1 and weight(best.described & about) >= 1:
+        return None
+    others = [one for one in best.sheet.entries if one.figure.kind is figure.kind and not one.row]
+    rival = max(others, key=lambda entry: weight(entry.described & about), default=None)
+    wordy = bool(best.label) and figure.kind is Kind.DATE
+    return (
+        rival if rival and wordy and weight(rival.described & about) >= max(2, 0.7 * weight(about)) else None
+    )
+
+
+def _described(entry: Entry) -> str:
+    name = " ".join(entry.name.split())
+    column = " ".join(run.text for run in reversed(entry.column[:2]))
+    return f"“{name[:80]}{'…' if len(name) > 80 else ''}”" + (f", under “{column}”" if column else "")
+
+
+def _in_same_language(text: str, sheet: Sheet) -> bool:
+    words = {token.word for token in tokens(text) if token.word.isalpha() and len(token.word) > 2}
+    common = {"the", "was", "were", "and", "for", "had", "has", "are"}
+    theirs = {token.word for token in tokens(sheet.layout.text)}
+    return bool(words & common) or len(words & theirs) > 1

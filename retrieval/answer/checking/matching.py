@@ -1,0 +1,178 @@
+"""Whether a page has a figure, in a row or sentence about the same thing and the same year."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from retrieval.answer.checking.figures import Figure, Kind, same
+from retrieval.answer.checking.sheet import Entry, Sheet
+from retrieval.answer.checking.subjects import Subject, share, weight
+
+NAMED = 0.66
+"""A claim that repeats this much of a row's label names that row."""
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """A figure of the answer, with what the answer says of it."""
+
+    figure: Figure
+    clause: Subject
+    sentence: Subject
+    context: Subject
+    """What introduces the sentence, or what it refers back to."""
+    year: int
+    scales: Collection[float]
+    others: tuple[Figure, ...]
+    """The sentence's other figures."""
+    names: Subject
+    """The words of the files' names. A claim repeats them, whatever row it is about."""
+
+    @property
+    def subject(self) -> Subject:
+        return self.sentence | self.context
+
+
+@dataclass(frozen=True)
+class Match:
+    entry: Entry | None = None
+    """Where the page has the figure."""
+    rival: Entry | None = None
+    """What the page has for the claim's row and year, if that is another figure."""
+    related: bool = False
+    firm: bool = False
+    """Close enough to count on a page that the claim does not cite."""
+
+    @property
+    def holds(self) -> bool:
+        return self.related and not self.rival
+
+
+def match(wanted: Wanted, sheet: Sheet) -> Match:
+    equal = [
+        entry for entry in sheet.entries if same(wanted.figure, entry.figure, sheet.scales, wanted.scales)
+    ]
+    if wanted.figure.kind is Kind.PERCENT:
+        equal = [entry for entry in equal if entry.may_be_percent]
+    equal.sort(key=lambda entry: _closeness(wanted, entry), reverse=True)
+    matches = [
+        Match(entry, _rival(wanted, entry, equal), _related(wanted, entry), _firm(wanted, entry))
+        for entry in equal[:8]
+    ]
+    if not matches:
+        return Match(rival=named_cell(wanted, sheet))
+    if (rival := matches[0].rival) and rival.name == equal[0].name:
+        # The row that fits best has it under another year, so a vaguer place is no evidence.
+        matches[1:] = [one for one in matches[1:] if one.entry and wanted.year in one.entry.years]
+    return next((one for one in matches if one.holds), matches[0])
+
+
+def named_cell(wanted: Wanted, sheet: Sheet) -> Entry | None:
+    """The figure that the claim's words and year lead to, whatever it is."""
+    claim = wanted.subject
+    named = [
+        entry
+        for entry in sheet.entries
+        if not (entry.figure.is_time or entry.figure.spelt) and entry.figure.kind is wanted.figure.kind
+        if (
+            _names(wanted.clause | wanted.context, entry)
+            if entry.row
+            else weight(entry.label & claim) >= max(0.7 * weight(claim), 2)
+        )
+        if not any(same(other, entry.figure, sheet.scales, wanted.scales) for other in wanted.others)
+    ]
+    return max(named, key=lambda cell: _closeness(wanted, cell), default=None)
+
+
+def _names(claim: Subject, cell: Entry) -> bool:
+    return share(cell.label, claim) >= NAMED and weight(cell.label & claim) >= 1
+
+
+def _closeness(wanted: Wanted, entry: Entry) -> float:
+    fit = weight(entry.described & wanted.subject) + weight(entry.label & wanted.clause) / 2
+    year = (wanted.year in entry.years) - 0.5 if wanted.year and entry.years else 0
+    exact = entry.figure.readings[:1] == wanted.figure.readings[:1]
+    return (
+        fit
+        + 1.5 * share(entry.label, wanted.subject)
+        + 2 * year
+        + exact
+        + (entry.figure.kind is wanted.figure.kind) / 2
+    )
+
+
+def _related(wanted: Wanted, entry: Entry) -> bool:
+    """The fewer digits a figure has, the likelier it is on the page by chance, and the more must agree."""
+    claim, figure = wanted.subject, wanted.figure
+    as_printed = figure.value == entry.figure.value
+    if not claim:
+        return as_printed or figure.digits > 2
+    known = (claim - wanted.names) & entry.sheet.subject
+    if share(entry.label, claim) >= NAMED or (known and known <= entry.described and weight(known) >= 1):
+        return True
+    close, around = weight(entry.described & claim), weight(entry.surroundings & claim)
+    if figure.digits + as_printed > 3:
+        unlabelled = not (entry.row and entry.label)
+        return close > 0.5 or around >= 1 or (unlabelled and weight(known) >= 2)
+    if figure.digits + as_printed > 2:
+        return close >= min(2, max(weight(known) / 2, 1)) or around >= max(0.7 * weight(known), 1)
+    return close >= max(0.6 * weight(known), 1) or (as_printed and around >= max(0.8 * weight(known), 1))
+
+
+def _firm(wanted: Wanted, entry: Entry) -> bool:
+    retold = weight(entry.described & wanted.subject) >= 0.6 * weight(wanted.subject)
+    return (
+        wanted.figure.digits > 3
+        or _names(wanted.subject, entry)
+        or (retold and (not entry.row or wanted.figure.digits > 2))
+    )
+
+
+def _rival(wanted: Wanted, entry: Entry, equal: Collection[Entry]) -> Entry | None:
+    sheet = entry.sheet
+    claim = wanted.clause if any(_names(wanted.clause, cell) for cell in sheet.cells) else wanted.subject
+    mine = weight(entry.described & (claim | wanted.context))
+    taken = [one.row for one in equal]
+    if claim is not wanted.clause or wanted.clause == wanted.sentence:
+        taken += [
+            cell.row
+            for cell in sheet.cells
+            if any(same(other, cell.figure, sheet.scales, wanted.scales) for other in wanted.others)
+        ]
+    rivals = []
+    for cell in sheet.cells:
+        if (
+            cell.row == entry.row
+            or not _names(claim, cell)
+            or (cell.row in taken and cell.label != entry.label)
+        ):
+            continue
+        lead = weight(cell.described & (claim | wanted.context)) - mine
+        if share(entry.label, wanted.subject if cell.label < entry.label else claim) > 0.99:
+            beaten = lead > 0.3 and entry.label < cell.label and share(cell.label, claim) > 0.99
+        elif entry.row:
+            whole = cell.label <= claim and cell.label < entry.label and share(entry.label, claim) < NAMED
+            beaten = lead > 0.5 or (lead > -0.1 and whole)
+        else:
+            beaten = lead > 0.5 and not weight(entry.surroundings & cell.label) >= weight(cell.label & claim)
+        if beaten:
+            rivals.append(cell)
+    if not rivals and wanted.figure.digits < 3:
+        # A short figure recurs on a page, so the sentence that the claim retells must be the one that has it.
+        ahead = 2 if entry.run.wordy > 3 else 3
+        least = max(weight(entry.described & wanted.clause) + ahead, 0.8 * weight(wanted.clause))
+        rivals = [
+            other
+            for other in sheet.entries
+            if other.figure.kind is wanted.figure.kind and not (other.row or other.figure.spelt)
+            if weight(other.label & wanted.clause) >= least and other.name not in [one.name for one in equal]
+        ]
+    if not rivals and wanted.year and entry.years and wanted.year not in entry.years:
+        rivals = [
+            other
+            for other in sheet.entries
+            if other.name == entry.name and not other.figure.is_time and wanted.year in other.years
+            if other.figure.kind is entry.figure.kind
+        ]
+        if not rivals and wanted.year not in sheet.years:
+            return entry
+    return max(rivals, key=lambda cell: _closeness(wanted, cell), default=None)

@@ -1,0 +1,84 @@
+"""What a sentence or a row is about, as a set of stems that survives the usual rewordings."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from retrieval.answer.checking.figures import SCALES
+from retrieval.text.terms import STOP_WORDS, stem, tokens
+
+Subject = frozenset[str]
+
+_ALIKE = {
+    "revenue": r"(?:net )?(?<!for )sales|turnover|top[- ]line",
+    "income": r"earnings|profits?|earned",
+    "net income": r"bottom[- ]line",
+    "gross income": r"gross margin",
+    "income per share": r"eps",
+    "expense": r"costs?|spen[dt](?:ing)?|expenditures?|charges?|outlays?",
+    "expense of revenue": r"cogs|costs? of (?:goods|products|merchandise) sold",
+    "capital expense purchases property equipment": r"capex|capital (?:expenditures?|spending)",
+    "property plant equipment": r"pp&e|ppe|ppne|fixed assets",
+    "selling general administrative": r"sg&a",
+    "general administrative": r"g&a",
+    "research development": r"r&d",
+    "depreciation amortization": r"d&a",
+    "operating expense": r"opex",
+    "shareholders": r"stockholders?|shareowners?",
+    "share": r"stock",
+    "employees": r"employ(?:s|ed)?|staff|workforce|headcount|workers|personnel|associates",
+    "debt": r"borrowings?",
+    "repurchase": r"buy-?backs?|bought back",
+    "payment": r"paid|pays?",
+    "tax": r"taxation",
+    "noncurrent": r"non-current|long-term|long term",
+    "before income tax": r"pre-?tax",
+    "acquisitions": r"acquired",
+    "currency": r"currency-neutral|constant[- ]currency|fx|foreign exchange",
+    "us": r"u\.s\.|united states",
+    "cash provided": r"cash (?:in|out)?flows?(?: from)?|cash (?:generated|from)",
+}
+_REWORDED = re.compile("|".join(rf"(\b(?:{pattern})(?!\w))" for pattern in _ALIKE.values()))
+_SOURCE = re.compile(
+    r"(?:consolidated )?(?:statements? of [a-z]+(?: flows?| position| income)?|(?:income|cash flow) statements?"
+    r"|balance sheets?)|(?:annual|quarterly) report|(?:earnings|press) release|year[- ](?:over|on)[- ]year"
+    r"|(?:for|in) total"
+)
+_FILLER = frozenset(
+    map(
+        stem,
+        """according amount amounted answer approximately around roughly nearly almost based came come company
+        firm inc corp ltd business compared versus vs document dollar usd eur end ended figure filing fiscal fy year
+        given indicate list listed note page period posted provided recorded report reported respectively said
+        say show shown state stated stood stand table totaled totalled value reach reached took take went go
+        made make held hold got saw brought incurred generated booked disclosed line item row source earlier
+        prior previous last per percent percentage point rose rise grew grow growth fell fall increase decrease
+        decline drop dropped change down higher lower less more most same number level therefore thus overall
+        however only million billion thousand equal result calculated approx text frac times used use ended
+        whereas against just well one data information""".split(),  # noqa: SIM905
+    )
+) - {"total"}
+_SLIGHT = frozenset(("total", "net", "other", "common", "consolid", "activ", "loss", "attribut"))
+
+
+@lru_cache(maxsize=4096)
+def subject(text: str) -> Subject:
+    plain = _SOURCE.sub(" ", re.sub(r"\btotal(?:l?ed|l?ing|s)\b|\b(?:a|in) total\b", " ", text.casefold()))
+    meanings = list(_ALIKE)
+    plain = _REWORDED.sub(lambda found: meanings[(found.lastindex or 1) - 1], plain)
+    return frozenset(
+        token.stem
+        for token in tokens(plain)
+        if not token.word[0].isdigit() and (len(token.word) > 1 or not token.word.isascii())
+        if token.word not in STOP_WORDS and token.word not in SCALES and token.stem not in _FILLER
+    )
+
+
+def weight(stems: Iterable[str]) -> float:
+    """Words such as "total" and "net" tell rows apart, but say little by themselves."""
+    return sum(0.4 if one in _SLIGHT else 1 for one in stems)
+
+
+def share(label: Subject, claim: Subject) -> float:
+    """How much of a row's label the claim repeats."""
+    return weight(label & claim) / weight(label) if label else 0

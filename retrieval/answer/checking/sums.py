@@ -1,0 +1,76 @@
+"""Figures that an answer works out from others."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+from retrieval.answer.checking.figures import ANY_SCALE, Figure, Kind
+from retrieval.records import Printed
+
+
+@dataclass(frozen=True)
+class Operand:
+    exact: float
+    stated: float
+    """As the answer rounded it. A model calculates with either."""
+    percent: bool
+    shown: str
+    printed: tuple[Printed, ...]
+    scale_known: bool = False
+    year: int = 0
+
+
+def calculation(figure: Figure, operands: Sequence[Operand]) -> Operand | None:
+    """How the figure follows from all of `operands`, as an operand for further steps."""
+    known = all(one.scale_known for one in operands)
+    for values in ([one.exact for one in operands], [one.stated for one in operands]):
+        for result, formula, is_ratio in _results(figure, operands, values):
+            scales = [1.0]
+            if not (is_ratio or figure.kind is Kind.PERCENT or (known and figure.scale)):
+                scales += [
+                    scale**power for scale in ANY_SCALE for power in (1, -1) if power < 0 or figure.scale
+                ]
+            if result and any(figure.rounds(result * scale) for scale in scales):
+                printed = tuple(dict.fromkeys(source for one in operands for source in one.printed))
+                shown = formula.format(*(one.shown for one in operands))
+                return Operand(abs(result), abs(result), figure.kind is Kind.PERCENT, shown, printed, known)
+    return None
+
+
+def choices(operands: Sequence[Operand], most: int) -> Iterator[tuple[Operand, ...]]:
+    for count in range(2, most + 1):
+        yield from combinations(operands, count)
+
+
+def _results(
+    figure: Figure, operands: Sequence[Operand], values: Sequence[float]
+) -> Iterator[tuple[float, str, bool]]:
+    """Each with its formula, and whether it is free of units."""
+    percent = figure.kind is Kind.PERCENT
+    sizes = [abs(value) for value in values]
+    if all(one.percent == percent for one in operands):
+        plus = " + ".join("{}" for _ in operands)
+        yield sum(values), plus, False
+        yield sum(sizes), plus, False
+        for at in sorted(range(len(values)), key=lambda at: -sizes[at]):
+            minus = " − ".join(f"{{{index}}}" for index in sorted(range(len(values)), key=lambda n: n != at))
+            if 2 * sizes[at] > sum(sizes):
+                yield 2 * sizes[at] - sum(sizes), minus, False
+            yield 2 * values[at] - sum(values), minus, False
+        if figure.digits > 3:
+            yield sum(values) / len(values), f"({plus}) ÷ {len(values)}", False
+    if len(operands) > 2 or not all(values):
+        return
+    for new, old in ((0, 1), (1, 0)):
+        first, second = f"{{{new}}}", f"{{{old}}}"
+        if operands[new].percent != operands[old].percent:
+            if operands[new].percent and not percent and figure.digits > 2:
+                yield values[new] * values[old] / 100, f"{first} × {second}", False
+            continue
+        if percent and not 0 < operands[new].year < operands[old].year:
+            yield 100 * (values[new] / values[old] - 1), f"({first} − {second}) ÷ {second}", True
+        over_time = 0 < operands[new].year != operands[old].year > 0
+        if (percent and not over_time) or not (percent or figure.scale):
+            yield (100 if percent else 1) * values[new] / values[old], f"{first} ÷ {second}", True
+        if not (percent or figure.scale or figure.money) and figure.value < 1:
+            yield values[new] / values[old] - 1, f"({first} − {second}) ÷ {second}", True

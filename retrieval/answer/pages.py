@@ -1,0 +1,35 @@
+"""What answering needs of the library, and a page as the model and the checker get it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Protocol
+
+from retrieval.answer.checking.sheet import Sheet
+from retrieval.errors import Refused, Unreadable
+from retrieval.records import Pixels, Place, Results, Word
+from retrieval.settings import Settings
+
+Within = str | Path | Sequence[Place]
+"""Filters as a query spells them, one document, or some pages."""
+
+
+class Pages(Protocol):
+    def settings(self) -> Settings: ...
+    def search(
+        self, query: str, *, limit: int, exhaustive: bool = False, sendable_only: bool = False
+    ) -> Results: ...
+    def image(self, place: Place, longest: int, *, sendable_only: bool = False) -> Pixels: ...
+    def text(self, place: Place, *, sendable_only: bool = False) -> str: ...
+    def words(self, place: Place) -> tuple[Word, ...]: ...
+    def has_unread_pictures(self, place: Place) -> bool: ...
+    def may_send(self, place: Place) -> bool: ...
+
+
+def sheet_of(source: Pages, place: Place) -> Sheet:
+    """A page that cannot be drawn is checked by its text, and one that has left the library not at all."""
+    text, unread = "", True
+    try:
+        text, unread = source.text(place), source.has_unread_pictures(place)
+        return Sheet(place, text, source.words(place), unread)
+    except (Unreadable, Refused):
+        return Sheet(place, text, (), unread)

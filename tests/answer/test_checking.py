@@ -1,0 +1,170 @@
+"""Claims against real PDF pages, whose words and boxes come from the reader."""
+
+from pathlib import Path
+
+import pymupdf
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from retrieval.answer.checking.sheet import Sheet
+from retrieval.answer.citations import check
+from retrieval.read.reader import Reader
+from retrieval.records import Answer, Place
+from retrieval.text import answers
+from tests.support.statements import write_statement
+
+
+@pytest.fixture(scope="module")
+def sheets(tmp_path_factory):
+    path, reader = write_statement(tmp_path_factory.mktemp("checking") / "Larkfield.pdf"), Reader()
+    made = {
+        Place(path, page.number): Sheet(Place(path, page.number), page.text, reader.words(path, page.number))
+        for page in reader.pages(path, 1, 2)
+    }
+    reader.close()
+    return made
+
+
+def checked(sheets, text, question="What does it say?"):
+    citations, uncited = check(question, text, list(sheets), sheets.__getitem__)
+    return Answer(question, text, tuple(sheets), citations, (), uncited)
+
+
+@pytest.mark.parametrize(
+    ("text", "printed"),
+    [
+        ("Net sales were $8,290 million in 2023 [1].", "8,290"),
+        ("Revenue came to **$8.29** billion. [1]", "8,290"),
+        ("The top line was about $8.3B in FY23 [1].", "8,290"),
+        ("According to [1], sales were 8 290 million dollars.", "8,290"),
+        ("Sales were $8,290,000,000 [1].", "8,290"),
+        ("Sales: 8,29 Mrd. [1]", "8,290"),
+        ("Revenue was over $8 billion [1].", "8,290"),
+        ("Interest costs were -$78 million [1].", "(78)"),
+        ("It spent $640 million on R&D [1].", "640"),
+        ("Diluted EPS was $3.56 [1].", "3.56"),
+        ("Net sales, by year [1]:\n\n1. 2022: $7,100 million", "7,100"),
+        ("| $ billion | 2023 | 2022 |\n|---|---|---|\n| Cost of sales | 4.9 | 4.3 |\n\nSource: [1]", "4,910"),
+        ("Sales and cost of sales were $7,100 million and $4,305 million, respectively [1].", "7,100"),
+        ("The firm has a staff of 3,120 (page 2, Note 4) [2].", "3,120"),
+        ("The lease ends on 2031-03-14 [2].", "March 14, 2031"),
+        ("The board called it “a year of … repair” [2].", "patient repair"),
+    ],
+)
+def test_a_true_claim_is_found_with_its_figure_as_printed(sheets, text, printed):
+    answer = checked(sheets, text)
+    (citation,) = answer.citations
+    assert (citation.check, citation.named, answer.uncited) == ("found", None, ())
+    assert printed in citation.passage
+    assert printed in citation.facts[0].printed[0].text
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("Net sales were $9,999 million in 2023 [1].", "has 8,290 for “Net sales”"),
+        ("Net sales were $8,290 billion [1].", "has 8,290"),
+        ("Net sales were $8.4 billion [1].", "has 8,290"),
+        ("Net sales were $7,100 million in 2023 [1].", "has 8,290"),
+        ("Net sales were $7,100 million in 2019 [1].", "not for 2019"),
+        ("Cost of sales was $8,290 million [1].", "has 4,910"),
+        ("Net income was $8,290 million and net sales were $1,215 million [1].", "has 1,215"),
+        ("The firm has 8,290 lorries [1].", "only for “Net sales”"),
+        ("Sales rose 25% to $8,290 million from $7,100 million [1].", "not on the cited page"),
+        ("The lease ends on 15 March 2031 [2].", "not on the cited page"),
+        ("Founded in 1954, it has 3,120 employees [2].", "not on the cited page"),
+        ('The board called it "a year of triumph" [2].', "not on the cited page"),
+    ],
+)
+def test_an_altered_claim_is_not_found_and_says_why(sheets, text, reason):
+    (citation,) = checked(sheets, text).citations
+    assert citation.check == "not found"
+    assert reason in next(fact.reason for fact in citation.facts if fact.check == "not found")
+
+
+@pytest.mark.parametrize(
+    ("text", "calculation"),
+    [
+        ("Sales rose by $1.19 billion, from $7,100 million to $8,290 million [1].", "8,290 − 7,100"),
+        ("Net sales grew 16.8% in 2023 [1].", "(8,290 − 7,100) ÷ 7,100"),
+        ("The net margin is 1,215 / 8,290 × 100 = 14.7% [1].", "1,215 ÷ 8,290"),
+        (
+            "Both come to $5,550 million [1]:\n- R&D: $640 million\n- Cost of sales: $4,910 million",
+            "640 + 4,910",
+        ),
+    ],
+)
+def test_a_figure_may_be_computed_from_found_ones(sheets, text, calculation):
+    (citation,) = checked(sheets, text).citations
+    assert citation.check == "found"
+    assert [fact.computed for fact in citation.facts if fact.computed] == [calculation]
+
+
+def test_the_mark_is_on_the_figure_with_its_row_and_column(sheets):
+    (printed,) = checked(sheets, "Cost of sales was $4.3 billion in 2022 [1].").citations[0].facts[0].printed
+    with pymupdf.open(printed.place.path) as document:
+        page = document[0]
+        scale = pymupdf.Matrix(page.rect.width, page.rect.height)
+        under = [
+            page.get_textbox(pymupdf.Rect(box) * scale).strip() for box in printed.boxes + printed.headings
+        ]
+    assert under == ["4,305", "Cost of sales", "2022"]
+
+
+def test_a_figure_on_another_page_points_there_and_one_without_a_citation_shows(sheets):
+    answer = checked(sheets, "Net sales were $8,290 million [2]. It has 3,120 employees. It owns 77 ships.")
+    (citation,) = answer.citations
+    assert (citation.check, citation.place.page, citation.named.page) == ("found", 1, 2)
+    assert [answers.flag(fact) for fact in answer.uncited] == ["no citation", "not found, no citation"]
+
+
+def test_what_cannot_be_told_is_unchecked(sheets):
+    assert checked(sheets, "The board is content [2].").citations[0].check == "unchecked"
+    place = Place(Path("scan.pdf"), 1)
+    for sheet in (Sheet(place, ""), Sheet(place, "Figure 1: Rainfall", unread=True)):
+        assert checked({place: sheet}, "There fell 420 litres [1].").citations[0].check == "unchecked"
+
+
+def test_a_passage_from_an_endless_sentence_holds_the_figure():
+    place = Place(Path("run-on.txt"), 1)
+    sheet = Sheet(place, "and so on " * 200 + "the toll was 4,321 florins " + "and so forth " * 200)
+    (citation,) = checked({place: sheet}, "The toll was 4,321 florins [1].").citations
+    assert "toll was 4,321" in citation.passage
+    assert len(citation.passage) <= 400
+
+
+def test_an_export_carries_the_flags_and_fetches_nothing(sheets):
+    from markdown_it import MarkdownIt
+
+    text = "Net sales were **$9,999 million** [1]. ![x](http://a.invalid/x.png) \\<img src=y> <b>[z]: q"
+    html = MarkdownIt().render(answers.as_markdown([checked(sheets, text)]))
+    assert "<strong>$9,999 million (not found)</strong>" in html
+    assert "Larkfield.pdf#page=1" in html
+    assert "<img" not in html
+
+
+_PIECES = [
+    *'[]【】12,-.:| `\n*"“”$%()',
+    "\n\n",
+    "Net sales ",
+    "8,290",
+    "2023",
+    " million",
+    "May ",
+    "[1]",
+    "[2, 5]",
+    "0",
+]
+
+
+@settings(derandomize=True, deadline=None, max_examples=200)
+@given(st.lists(st.sampled_from(_PIECES), max_size=30).map("".join))
+def test_any_text_can_be_checked_and_can_be_a_page(sheets, text):
+    place = Place(Path("odd.txt").absolute(), 1)
+    answer = checked({**sheets, place: Sheet(place, text)}, text)
+    assert all(len(citation.passage) <= 400 for citation in answer.citations)
+    for fact in answers.facts(answer):
+        assert 0 <= fact.span[0] < fact.span[1] <= len(text)
+        assert fact.printed if fact.check == "found" else fact.reason
+    assert answers.as_markdown([answer])
