@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from markdown_it import MarkdownIt
-from markdown_it.rules_inline import StateInline
+from markdown_it.rules_inline import StateInline, html_inline
 from markdown_it.token import Token
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
@@ -43,6 +43,7 @@ _APART = {
     "h4",
 }
 _APART |= {"table", "thead", "tbody", "tr", "th", "td", "ul", "ol", "li"}
+_KNOWN = {*_STYLES, *_APART, "br", "img"}
 
 
 def _highlight(state: StateInline, silent: bool) -> bool:
@@ -60,9 +61,16 @@ def _highlight(state: StateInline, silent: bool) -> bool:
     return True
 
 
+def _known_tag(state: StateInline, silent: bool) -> bool:
+    """Other tags, and comments, are Markdown like the text around them."""
+    tag = _TAG.match(state.src, state.pos)
+    return bool(tag and tag[2].lower() in _KNOWN) and html_inline(state, silent)
+
+
 _INLINE = MarkdownIt("js-default", {"maxNesting": 20, "html": True})
 _INLINE.use(dollarmath_plugin, allow_space=False, allow_digits=False)
 _INLINE.inline.ruler.before("math_inline", "display_maths", markdown_syntax.display_maths)
+_INLINE.inline.ruler.at("html_inline", _known_tag)
 _INLINE.inline.ruler.before("html_inline", "svg", markdown_syntax.inline_svg)
 _INLINE.inline.ruler.push("highlight", _highlight)
 # A link is judged when it is followed, so its address is taken as it was typed.
@@ -104,7 +112,7 @@ def add(typed: str, runs: Runs) -> None:
 
 
 def _pairs(tokens: Sequence[Token]) -> dict[int, int]:
-    """From each closing token to its opening one. An unknown tag, or one that is never closed, stays text."""
+    """From each closing token to its opening one. A tag that is never closed stays text."""
     pairs = {}
     opened: dict[tuple[bool, str], list[int]] = {}
     for at, token in enumerate(tokens):
@@ -141,6 +149,8 @@ def _picture(address: str, description: str, runs: Runs) -> None:
     start = runs.length
     runs.add(description or ("" if address.startswith("data:") else address), "i")
     embeds.mark(runs, start, address)
+    if description and not address.startswith("data:"):
+        runs.mark(start, f"typed {address}")
 
 
 def _wikilinks(text: str, runs: Runs) -> None:
