@@ -91,9 +91,13 @@ class Chroma:
     def _collection(self, stage: str) -> Any:
         graph = self._described[stage]._asdict() | {"space": "ip"}
         del graph["name"]
-        return self._client.get_or_create_collection(
+        collection = self._client.get_or_create_collection(
             self._names[stage], configuration={"hnsw": graph}, embedding_function=None
         )
+        # This is the one setting that a graph can change once it is built.
+        if collection.configuration["hnsw"]["ef_search"] != graph["ef_search"]:
+            collection.modify(configuration={"hnsw": {"ef_search": graph["ef_search"]}})
+        return collection
 
     def _batches(self, count: int) -> list[slice]:
         size = self._client.get_max_batch_size()
