@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from retrieval.paths import on_disk
 from retrieval.read.formats import has_rows
-from retrieval.records import Document, Hit, Place, Span
+from retrieval.records import Document, Hit, Place
 from retrieval.search.ranking import Ranked
 from retrieval.search.twins import Twins
 from retrieval.store.catalog import Catalog
@@ -71,8 +71,7 @@ def _hit(group: Sequence[_Found], matcher: Matcher, closest: bool, newest: bool)
     ranked, page, _, document = chosen = max(
         equals, key=lambda one: max(file.stat.modified for file in one.files)
     )
-    matches = matcher.occurrences(page.text)
-    offset, snippet, marks, passage = excerpt(page.text, matches, ranked.weights, ranked.meant)
+    offset, snippet, marks, passage = excerpt(page.text, matcher, ranked.weights, ranked.meant)
     place = next((place for place in chosen.places() if os.path.exists(on_disk(place.path))), None)
     shown = place or chosen.places()[0]
     file = next(file for file in chosen.files if file.path == shown.path)
@@ -90,7 +89,7 @@ def _hit(group: Sequence[_Found], matcher: Matcher, closest: bool, newest: bool)
         label="" if in_sheet else page.label,
         line=None if in_sheet else page.line_at(offset),
         sheet=page.label if in_sheet else "",
-        row=(_best_row(page, matches, ranked.weights) or page.line_at(offset)) if in_sheet else None,
+        row=(_best_row(page, matcher, ranked.weights) or page.line_at(offset)) if in_sheet else None,
         page_count=document.page_count,
         other_places=tuple(other for found in group for other in found.places() if other != shown),
         offline=place is None,
@@ -102,12 +101,10 @@ def _hit(group: Sequence[_Found], matcher: Matcher, closest: bool, newest: bool)
     )
 
 
-def _best_row(
-    page: StoredPage, matches: Sequence[tuple[Span, Term]], weights: Mapping[str, float]
-) -> int | None:
+def _best_row(page: StoredPage, matcher: Matcher, weights: Mapping[str, float]) -> int | None:
     """The row that holds most of the query. The first is the header, which gives way to any other."""
     rows: dict[int | None, set[str]] = {}
-    for (start, _), term in matches:
+    for (start, _), term in matcher.occurrences(page.text):
         rows.setdefault(page.line_at(start), set()).add(term.label)
     first = page.line_at(0)
     return max(

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from retrieval.store.catalog import Catalog
 from retrieval.store.documents import StoredPage
 from retrieval.store.ids import document_of, number_of
-from retrieval.text.terms import count_digits
 
 _SHARED, _FEWEST_WORDS = 0.85, 8
 """Versions of a page have so much of their words in common, and enough words to tell by."""
 _STAMP_DIGITS = 20
+_NO_DIGITS = bytes(range(256)).translate(None, b"0123456789")
 _MOST_COMPARED = 50
 """Groups. It keeps the cost of a long list in step with its length."""
 _NUMBER = re.compile(r"[-−(]?\d+(?:[.,:/]\d+)*")
@@ -36,28 +36,49 @@ class _Version:
         return own_number.sub("", _STAMP.sub("", self.page.text), count=1)
 
     @cached_property
-    def digits(self) -> int:
-        return count_digits(self.page.text.encode(errors="replace"))
+    def digits(self) -> bytes:
+        return self.page.text.encode(errors="replace").translate(None, _NO_DIGITS)
+
+    @cached_property
+    def runs_of_digits(self) -> list[bytes]:
+        """Stamps above, below and between leave one of four as it is. A page with few digits has none to tell by."""
+        size = len(self.digits) // 4
+        return (
+            [self.digits[n * size : (n + 1) * size] for n in range(4)] if size > _STAMP_DIGITS // 2 else [b""]
+        )
 
     @cached_property
     def rough_words(self) -> set[str]:
         return set(self.page.text.lower().split())
 
+    @cached_property
+    def words(self) -> set[str]:
+        return set(re.findall(r"\w+", self.text.lower()))
+
+    @cached_property
+    def numbers(self) -> list[str]:
+        return _NUMBER.findall(self.text)
+
     def says_the_same_as(self, other: "_Version") -> bool:
         """Within a document, pages that differ at all are different pages."""
         if document_of(self.page.id) == document_of(other.page.id):
             return False
-        # Two quick tests, which tell nearly all pages apart.
-        if abs(self.digits - other.digits) > _STAMP_DIGITS:
+        # Three quick tests, which tell nearly all pages apart.
+        if abs(len(self.digits) - len(other.digits)) > _STAMP_DIGITS:
+            return False
+        if not any(map(other.digits.__contains__, self.runs_of_digits)):
             return False
         if _shared(self.rough_words, other.rough_words) < _SHARED / 2:
             return False
-        words, others = (set(re.findall(r"\w+", one.text.lower())) for one in (self, other))
         return (
-            len(words) >= _FEWEST_WORDS
-            and _shared(words, others) >= _SHARED
-            and _NUMBER.findall(self.text) == _NUMBER.findall(other.text)
+            self.numbers == other.numbers
+            and len(self.words) >= _FEWEST_WORDS
+            and _shared(self.words, other.words) >= _SHARED
         )
+
+
+_version_of = lru_cache(256)(_Version)
+"""A search groups the same pages for each ranker, and again for its hits."""
 
 
 class Twins:
@@ -74,7 +95,7 @@ class Twins:
         # Pages of pictures are identical only if they look it.
         identity = page.text if page.text.strip() and not page.pictorial else page.look or page.id
         if identity not in self._identical:
-            self._identical[identity] = self._leader(_Version(page), told_by)
+            self._identical[identity] = self._leader(_version_of(page), told_by)
         return self._identical[identity]
 
     def _leader(self, version: _Version, told_by: object) -> int:

@@ -23,7 +23,7 @@ class Words:
     def __init__(self, catalog: Catalog, sendable_only: bool = False) -> None:
         self._catalog, self._fulltext = catalog, catalog.fulltext
         self._scope = resolve(parse(""), catalog, sendable_only)
-        self.terms = cache(self._terms)
+        self.terms, self._any_page = cache(self._terms), cache(self._fulltext.any_page)
 
     def meant(self, query: Query) -> str:
         """The query with its misspelt words corrected, or "" if it has none."""
@@ -69,7 +69,7 @@ class Words:
         """In a large library, a common word is part of too many compounds to list."""
         if reading.prefix and self._fulltext.census.pages_with(term.stems[0], self._catalog.counts.pages()):
             return term.prefix
-        return self._fulltext.any_page(match_of_reading(reading))
+        return self._any_page(match_of_reading(reading))
 
     def _completed(self, last: Term, query: Query) -> Term:
         """A last word that is nowhere in the library may be one that is still being typed."""
@@ -81,7 +81,7 @@ class Words:
 
     def _is_on_a_page(self, term: Term) -> bool:
         if self._scope.whole:
-            return self._fulltext.any_page(match_of(term))
+            return self._any_page(match_of(term))
         return bool(len(self._pages(match_of(term))))
 
     def _pages(self, match: str) -> Ids:

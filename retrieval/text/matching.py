@@ -1,19 +1,20 @@
 """Finds a query's terms in a text, and the part of the text worth showing."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import islice
 from string import ascii_lowercase, ascii_uppercase
 
 from retrieval.records import Span
 from retrieval.text.keys import further_keys, language_of
-from retrieval.text.languages import ENGLISH
+from retrieval.text.languages import ENGLISH, recognise
 from retrieval.text.query import Reading, Term
 from retrieval.text.terms import SOFT_HYPHEN, Token, alike, stem, tokens
 from retrieval.text.variants import numbers
 
-_SNIPPET, _PASSAGE = 220, 420
+_SNIPPET, _PASSAGE, _TELLING = 220, 420, 5
 _LOWERED = bytes.maketrans(ascii_uppercase.encode() + b"\t\n\r\f\v", ascii_lowercase.encode() + b" " * 5)
 _JOINERS = b"-_'"
 _GAPS = re.compile("[\x00-\x20\x7f-\xa0\u2028\u2029\u202a-\u202e\u2066-\u2069]+")
@@ -30,7 +31,8 @@ class Matcher:
         self._by_key: dict[str, list[Term]] = {}
         self._by_prefix: list[tuple[str, Term]] = []
         self._languages = {ENGLISH}
-        self._starts, self._inner = {b"?"}, set[bytes]()
+        self._starts, self._inner = defaultdict[str, set[bytes]](set), set[bytes]()
+        """For each label, how its words may begin; and what may stand anywhere in a word."""
         self._reach = 0
         for term in terms:
             self._seek_words(term, term)
@@ -39,12 +41,25 @@ class Matcher:
             for reading in () if exact else term.others:
                 self._seek_reading(reading, term)
         self._has_numbers = any(key[0].isdigit() for key in self._by_key)
+        self._recognised = cache(recognise)
         self._beginning_in, self._keyed_in = cache(self._terms_beginning_in), cache(self._terms_keyed_in)
 
-    def occurrences(self, text: str) -> list[tuple[Span, Term]]:
+    def occurrences(self, text: str, within: Span | None = None) -> list[tuple[Span, Term]]:
         """In the text's order."""
+        return self._occurrences(text, within or (0, len(text)), self._starts)
+
+    def telling(self, text: str, weights: Mapping[str, float]) -> list[tuple[Span, Term]]:
+        """At least those of the weightiest terms. A long query's other words are all over a page."""
+        labels = sorted(weights, key=weights.__getitem__)[-_TELLING:] or self._starts
+        return self._occurrences(text, (0, len(text)), labels)
+
+    def _occurrences(self, text: str, within: Span, labels: Iterable[str]) -> list[tuple[Span, Term]]:
         matches: list[tuple[Span, Term]] = []
-        for start, end in self._suspects(text):
+        offset, part = within[0], text[slice(*within)]
+        # Only a page in another language has that language's keys, and seeking them is slow.
+        inner = set() if self._inner and self._recognised(text) == ENGLISH else self._inner
+        for start, end in _suspects(part, self._starts_of(labels), inner, joined=not self._exact):
+            start, end = offset + start, offset + end
             onward: list[Token] = []
             for at, (first, last), sought, term in self._beginning_in(run := text[start:end]):
                 if len(sought.words) == 1:
@@ -55,8 +70,8 @@ class Matcher:
                     matches.append(((start + first, last), term))
             matches += [((start + first, start + last), term) for first, last, term in self._keyed_in(run)]
         if self._has_numbers:
-            for word, start, end in numbers(text):
-                matches += [((start, end), term) for term in self._by_key.get(word, ())]
+            for word, start, end in numbers(part):
+                matches += [((offset + start, offset + end), term) for term in self._by_key.get(word, ())]
         return sorted(matches, key=lambda match: match[0])
 
     def _seek_reading(self, reading: Reading, term: Term) -> None:
@@ -68,7 +83,7 @@ class Matcher:
 
     def _seek_words(self, sought: Term, term: Term) -> None:
         self._by_letter.setdefault(alike(sought.words[0][:1]), []).append((sought, term))
-        self._starts |= _starts(sought.stems[0])
+        self._starts[term.label] |= _starts(sought.stems[0])
         self._reach = max(self._reach, 4 * len(sought.words))
 
     def _seek_key(self, key: str, prefix: bool, term: Term) -> None:
@@ -77,7 +92,7 @@ class Matcher:
         else:
             self._by_key.setdefault(key, []).append(term)
         if key.isdigit():
-            self._starts.add(b"0")
+            self._starts[term.label].add(b"0")
         elif key.startswith("#") and (language := language_of(key)):
             self._languages.add(language)
             # Stemmers rewrite all but a word's first letters, and may double a vowel.
@@ -113,26 +128,30 @@ class Matcher:
             if not any(one is term and first <= start and end <= last for (first, last), one in typed)
         ]
 
-    def _suspects(self, text: str) -> Iterator[Span]:
-        """The runs between spaces in which a term could start. Splitting all of a page into tokens is slow."""
-        # Each character beyond ASCII becomes "?", and might fold to anything.
-        plain, places, end = text.encode("ascii", "replace").translate(_LOWERED) + b" ", [], 0
-        starts, closed = self._starts | self._inner, plain.translate(None, _JOINERS)
-        if not self._exact and any(closed.count(start) > plain.count(start) for start in starts):
-            starts |= {bytes([joiner]) for joiner in _JOINERS}
-        for start in starts:
-            at, anywhere = plain.find(start), start in self._inner
-            while at >= 0:
-                # Only a capital starts a word in the middle of letters, and nothing a number in the middle of digits.
-                inside = (edge := plain[at - 1 : at + 1]).isalpha() or edge.isdigit()
-                if anywhere or not inside or text[at].isupper():
-                    places.append(at)
-                    at = plain.find(b" ", at)
-                at = plain.find(start, at + 1)
-        for at in sorted(places):
-            if at >= end:
-                end = plain.find(b" ", at)
-                yield plain.rfind(b" ", 0, at) + 1, end
+    def _starts_of(self, labels: Iterable[str]) -> set[bytes]:
+        return {b"?"}.union(*(self._starts.get(label, ()) for label in labels))
+
+
+def _suspects(text: str, starts: set[bytes], inner: set[bytes], joined: bool) -> Iterator[Span]:
+    """The runs between spaces in which a term could start. Splitting all of a page into tokens is slow."""
+    # Each character beyond ASCII becomes "?", and might fold to anything.
+    plain, places, end = text.encode("ascii", "replace").translate(_LOWERED) + b" ", [], 0
+    starts, closed = starts | inner, plain.translate(None, _JOINERS)
+    if joined and any(closed.count(start) > plain.count(start) for start in starts):
+        starts |= {bytes([joiner]) for joiner in _JOINERS}
+    for start in starts:
+        at, anywhere = plain.find(start), start in inner
+        while at >= 0:
+            # Only a capital starts a word in the middle of letters, and nothing a number in the middle of digits.
+            inside = (edge := plain[at - 1 : at + 1]).isalpha() or edge.isdigit()
+            if anywhere or not inside or text[at].isupper():
+                places.append(at)
+                at = plain.find(b" ", at)
+            at = plain.find(start, at + 1)
+    for at in sorted(places):
+        if at >= end:
+            end = plain.find(b" ", at)
+            yield plain.rfind(b" ", 0, at) + 1, end
 
 
 def _starts(stem: str) -> set[bytes]:
@@ -218,20 +237,20 @@ def widened(text: str, span: Span, length: int) -> Span:
 
 
 def excerpt(
-    text: str, matches: Sequence[tuple[Span, Term]], weights: Mapping[str, float], meant: Span | None
+    text: str, matcher: Matcher, weights: Mapping[str, float], meant: Span | None
 ) -> tuple[int, str, tuple[Span, ...], str]:
     """Where the match is, a snippet with the marks in it, and the passage around it.
 
     `meant` is the passage that the text model found, which serves where few of the query's words stand together.
     """
-    focus = densest(matches, weights, _SNIPPET - 40)
-    if meant and not (focus and _weight_in(focus, matches, weights) >= 0.5):
-        inside = [match for match in matches if meant[0] <= match[0][0] < meant[1]]
+    focus = densest(matcher.telling(text, weights), weights, _SNIPPET - 40)
+    if meant and not (focus and _weight_of(matcher.occurrences(text, focus), weights) >= 0.5):
+        inside = matcher.occurrences(text, meant)
         focus = densest(inside, weights, _SNIPPET - 40) or (meant[0], min(meant[1], meant[0] + _SNIPPET))
     focus = focus or (0, 0)
     start, end = widened(text, focus, _SNIPPET)
     snippet, marks, at = "…" if start else "", [], start
-    for (first, last), _ in matches:
+    for (first, last), _ in matcher.occurrences(text, (start, end)):
         if first >= at and last <= end:
             snippet += _flat(text[at:first])
             marked = _flat(text[first:last])
@@ -244,10 +263,8 @@ def excerpt(
     return focus[0], snippet, tuple(marks), _flat(text[slice(*passage)]).strip()
 
 
-def _weight_in(span: Span, matches: Sequence[tuple[Span, Term]], weights: Mapping[str, float]) -> float:
-    return sum(
-        weights.get(label, 0) for label in {term.label for at, term in matches if span[0] <= at[0] < span[1]}
-    )
+def _weight_of(matches: Sequence[tuple[Span, Term]], weights: Mapping[str, float]) -> float:
+    return sum(weights.get(label, 0) for label in {term.label for _, term in matches})
 
 
 def _flat(text: str) -> str:

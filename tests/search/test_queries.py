@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from retrieval.errors import Refused
 from retrieval.text.keys import terms_of
-from retrieval.text.matching import Matcher
+from retrieval.text.matching import Matcher, excerpt
 from retrieval.text.query import Term, parse, quoted
 from retrieval.text.terms import tokens
 from tests.support.documents import write_pdf
@@ -101,6 +101,14 @@ def test_the_highlighter_finds_every_word_by_its_stem(text):
     for token in tokens(text):
         found = Matcher([Term("", (token.word,), (token.stem,))]).occurrences(text)
         assert token.start in [start for (start, _), _ in found]
+
+
+def test_a_long_query_is_shown_by_its_rarest_words_and_all_are_marked():
+    rare, common = ["walrus", "tusk", "harbour", "landing", "ferry"], ["year", "total"]
+    text = f"The total of a year. {'Lorem ipsum. ' * 60}That year a {' '.join(rare)} in total."
+    weights = dict.fromkeys(rare, 0.18) | dict.fromkeys(common, 0.05)
+    _, snippet, marks, _ = excerpt(text, Matcher(parse(" ".join(weights)).terms), weights, None)
+    assert [snippet[start:end] for start, end in marks] == ["year", *rare, "total"]
 
 
 @given(st.text(st.characters(exclude_characters="“”"), min_size=1))

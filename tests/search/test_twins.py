@@ -1,4 +1,5 @@
 import os
+from datetime import date
 
 import pytest
 from hypothesis import given
@@ -57,3 +58,9 @@ def test_versions_of_a_slide_fold_into_the_newest(library, folder):
 def test_pages_that_differ_in_a_number_never_fold(line, numbers):
     first, second = (f"{prose(1, 20)}\n{line.format(number)}" for number in numbers)
     assert are_twins(first, f"{first}\nPage 4 of 9") and not are_twins(first, second)
+
+
+@given(st.lists(st.integers(0, 99_999), max_size=60), st.dates(date(1990, 1, 1), date(2040, 1, 1)))
+def test_a_table_folds_whatever_its_stamps_say(figures, day):
+    table = f"{prose(1, 20)} {' '.join(map(str, figures))}"
+    assert are_twins(f"Printed 2021-03-04\n{table}\nPage 3 of 12", f"Printed {day}\n{table}\nPage 4 of 9")
