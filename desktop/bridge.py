@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -10,7 +11,7 @@ from PySide6.QtCore import QObject, QSettings, Signal
 
 from desktop.jobs import Failed, Jobs
 from retrieval import Library
-from retrieval.errors import Refused, Unanswered
+from retrieval.errors import PinleafError, Refused, Unanswered
 from retrieval.home import is_foreign
 from retrieval.records import Place, Status
 from retrieval.settings import Settings
@@ -26,6 +27,8 @@ class Bridge(QObject):
     second_launch = Signal()
     """Another window is open, and was asked to come forward."""
     summoned = Signal()
+    closing = Signal()
+    """The last chance for `run_at_close`."""
     status_changed = Signal()
     settings_changed = Signal()
     failed = Signal(str)
@@ -44,6 +47,7 @@ class Bridge(QObject):
         self.broken = ""
         self.jobs = Jobs(self)
         self._library: Future[Library] = Future()
+        self._last: list[Callable[[Library], object]] = []
         self.jobs.start(self._open, lambda _: self._follow(folders), self._break)
 
     def run(
@@ -96,11 +100,17 @@ class Bridge(QObject):
     def flag(self, name: str, default: bool = False) -> bool:
         return bool(self.memory.value(name, default, bool))
 
+    def run_at_close(self, work: Callable[[Library], object]) -> None:
+        self._last.append(work)
+
     def close(self) -> None:
         def release() -> None:
             if not self._library.exception():
-                self._library.result().close()
+                with self._library.result() as library, suppress(PinleafError):
+                    for work in self._last:
+                        work(library)
 
+        self.closing.emit()
         self.memory.sync()
         self.jobs.stop(release, _CLOSING_SECONDS)
 

@@ -17,7 +17,7 @@ class Choice(QPushButton):
     def __init__(self, name: str, options: Callable[[], Options]) -> None:
         super().__init__()
         self._name, self._options = name, options
-        self.value = ""
+        self.value = self.chosen_text = ""
         self.setProperty("role", "chip")
         self.setProperty("choice", True)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -27,7 +27,7 @@ class Choice(QPushButton):
         self.choose("", "")
 
     def choose(self, value: str, text: str) -> None:
-        self.value = value
+        self.value, self.chosen_text = value, text
         shown = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideLeft, 200)
         self.setText(caption(shown) if value else self._name)
         self.setAccessibleName(f"{self._name}: {text}" if value else self._name)

@@ -1,6 +1,6 @@
 """The system's file dialogs, opened without blocking."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QStandardPaths, Qt
@@ -35,8 +35,22 @@ def pick_picture(parent: QWidget, chosen: Callable[[Path], object]) -> None:
     dialog.open()
 
 
-def save_as(parent: QWidget, name: str, chosen: Callable[[Path], object]) -> None:
-    dialog = _dialog(parent, "Export", "", chosen)
+def pick_file(parent: QWidget, title: str, pattern: str, chosen: Callable[[Path], object]) -> None:
+    dialog = _dialog(parent, title, "", chosen)
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    dialog.setNameFilter(pattern)
+    dialog.open()
+
+
+def save_as(
+    parent: QWidget, name: str, chosen: Callable[[Path], object], outside: Sequence[str] = ()
+) -> None:
+    """It starts in a usual folder that lies in none of `outside`."""
+    kind = QStandardPaths.StandardLocation
+    usual = (kind.DocumentsLocation, kind.DownloadLocation, kind.DesktopLocation, kind.HomeLocation)
+    folders = (Path(QStandardPaths.writableLocation(one)) for one in usual)
+    free = (str(one) for one in folders if one.is_dir() and not any(map(one.is_relative_to, outside)))
+    dialog = _dialog(parent, "Export", next(free, ""), chosen)
     suffix = Path(name).suffix
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(suffix)

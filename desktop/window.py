@@ -11,6 +11,7 @@ from desktop import dialogs, theme
 from desktop.bridge import Bridge
 from desktop.footer import Footer
 from desktop.incoming import Incoming
+from desktop.keep.keeping import Keeping
 from desktop.keys import KeySheet
 from desktop.messages import Blank, Notice
 from desktop.offer import OfferBar
@@ -43,6 +44,7 @@ class MainWindow(QWidget):
         self._noticed: set[str] = set()
         self.box = SearchBox(bridge)
         self.workspace, self.footer = Workspace(bridge, self.box), Footer(bridge)
+        self.keeping = Keeping(bridge, self.box, self.workspace)
         self.notice, self.offer, self.broken = Notice(), OfferBar(bridge), Blank()
         self._screens = QStackedWidget()
         self._screens.addWidget(self.workspace)

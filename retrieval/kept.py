@@ -62,7 +62,7 @@ class SavedSearch:
 
 
 @dataclass(frozen=True)
-class Conversation:
+class KeptConversation:
     key: str
     turns: tuple[Answer, ...]
     """A page that is no longer in the library has the number 0."""
@@ -100,8 +100,10 @@ class Reference:
     author: str = ""
     year: str = ""
     label: str = ""
-    """The printed page number, where it differs."""
+    """The printed page number, where it differs, or the name of a sheet."""
     line: int | None = None
+    """Of a note's source, or the row of a sheet."""
+    in_sheet: bool = False
 
 
 @dataclass(frozen=True)

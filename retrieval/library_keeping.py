@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from retrieval.errors import Refused
-from retrieval.kept import Board, Conversation, Desk, Holdings, Pin, Reference, SavedSearch
+from retrieval.kept import Board, Desk, Holdings, KeptConversation, Pin, Reference, SavedSearch
 from retrieval.records import Answer, Box, Place
 from retrieval.text.display import plain
 
@@ -61,15 +61,22 @@ class KeepingMethods:
         return self._engine.keeping.searches.all()
 
     def save_search(
-        self, name: str, query: str, *, using: Sequence[str] | None = None, exhaustive: bool = False
+        self,
+        name: str,
+        query: str,
+        *,
+        using: Sequence[str] | None = None,
+        exhaustive: bool = False,
+        instead_of: str | None = None,
     ) -> None:
-        """It takes the place of one of the same name."""
-        self._engine.keeping.searches.save(SavedSearch(name, query, tuple(using or ()) or None, exhaustive))
+        """It takes the place of one of the same name. With `instead_of`, only of the one so named, if there is one."""
+        search = SavedSearch(name, query, tuple(using or ()) or None, exhaustive)
+        self._engine.keeping.searches.save(search, instead_of)
 
     def delete_search(self, name: str) -> None:
         self._engine.keeping.searches.delete(name)
 
-    def conversations(self) -> list[Conversation]:
+    def conversations(self) -> list[KeptConversation]:
         """The latest first."""
         return self._engine.keeping.resuming.conversations()
 
@@ -92,8 +99,9 @@ class KeepingMethods:
 
     # Taking away. Nothing is written in a watched folder.
 
-    def reference(self, place: Place) -> Reference:
-        return self._engine.viewer.reference(_place(place))
+    def reference(self, place: Place, quote: str = "") -> Reference:
+        """In a note or a sheet, its line is that of the quotation."""
+        return self._engine.viewer.reference(_place(place), quote)
 
     def export_board_pdf(self, name: str, out: AnyPath) -> list[Pin]:
         """Returns the pins that were left out, since their pages cannot be had."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QAction, QGuiApplication, QKeySequence, QResizeEvent
+from PySide6.QtGui import QAction, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QFrame, QMenu, QSpinBox, QStackedWidget
 
 from desktop import programs, wording
@@ -18,7 +18,6 @@ from desktop.page.view import View
 from desktop.page.why import Why
 from desktop.unlocking import Unlock
 from desktop.widgets import Keys, Line, action, column, frame, label, menu_tool, row, tool
-from retrieval.cli import exports
 from retrieval.errors import Locked
 from retrieval.records import Box, FileStatus, Hit, Place
 from retrieval.text.display import plain
@@ -153,7 +152,6 @@ class PagePane(QFrame):
             switch.setCheckable(True)
         self.like = action(self, "More like this", lambda: self._like(None), "Ctrl+R", icon="similar")
         self.open = action(self, "Open at this page", self._open, Key.Open, icon="open")
-        cite = action(self, "Copy a citation", self._cite, "Ctrl+Shift+C")
         self.next_match = action(self, "Next match", lambda: self._step_match(1), Key.FindNext)
         previous_match = action(self, "Previous match", lambda: self._step_match(-1), Key.FindPrevious)
         closer = (
@@ -163,7 +161,7 @@ class PagePane(QFrame):
         self._ask = action(self, "Ask about this page", lambda: self.ask_wanted.emit(self.place), "Ctrl+D")
         reveal = action(self, "Show in the file manager", self._reveal, "Ctrl+Shift+O")
         entries = (
-            *(self.open, reveal, cite, self._ask, None),
+            *(self.open, reveal, self._ask, None),
             *(self.explain, self.like, self.region, None),
             *(*closer, None),
             *(self.next_match, previous_match),
@@ -273,13 +271,6 @@ class PagePane(QFrame):
     def _reveal(self) -> None:
         if place := self.place:
             programs.reveal(self._bridge, place.path)
-
-    def _cite(self) -> None:
-        if place := self.place:
-            title = self._hit.title if self._hit else ""
-            hit = self._shown_hit() or Hit(place.path, place.page, 0.0, "", (), title=title)
-            QGuiApplication.clipboard().setText(exports.citation(hit))
-            self._bridge.told.emit("Citation copied")
 
     def _look_at_page(self) -> None:
         if place := self.place:

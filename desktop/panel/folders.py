@@ -21,8 +21,9 @@ from desktop.widgets import (
     picture,
     row,
 )
+from retrieval.kept import Holdings
 from retrieval.records import Folder, Purge, Status
-from retrieval.text import display, reports
+from retrieval.text import citing, display, reports
 from retrieval.text.display import plain
 
 
@@ -35,7 +36,7 @@ class FolderCard(QFrame):
         name.setText(plain(path.name or path))
         self.never_send = QCheckBox("Never send these pages off this machine")
         self.never_send.clicked.connect(self._mark)
-        self.remove = action(self, "Remove from Pinleaf…", self._confirm_removal)
+        self.remove = action(self, "Remove from Pinleaf…", self._weigh_removal)
         reveal = action(self, "Show in the file manager", lambda: programs.reveal(bridge, path))
         more = menu_tool(f"More about {plain(path.name)}", "more", reveal, self.remove)
         self.stages = StageTable()
@@ -56,12 +57,17 @@ class FolderCard(QFrame):
         path = self._path
         self._bridge.run(lambda library: library.never_send(path, on), failed=refused)
 
-    def _confirm_removal(self) -> None:
+    def _weigh_removal(self) -> None:
+        path = self._path
+        self._bridge.run(lambda library: library.kept_from(path), self._confirm_removal, lane="removal")
+
+    def _confirm_removal(self, kept: Holdings) -> None:
         bridge, path = self._bridge, self._path
         detail = (
             "Your files stay as they are. Pinleaf erases what it has read from them, "
             "and would have to index them from the start if you added the folder again."
         )
+        detail = f"{detail}\n\n{citing.forgetting(kept)}".strip()
         question = Question(self.window(), f"Remove “{plain(path.name)}”?", detail, "Remove")
         question.accepted.connect(
             lambda: bridge.run(lambda library: library.remove_folder(path), partial(_tell, bridge))

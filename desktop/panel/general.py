@@ -4,6 +4,7 @@ from PySide6.QtWidgets import QCheckBox, QLayout, QLineEdit, QSystemTrayIcon
 
 from desktop import autostart, programs, theme, wording
 from desktop.bridge import Bridge
+from desktop.panel.carrying import CarryingCard
 from desktop.panel.section import Picker, Section, field
 from desktop.widgets import card, label
 
@@ -28,6 +29,7 @@ class General(Section):
             "Left empty, files open in your usual program, at the right place where it allows that. "
             "A command may use {path}, {url}, {page} and {line}."
         )
+        self.carrying = CarryingCard(bridge)
         self.add(
             card(field("Theme", self.theme)),
             card(self.login, self.tray, label(summons, "small", wrap=True)),
@@ -37,6 +39,7 @@ class General(Section):
                 label(hint, "small", wrap=True),
                 gap=16,
             ),
+            self.carrying,
         )
         self.refreshed.connect(
             lambda: bridge.run(lambda _: autostart.enabled(), self.login.setChecked, lane="at login")

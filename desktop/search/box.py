@@ -22,6 +22,8 @@ class SearchBox(QLineEdit):
     """Its text or its picture."""
     stepped = Signal(int)
     history_changed = Signal()
+    offering = Signal(QMenu)
+    """The menu of searches is being filled, and others may lead it."""
 
     def __init__(self, bridge: Bridge) -> None:
         super().__init__()
@@ -121,6 +123,7 @@ class SearchBox(QLineEdit):
 
     def _offer_history(self) -> None:
         self.menu.clear()
+        self.offering.emit(self.menu)
         for query in self.history:
             self.menu.addAction(caption(query), partial(self.search_for, query))
         self.menu.addSeparator()

@@ -11,6 +11,7 @@ from desktop.bridge import Bridge
 from desktop.choice import Choice, Options
 from desktop.search.listing import SearchRequest
 from desktop.widgets import row
+from retrieval import stages
 from retrieval.text.query import quoted, without_filters
 
 _TYPES = {
@@ -70,6 +71,31 @@ class FilterBar(QWidget):
     @property
     def any_set(self) -> bool:
         return any(choice.value for choice in self._all)
+
+    @property
+    def chosen(self) -> dict[str, tuple[str, str]]:
+        """The value and the caption of each that is set."""
+        return {name: (one.value, one.chosen_text) for name, one in self._named().items() if one.value}
+
+    def choose(self, chosen: dict[str, tuple[str, str]]) -> None:
+        for name, choice in self._named().items():
+            choice.choose(*chosen.get(name, ("", "")))
+        self._drop_lost_match()
+
+    def match_as(self, using: tuple[str, ...] | None, exhaustive: bool) -> None:
+        """And clears the others, for a query that holds its own filters."""
+        labels = {stages.named(name).label for name in using or ()}
+        value = _EXACT if exhaustive else labels.pop() if len(labels) == 1 else ""
+        self.choose({"match": (value, self._matches().get(value, ""))})
+
+    def _named(self) -> dict[str, Choice]:
+        return {
+            "folder": self.folder,
+            "type": self.type,
+            "date": self.date,
+            "match": self.match,
+            "sort": self.sort,
+        }
 
     def clear(self) -> None:
         for choice in self._all:

@@ -60,7 +60,7 @@ class Exports:
     def _words(self, pin: Pin) -> list[str]:
         blocks = [f"> {escaped(' '.join(pin.quote.split()))}"] if pin.quote else []
         if pin.place:
-            source = citing.source(self._viewer.reference(pin.place))
+            source = citing.source(self._viewer.reference(pin.place, pin.quote))
             blocks.append(f"[{escaped(source)}](<{citing.link(pin.place)}>)")
         else:
             blocks.append(f"*{escaped(citing.pin_name(pin))}. {citing.ABSENCES[pin.state]}*")

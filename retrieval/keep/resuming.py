@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from retrieval.errors import Refused
 from retrieval.keep.keeper import Keeper
-from retrieval.kept import Conversation, Desk
+from retrieval.kept import Desk, KeptConversation
 from retrieval.records import Answer, Place
 from retrieval.store.locker import Anchor, Item, Kind
 
@@ -46,7 +46,7 @@ class Resuming:
                 item = _item("desk", desk, known.__getitem__)
                 self._keeper.locker.put(replace(item, id=before[0].id if before else None))
 
-    def conversations(self) -> list[Conversation]:
+    def conversations(self) -> list[KeptConversation]:
         """The latest first."""
         items = self._keeper.current("conversation", "turn")
         turns: dict[int | None, list[Answer]] = {}
@@ -54,7 +54,9 @@ class Resuming:
             if item.kind == "turn":
                 turns.setdefault(item.parent, []).append(self._read(Answer, item))
         kept = [
-            Conversation(one.data["key"], tuple(turns[one.id]), one.saved) for one in items if one.id in turns
+            KeptConversation(one.data["key"], tuple(turns[one.id]), one.saved)
+            for one in items
+            if one.id in turns
         ]
         return sorted(kept, key=lambda conversation: -conversation.changed)
 

@@ -24,15 +24,18 @@ class Searches:
         ]
         return sorted(saved, key=lambda search: search.name.casefold())
 
-    def save(self, search: SavedSearch) -> None:
-        """It takes the place of one of the same name."""
+    def save(self, search: SavedSearch, instead_of: str | None) -> None:
         search = replace(search, name=names.tidy(search.name), query=names.limited(search.query, "A query"))
         if not search.query:
             raise Refused("There is no query to save.")
         parse(search.query)
         stages.ranking(search.using)
         with self._keeper.changing() as locker:
-            before = names.named(locker.items("search"), search.name)
+            before = namesake = names.named(saved := locker.items("search"), search.name)
+            if instead_of is not None:
+                before = names.named(saved, instead_of) if instead_of else None
+                if namesake and namesake != before:
+                    raise Refused(f"There is a saved search named “{namesake.data['name']}” already.")
             locker.put(Item("search", asdict(search), id=before.id if before else None))
 
     def delete(self, name: str) -> None:

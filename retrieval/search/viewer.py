@@ -1,6 +1,7 @@
 """Shows indexed pages. It has a process of its own, so that it never queues behind indexing."""
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 from functools import lru_cache
@@ -104,11 +105,13 @@ class Viewer:
         runs = [shown[start : start + size] for start, _, size in blocks if size >= min(3, len(wanted))]
         return tuple(dict.fromkeys(box for run in runs for _, word in run for box in word.boxes))
 
-    def reference(self, place: Place) -> Reference:
+    def reference(self, place: Place, quote: str = "") -> Reference:
         page = self.page(place)
         described = self._catalog.documents.described([document_of(page.id)]).values()
         title, author, year = next(((one.title, one.author, one.date[:4]) for one in described), ("", "", ""))
-        return Reference(place, title, author, year, page.label, page.line_at(0))
+        start = re.search(r"\W+".join(re.findall(r"\w+", quote)[:8]), page.text)
+        line = page.line_at(start.start() if start else 0)
+        return Reference(place, title, author, year, page.label, line, has_rows(place.path))
 
     def export(self, places: Sequence[Place], remarks: Sequence[tuple[str, Box | None]] = ()) -> bytes:
         """`remarks` has a comment and a region for each page."""

@@ -37,8 +37,8 @@ class Whereabouts:
         return self._holders("digest = ? ORDER BY length(path), path", bytes.fromhex(digest))
 
     def changed_after(self, moment: float) -> list[Holder]:
-        """Takes a value of `last_change`."""
-        return self._holders("changed / 1e9 > ?", moment)
+        """Takes a value of `last_change`. Members are left out: a mailbox changes with each new mail."""
+        return self._holders("changed / 1e9 > ? AND NOT inside", moment)
 
     def last_change(self) -> float:
         """By the files' own clock, which moves when one is written or renamed."""

@@ -6,7 +6,7 @@ import re
 from retrieval.kept import Holdings, Pin, PinState, Reference
 from retrieval.paths import on_disk
 from retrieval.records import Place
-from retrieval.text.display import plain
+from retrieval.text.display import plain, sheet_and_row
 from retrieval.text.terms import SOFT_HYPHEN
 
 ABSENCES = {
@@ -34,6 +34,8 @@ def source(reference: Reference) -> str:
     name, year = plain(reference.place.path.name), f" ({reference.year})" if reference.year else ""
     work = f"{plain(reference.title)} ({name})" if reference.title else name
     where = position(reference.place.page, reference.label, reference.line)
+    if reference.in_sheet and reference.line:
+        where = sheet_and_row(reference.label, reference.line)
     if reference.author:
         return f"{(plain(reference.author) + year).removesuffix('.')}. {work}, {where}"
     return ", ".join(filter(None, (work, reference.year, where)))
@@ -41,7 +43,9 @@ def source(reference: Reference) -> str:
 
 def sheet(reference: Reference) -> str:
     """What an exported page is called: its file and its number there, and then its document's title."""
-    printed = f" (printed as {plain(reference.label)})" if reference.label else ""
+    printed = (
+        reference.label and f" ({'sheet' if reference.in_sheet else 'printed'} {plain(reference.label)})"
+    )
     title = f" · {plain(reference.title)}" if reference.title else ""
     return f"{plain(reference.place.path.name)}, page {reference.place.page}{printed}{title}"
 

@@ -35,7 +35,8 @@ def test_reading_a_hit(launch, folder):
     user.press("Ctrl+C")
     assert QGuiApplication.clipboard().text() == "grey heron waits.\nAnother"
     user.press("Ctrl+Shift+C")
-    assert QGuiApplication.clipboard().text().endswith("p. 2")
+    user.until(lambda: QGuiApplication.clipboard().text().startswith("“grey heron waits. Another”\n"))
+    assert QGuiApplication.clipboard().text().endswith("#page=2")
 
     for _ in range(6):
         user.press("Ctrl+=")
