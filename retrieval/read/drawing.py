@@ -20,14 +20,16 @@ _COARSEST, _FINEST = 1500, 4200
 pymupdf.TOOLS.mupdf_display_errors(False)
 
 
-def pixels(drawing: pymupdf.DisplayList, longest: int, region: Box) -> Pixels:
+def pixels(drawing: pymupdf.DisplayList, longest: int, region: Box, as_printed: bool = True) -> Pixels:
+    """`as_printed` takes colours through CMYK, which dulls them. Stored results are keyed by such pixels."""
     import numpy as np
 
     page = drawing.rect
     clip = pymupdf.Rect(region) * pymupdf.Matrix(page.width, 0, 0, page.height, page.x0, page.y0)
     width, height = fitted(clip.width, clip.height, longest)
     matrix = clip.torect((0, 0, width, height))
-    pixmap = pymupdf.Pixmap(pymupdf.csRGB, (0, 0, width, height), False)
+    inks = mupdf.FzSeparations(0) if as_printed else mupdf.FzSeparations()
+    pixmap = pymupdf.Pixmap("raw", mupdf.fz_new_pixmap(pymupdf.csRGB.this, width, height, inks, 0))
     pixmap.clear_with(255)
     # Were an image decoded for another size reused, the pixels would depend on what was rendered before.
     pymupdf.TOOLS.store_shrink(100)

@@ -81,6 +81,7 @@ def _holding(row: dict[str, Format]) -> dict[str, Format]:
 
 
 _PICTURES = ".png .jpg .jpeg .tif .tiff .webp .heic .heif .gif .bmp"
+_POWERPOINT = ".pptx .pptm .ppsx .ppsm .potx .potm"
 FORMATS: dict[str, Format] = {
     **_holding(_row(".pdf", "pdf", 4096, "pdf:Pdf", "retrieval.read.pdf:Pdf", 2)),
     **_row(".md .markdown", "note", 100, "markdown:Markdown", "retrieval.read.markdown:Markdown", 2),
@@ -96,7 +97,9 @@ FORMATS: dict[str, Format] = {
     **_row(".doc .rtf", "document", 100, "legacy:document", "doc", 1),
     **_row(".xlsx .xlsm .xls .ods .csv .tsv", "sheet", 200, "sheets:Sheets", "sheets", 1),
     **_row(".epub", "book", 1024, "epub:Epub", "retrieval.read.epub:Epub", 2),
-    **_row(".pptx", "slides", 1024, "slides:Slides", "retrieval.read.slides:Slides", 2),
+    **_row(_POWERPOINT, "slides", 1024, "slides:Slides", "retrieval.read.slides:Slides", 2),
+    **_row(".odp .otp", "slides", 1024, "odp:Odp", "odp", 1),
+    **_row(".ppt .pps", "slides", 100, "legacy:presentation", "ppt", 1),
     **_row(_PICTURES, "image", 1024, "image:Photo", "retrieval.read.image:Photo", 2),
     **_holding(_row(".eml .emlx", "mail", MAX_LETTER // MEGABYTE, "mail:Mail", "mail", 1)),
     **_holding(_row(".msg", "mail", MAX_LETTER // MEGABYTE, "outlook:Outlook", "outlook", 1)),

@@ -2,19 +2,29 @@
 
 import io
 import logging
+import re
 import tempfile
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 from retrieval.errors import Unreadable
 from retrieval.read import archive
-from retrieval.read.blocks import Blocks, Content
+from retrieval.read.blocks import Block, Blocks, Content
 from retrieval.read.flow import Flow
 from retrieval.read.source import Source, head, mistaken
 
 log = logging.getLogger(__name__)
+_INSTRUCTION = re.compile("\x13[^\x13\x14\x15\r]*[\x14\x15]?")
+"""Of a field, which its result follows."""
+_CONTROL = re.compile("[\x00-\x1f\ud800-\udfff]")
+_MOST_BESIDE = 20_000
+
+
+class _Converted(NamedTuple):
+    file: io.BytesIO
+    result: Any
 
 
 def document(path: Path, legacy_encoding: str) -> Source:
@@ -37,24 +47,71 @@ def document(path: Path, legacy_encoding: str) -> Source:
     return plain.Plain(path, legacy_encoding)
 
 
+def presentation(path: Path, legacy_encoding: str) -> Source:
+    import ppt2pptx
+
+    from retrieval.read.slides import Slides
+
+    start = head(path)
+    if start.startswith(b"PK"):
+        return Slides(path, legacy_encoding)
+    if not start.startswith(archive.COMPOUND_FILE):
+        raise mistaken(path, "a PowerPoint presentation")
+    if not (converted := _converted(path, ppt2pptx.convert, ".pptx")):
+        return _PptText(path, legacy_encoding)
+    slides = Slides(converted.file, legacy_encoding)
+    if not converted.result.presentation.core_properties.created:  # The converter has put today's.
+        slides.about = slides.about._replace(date="")
+    return slides
+
+
 class _Doc(Flow):
     def parse(self, path: Path, legacy_encoding: str) -> Content:
         import doc2docx
 
         from retrieval.read import docx
 
-        if converted := _converted(path, doc2docx.convert, ".docx"):
-            return docx.content(converted, legacy_encoding)
-        lost = "read without its headers, comments and text boxes: save it as .docx"
-        return replace(_text(path, "doc"), damage=lost)
+        converted = _converted(path, doc2docx.convert, ".docx")
+        content = docx.content(converted.file, legacy_encoding) if converted else _text(path, "doc")
+        try:
+            beside = _beside_the_body(path)
+        except doc2docx.errors.Doc2DocxError:
+            return replace(
+                content, damage="read without its headers, comments and text boxes: save it as .docx"
+            )
+        # The converter leaves out a text box that it finds irregular, and anydoc all but the footnotes.
+        read = _letters("".join(block.text for block in content.blocks))
+        lost = (Block("property", text) for text in beside if _letters(text) not in read)
+        return replace(content, blocks=Blocks([*content.blocks, *lost]).all)
 
 
-def _converted(path: Path, convert: Callable[[Path, Path], object], suffix: str) -> io.BytesIO | None:
+def _beside_the_body(path: Path) -> list[str]:
+    """The paragraphs of footnotes, headers, comments and text boxes, which the file keeps after its body."""
+    from doc2docx.converter import ConversionReport, _load_word_parts, read_piece_table
+
+    report = ConversionReport(str(path), "")
+    _, stream, header, table, _ = _load_word_parts(path, limits=None, password=None)
+    pieces = read_piece_table(table, stream, fc_clx=header.clx.fc, lcb_clx=header.clx.lcb, report=report)
+    text = _INSTRUCTION.sub("", pieces.extract(header.ccp_text, pieces.cp_end, report, story="others"))
+    paragraphs = (" ".join(_CONTROL.sub(" ", one).split()) for one in re.split("[\r\x07]", text))
+    return list(dict.fromkeys(paragraphs))[:_MOST_BESIDE]
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W\d]+", "", text)
+
+
+class _PptText(Flow):
+    def parse(self, path: Path, legacy_encoding: str) -> Content:
+        return replace(_text(path, "ppt"), damage="read as running text, not as slides: save it as .pptx")
+
+
+def _converted(path: Path, convert: Callable[[Path, Path], object], suffix: str) -> _Converted | None:
     """None if the converter gives up, which it does at any irregularity. It writes only to a named file."""
     with tempfile.TemporaryDirectory(prefix="pinleaf-") as folder:
         target = Path(folder, f"converted{suffix}")
         try:
-            convert(path, target)
+            result = convert(path, target)
         except (OSError, MemoryError):
             raise
         except Exception as error:
@@ -62,7 +119,7 @@ def _converted(path: Path, convert: Callable[[Path, Path], object], suffix: str)
                 raise Unreadable("locked with a password") from None
             log.info("Converting failed", exc_info=True)
             return None
-        return io.BytesIO(target.read_bytes())
+        return _Converted(io.BytesIO(target.read_bytes()), result)
 
 
 def _text(path: Path, form: Literal["doc", "ppt"]) -> Content:

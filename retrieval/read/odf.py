@@ -85,6 +85,12 @@ def lines(holder: etree._Element) -> Iterator[str]:
             yield text
 
 
+def picture_in(frame: etree._Element, package: zipfile.ZipFile) -> str:
+    """Its name in the archive. An SVG is followed by its copy as a PNG."""
+    names = [image.get(LINK, "") for image in frame.iterchildren(f"{DRAW}image")]
+    return next((name for name in reversed(names) if name in package.NameToInfo), "")
+
+
 def embedded(package: zipfile.ZipFile, holder: etree._Element) -> charts.Chart | str:
     """What a `draw:object` holds: a chart, or the text of a formula or of another document."""
     name = posixpath.normpath(posixpath.join(holder.get(LINK, ""), "content.xml"))
@@ -158,4 +164,4 @@ def _cells(rows: list[list[str]], address: str) -> tuple[str, ...]:
         return ()
     (left, top), (right, bottom) = corners[0], corners[-1]
     found = [cell for row in rows[max(top - 1, 0) : bottom] for cell in row[left - 1 : right]]
-    return tuple(found[: charts.MOST_POINTS])
+    return tuple("" if cell == "NaN" else cell for cell in found[: charts.MOST_POINTS])

@@ -7,6 +7,7 @@ from pathlib import Path
 from retrieval.read import prose, titles
 from retrieval.read.blocks import Blocks, Content
 from retrieval.read.flow import Flow
+from retrieval.read.ooxml import RUBY_FIELD
 
 START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?=\{\\rtf)")
 _REWRITES = [
@@ -21,7 +22,6 @@ _REWRITES = [
         (rb"\{\\field\s*\{\\\*\\fldinst(?=[^}]{0,400}\bEQ \\\\\* jc)", rb"{{"),
     )
 ]
-_RUBY = re.compile(r"\s?EQ \\\* jc.{0,200}?\\s\\(?:up|do) ?\d+\((.{0,200}?)\)[,;](.{0,200}?)\)")
 _CODE_PAGE = re.compile(rb"\\ansicpg\d+")
 _CHARSETS = {932: 128, 936: 134, 949: 129, 950: 136, 1250: 238, 1251: 204, 1253: 161, 1254: 162, 1255: 177}
 _CHARSETS |= {874: 222, 1256: 178, 1257: 186, 1258: 163}
@@ -72,8 +72,8 @@ def _with_western_default(data: bytes) -> bytes:
 
 def _without_ruby(html: str) -> str:
     """The readings go to the end, where they break no phrase."""
-    readings = " ".join(dict.fromkeys(match[1] for match in _RUBY.finditer(html)))
-    return _RUBY.sub(r"\2", html) + f"<p>{readings}</p>"
+    readings = " ".join(dict.fromkeys(match[1] for match in RUBY_FIELD.finditer(html)))
+    return RUBY_FIELD.sub(r"\2", html) + f"<p>{readings}</p>"
 
 
 def _property(header: bytes, name: bytes) -> str:

@@ -5,16 +5,19 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from lxml import etree
 from pptx.enum.shapes import PP_PLACEHOLDER
-from pptx.oxml import parse_xml
+from pptx.oxml.ns import qn
+from pptx.oxml.xmlchemy import OxmlElement
 from pptx.shapes.group import GroupShape
 from pptx.shapes.picture import Picture
 
+from retrieval.read import archive, charts, ooxml
+from retrieval.read.drawingml import POINT
 from retrieval.records import Box
 
-POINT = 12_700
-"""In the file's units."""
 _TITLES = (PP_PLACEHOLDER.TITLE, PP_PLACEHOLDER.CENTER_TITLE)
+_EQUATION = "{http://schemas.microsoft.com/office/drawing/2010/main}m"
 _ALIGNMENTS = {"ctr": "center", "r": "right"}
 _Mapping = tuple[float, float, float, float]
 """Scale and shift across, then scale and shift down, from a group's units to points on the slide."""
@@ -51,14 +54,26 @@ class Shape:
 
 def on(slide: Any, page: Box) -> list[Shape]:
     """Back to front."""
-    # python-pptx passes over a shape that comes in two versions, as one with an equation does.
-    for versions in list(slide.element.iter("{*}AlternateContent")):
-        for shape in versions.findall("{*}Choice/{*}sp"):
-            versions.addprevious(shape)
+    resolve(slide.element)
     shapes = list(_walk(slide.shapes, (1 / POINT, 0, 1 / POINT, 0), page))
     for reference in slide.element.xpath("p:cSld/p:bg//a:blip/@r:embed"):
         shapes.insert(0, Shape(page, picture=_member(slide, reference)))
     return shapes
+
+
+def resolve(slide: etree._Element) -> None:
+    """Keeps one of each thing that comes in two versions, and makes equations text. Libraries pass over both."""
+    for versions in reversed(list(slide.iter("{*}AlternateContent"))):
+        older = versions.findall("{*}Fallback/*")
+        has_words = any(versions.find(f"{{*}}Choice//{{*}}{name}") is not None for name in ("t", "chart"))
+        for chosen in versions.findall("{*}Choice[1]/*") if has_words else older:
+            versions.addprevious(chosen)
+        versions.getparent().remove(versions)
+    for equation in slide.findall(f".//{_EQUATION}"):
+        run, text = OxmlElement("a:r"), OxmlElement("a:t")
+        text.text = f" {ooxml.equation(equation)} "
+        run.extend([*equation.findall(f".//{ooxml.MATH}r/{qn('a:rPr')}")[:1], text])
+        equation.getparent().replace(equation, run)
 
 
 def _walk(shapes: Any, mapping: _Mapping, page: Box) -> Iterator[Shape]:
@@ -78,12 +93,13 @@ def _walk(shapes: Any, mapping: _Mapping, page: Box) -> Iterator[Shape]:
             # python-pptx's own `table.rows` looks through the whole table for each row.
             rows = (row.tc_lst for row in shape.element.xpath(".//a:tr"))
             yield Shape(box, rows=tuple(tuple(" ".join(cell.text.split()) for cell in row) for row in rows))
-        elif getattr(shape, "has_chart", False):
-            yield Shape(box, rows=_chart(shape.chart.part._element))
         elif shape.has_text_frame:
+            for reference in shape.element.xpath("p:spPr/a:blipFill/a:blip/@r:embed"):
+                with suppress(KeyError, ValueError):
+                    yield Shape(box, picture=_member(shape, reference))
             yield _text(shape, box)
         else:
-            yield Shape(box, tuple(Paragraph(text, 14) for text in _diagram(shape)))
+            yield from _framed(shape, box)
 
 
 def _member(holder: Any, reference: str) -> str:
@@ -123,21 +139,16 @@ def _text(shape: Any, box: Box) -> Shape:
     return Shape(box, tuple(paragraphs), is_title=is_title)
 
 
-def _chart(chart: Any) -> tuple[tuple[str, ...], ...]:
-    """A chart as the table of its titles, categories and series."""
-    rows = [chart.xpath(".//c:title//a:t/text()"), ["", *chart.xpath("(.//c:ser)[1]/c:cat//c:v/text()")]]
-    for series in chart.xpath(".//c:ser"):
-        rows.append(["".join(series.xpath("c:tx//c:v/text()")), *series.xpath("c:val//c:v/text()")])
-    return tuple(tuple(map(str, row[:30])) for row in rows if any(row))
+def _framed(shape: Any, box: Box) -> Iterator[Shape]:
+    """A chart and SmartArt lie in parts of their own."""
+    with suppress(KeyError):
+        for reference in shape.element.xpath(".//*[local-name()='chart']/@r:id"):
+            yield Shape(box, rows=charts.read(_part(shape, reference)).rows)
+        for reference in shape.element.xpath(".//@r:dm"):
+            yield Shape(
+                box, tuple(Paragraph(text, 14) for text in ooxml.paragraphs_in(_part(shape, reference)))
+            )
 
 
-def _diagram(shape: Any) -> Iterator[str]:
-    """The text of SmartArt, which lies in a part of its own."""
-    for reference in shape.element.xpath(".//@r:dm"):
-        yield from paragraphs_in(shape.part.related_part(reference).blob)
-
-
-def paragraphs_in(part: bytes) -> Iterator[str]:
-    for paragraph in parse_xml(part).iter("{*}p", "{*}text"):
-        if text := "".join(run.text or "" for run in paragraph.iter("{*}t", "{*}text")).strip():
-            yield text
+def _part(shape: Any, reference: str) -> etree._Element:
+    return archive.parsed(shape.part.related_part(reference).blob)

@@ -15,6 +15,8 @@ _make = ElementMaker(namespace=_WORD)
 _MARK = "\ufdd0"
 CHUNK = re.compile(f"{_MARK}([^{_MARK}<]*){_MARK}".encode())
 """Stands in the text where another file was inserted (altChunk), and holds that file's name in the archive."""
+_NO_OBJECT = "\ufffc".encode()
+"""Converters leave it where they dropped a drawing."""
 _FRAMES = (f"{_W}drawing", f"{_W}pict", f"{_W}object", "{*}AlternateContent")
 _ENTERED = {"pict", "object", "drawing", "group", "rect", "roundrect", "shape", "textbox", "Fallback"}
 """What mammoth looks into, on its way from a run to a text box."""
@@ -22,11 +24,12 @@ _ENTERED = {"pict", "object", "drawing", "group", "rect", "roundrect", "shape", 
 
 def simplified(xml: bytes, package: zipfile.ZipFile, member: str) -> bytes:
     parser = etree.XMLParser(resolve_entities=False, no_network=True, huge_tree=True, remove_comments=True)
-    root = etree.fromstring(ooxml.transitional(xml), parser)
+    root = etree.fromstring(ooxml.transitional(xml).replace(_NO_OBJECT, b""), parser)
     parts = _Parts(package, member)
     etree.strip_tags(root, f"{_W}fldSimple", f"{_W}dir", f"{_W}bdo")
     for ruby in list(root.iter(f"{_W}ruby")):
         _unfold_ruby(ruby)
+    _unfold_ruby_fields(root)
     for math in reversed(list(root.iter(f"{ooxml.MATH}oMath"))):
         _replace(math, [_make.r(_make.t(f" {ooxml.equation(math)} "))])
     etree.strip_tags(root, f"{ooxml.MATH}oMathPara")
@@ -68,6 +71,18 @@ def _unfold_ruby(ruby: etree._Element) -> None:
     """The reading goes after the paragraph, where it breaks no phrase."""
     reading = "".join(text.text or "" for text in ruby.iterfind(f"{_W}rt//{_W}t"))
     _replace(ruby, [*ruby.iterfind(f"{_W}rubyBase/*"), _aside([_paragraph(reading)])])
+
+
+def _unfold_ruby_fields(root: etree._Element) -> None:
+    instruction = ""
+    for element in list(root.iter(f"{_W}fldChar", f"{_W}instrText")):
+        if element.tag == f"{_W}instrText":
+            instruction += element.text or ""
+            continue
+        if ruby := ooxml.RUBY_FIELD.search(instruction):
+            element.addprevious(_make.t(ruby[2]))
+            element.addprevious(_aside([_paragraph(ruby[1])]))
+        instruction = ""
 
 
 def _show_choice(choices: etree._Element) -> None:

@@ -62,6 +62,11 @@ INSIDE_A_PARAGRAPH = {
         f"<w:r><w:ruby><w:rt>{run('しお')}</w:rt><w:rubyBase>{run('潮')}</w:rubyBase></w:ruby></w:r>",
         "High 潮water\n\nしお",
     ),
+    "ruby in a field": (
+        r'<w:r><w:fldChar w:fldCharType="begin"/><w:instrText>EQ \* jc2 \o\ad(\s\up 9(しお</w:instrText>'
+        '<w:instrText>),潮)</w:instrText><w:fldChar w:fldCharType="end"/></w:r>',
+        "High 潮water\n\nしお",
+    ),
     "page break": ('<w:r><w:t>spring</w:t><w:br w:type="page"/></w:r>', "High spring water"),
     "text box": (f"<w:r>{NEW_BOX}</w:r>", "High water\n\nBoxed"),
     "text box in two versions": (
