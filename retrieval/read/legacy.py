@@ -5,21 +5,26 @@ import logging
 import re
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from retrieval.errors import Unreadable
-from retrieval.read import archive
+from retrieval.read import archive, titles
 from retrieval.read.blocks import Block, Blocks, Content
 from retrieval.read.flow import Flow
+from retrieval.read.formats import check
+from retrieval.read.ooxml import About
 from retrieval.read.source import Source, head, mistaken
 
 log = logging.getLogger(__name__)
 _INSTRUCTION = re.compile("\x13[^\x13\x14\x15\r]*[\x14\x15]?")
 """Of a field, which its result follows."""
 _CONTROL = re.compile("[\x00-\x1f\ud800-\udfff]")
-_MOST_BESIDE = 20_000
+_MOST_BESIDE = 2_000_000
+_MOST_CONVERTED = 200_000
+"""Characters. The converter takes most of a second for each 100,000, and anydoc a twentieth of that."""
 
 
 class _Converted(NamedTuple):
@@ -71,30 +76,37 @@ class _Doc(Flow):
 
         from retrieval.read import docx
 
-        converted = _converted(path, doc2docx.convert, ".docx")
-        content = docx.content(converted.file, legacy_encoding) if converted else _text(path, "doc")
         try:
-            beside = _beside_the_body(path)
+            about, characters, beside = _survey(path)
+        except doc2docx.errors.EncryptedDocumentError:
+            raise Unreadable("locked with a password") from None
         except doc2docx.errors.Doc2DocxError:
-            return replace(
-                content, damage="read without its headers, comments and text boxes: save it as .docx"
-            )
+            lacking = "read without its headers, comments and text boxes: save it as .docx"
+            return replace(_text(path, "doc"), damage=lacking)
+        converted = _converted(path, doc2docx.convert, ".docx") if characters <= _MOST_CONVERTED else None
+        body = (docx.content(converted.file, legacy_encoding) if converted else _text(path, "doc")).blocks
         # The converter leaves out a text box that it finds irregular, and anydoc all but the footnotes.
-        read = _letters("".join(block.text for block in content.blocks))
+        read = _letters("".join(block.text for block in body))
         lost = (Block("property", text) for text in beside if _letters(text) not in read)
-        return replace(content, blocks=Blocks([*content.blocks, *lost]).all)
+        return Content(Blocks([*body, *lost]).all, about.title, author=about.author, date=about.date)
 
 
-def _beside_the_body(path: Path) -> list[str]:
-    """The paragraphs of footnotes, headers, comments and text boxes, which the file keeps after its body."""
-    from doc2docx.converter import ConversionReport, _load_word_parts, read_piece_table
+def _survey(path: Path) -> tuple[About, int, list[str]]:
+    """Its metadata, its length, and the paragraphs of its footnotes, headers, comments and text boxes."""
+    from doc2docx import converter, errors
 
-    report = ConversionReport(str(path), "")
-    _, stream, header, table, _ = _load_word_parts(path, limits=None, password=None)
-    pieces = read_piece_table(table, stream, fc_clx=header.clx.fc, lcb_clx=header.clx.lcb, report=report)
+    report, about = converter.ConversionReport(str(path), ""), About()
+    file, stream, header, table, _ = converter._load_word_parts(path, limits=None, password=None)
+    with suppress(errors.Doc2DocxError):
+        said = converter.read_summary_information(file.open_stream("\x05SummaryInformation"), report=report)
+        about = About(titles.trusted(said.title), said.creator or "", (said.created or "")[:10])
+    pieces = converter.read_piece_table(
+        table, stream, fc_clx=header.clx.fc, lcb_clx=header.clx.lcb, report=report
+    )
+    check(pieces.cp_end - header.ccp_text, _MOST_BESIDE, "characters in footnotes, comments and text boxes")
     text = _INSTRUCTION.sub("", pieces.extract(header.ccp_text, pieces.cp_end, report, story="others"))
     paragraphs = (" ".join(_CONTROL.sub(" ", one).split()) for one in re.split("[\r\x07]", text))
-    return list(dict.fromkeys(paragraphs))[:_MOST_BESIDE]
+    return about, pieces.cp_end, list(dict.fromkeys(paragraphs))
 
 
 def _letters(text: str) -> str:

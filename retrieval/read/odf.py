@@ -10,7 +10,7 @@ from lxml import etree
 
 from retrieval.errors import Unreadable
 from retrieval.read import archive, charts, titles
-from retrieval.read.formats import MEGABYTE
+from retrieval.read.formats import MEGABYTE, check
 from retrieval.read.ooxml import About
 
 _OASIS = "urn:oasis:names:tc:opendocument:xmlns"
@@ -18,6 +18,7 @@ TEXT, DRAW, OFFICE, TABLE = (f"{{{_OASIS}:{name}:1.0}}" for name in ("text", "dr
 PARAGRAPHS = (f"{TEXT}p", f"{TEXT}h")
 LINK = "{http://www.w3.org/1999/xlink}href"
 _MOST_MARKUP = 32 * MEGABYTE
+_MOST_ELEMENTS = 600_000
 _SPACES = {f"{TEXT}s": " ", f"{TEXT}tab": " ", f"{TEXT}line-break": "\n"}
 _UNSAID = (f"{TEXT}ruby-text", f"{TEXT}page-number", f"{TEXT}note", OFFICE, DRAW)
 _KINDS: dict[str, charts.Kind] = {
@@ -45,7 +46,9 @@ def opened(path: Path, expected: str) -> zipfile.ZipFile:
 def content(package: zipfile.ZipFile) -> etree._Element:
     """Unlike the other parts it must be whole, or a damaged file would be indexed as a short one."""
     parser = etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True)
-    return etree.fromstring(archive.read(package, "content.xml"), parser)
+    xml = archive.read(package, "content.xml")
+    check(xml.count(b"<") - xml.count(b"</"), _MOST_ELEMENTS, "XML elements")
+    return etree.fromstring(xml, parser)
 
 
 def about(package: zipfile.ZipFile) -> About:

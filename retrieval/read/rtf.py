@@ -7,6 +7,7 @@ from pathlib import Path
 from retrieval.read import prose, titles
 from retrieval.read.blocks import Blocks, Content
 from retrieval.read.flow import Flow
+from retrieval.read.formats import check
 from retrieval.read.ooxml import RUBY_FIELD
 
 START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?=\{\\rtf)")
@@ -28,6 +29,7 @@ _CHARSETS |= {874: 222, 1256: 178, 1257: 186, 1258: 163}
 _MAC = re.compile(rb"\{\\rtf1?\\mac\b")
 _HIGH_BYTE = re.compile(rb"\\u-?\d+ ?\\'..|\\\\|\\'([89a-fA-F][0-9a-fA-F])")
 _CREATED = re.compile(rb"\\creatim\\yr(\d{4})\\mo(\d\d?)\\dy(\d\d?)")
+_MOST_GROUPS = 1_000_000
 _HEADER = 2**20
 _TAG = re.compile("<[^>]*>")
 
@@ -47,6 +49,7 @@ class Rtf(Flow):
 
 
 def add(data: bytes, blocks: Blocks) -> None:
+    check(data.count(b"{") + data.count(b"\\par"), _MOST_GROUPS, "groups and paragraphs")
     if start := START.match(data):
         data = data[start.end() :]
     for pattern, replacement in _REWRITES:

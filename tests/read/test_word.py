@@ -195,6 +195,7 @@ def test_opendocument_text_that_cannot_be_read_says_why(reader, tmp_path):
     causes = {
         "password": {"META-INF/manifest.xml": "<manifest><encryption-data/></manifest>"},
         "limit is 32 MB": {"content.xml": bytes(33 * 2**20)},
+        "600,000 XML elements": {"content.xml": "<a/>" * 600_001},
         "damaged": {"content.xml": "<cut><off>"},
     }
     for number, (cause, extra) in enumerate(causes.items()):
@@ -246,6 +247,11 @@ def test_rtf_has_its_metadata_and_picture(reader, write):
     about = reader.describe(path)
     assert (about.title, about.author, about.date) == ("Harbour wörks", "Port Office", "2021-03-04")
     assert reader.pages(path, 1, 1)[0].needs_ocr and reader.render(path, 1, 400).min() < 99
+
+
+def test_rtf_past_its_limit_is_refused(reader, write):
+    with pytest.raises(Unreadable, match="1,000,000 groups"):
+        reader.describe(write("a.rtf", r"{\rtf1 " + "{a}" * 1_000_000))
 
 
 def test_a_doc_is_read_as_what_it_really_is(text_of, write, tmp_path):
