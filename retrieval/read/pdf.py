@@ -2,16 +2,18 @@
 
 import hashlib
 import os
+import re
+from collections import defaultdict
 from collections.abc import Iterator
-from itertools import islice
+from contextlib import suppress
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
 import pymupdf
 from pymupdf import mupdf
 
 from retrieval.errors import Locked, Unreadable
-from retrieval.read import drawing, illustrations, pdf_files, pdf_links, text_layer, titles
+from retrieval.read import drawing, pdf_details, pdf_files, pdf_links, pdf_text, text_layer, titles
 from retrieval.read.decks import is_deck
 from retrieval.read.formats import MEGABYTE
 from retrieval.read.hyphens import SOFT, join_text
@@ -19,11 +21,16 @@ from retrieval.read.members import Member
 from retrieval.read.source import Source, head, mistaken
 from retrieval.reading import Heading, Link
 from retrieval.records import Box, Clipping, Document, Page, Word
+from retrieval.text.terms import STOP_WORDS, fold, tokens
 
 _SMALL_PRINT = 8
 _LABEL_BYTES = 100
-_LARGE_IMAGE, _WORDY_IMAGE = 400 * 400, 300 * 40
-_MOST_LISTED, _DEEPEST_FORM = 40, 3
+_SIGNPOST = re.compile(
+    r"\b(?:page|slide|sheet|chapter|section|part|seite|folie|diapositiv[ae]|p[aá]gina) [\divx]+\b"
+    r"|^(?:(?:front |back )?cover|title|blank|(?:table of )?contents)(?: page)?$",
+    re.IGNORECASE,
+)
+"""In a bookmark, it says nothing of the page."""
 _TYPED_FIELDS = (
     pymupdf.PDF_WIDGET_TYPE_TEXT,
     pymupdf.PDF_WIDGET_TYPE_COMBOBOX,
@@ -49,17 +56,27 @@ class Pdf(Source):
 
     def describe(self) -> Document:
         title = titles.trusted(self._file.metadata.get("title")) or self._largest_text()
-        return Document(self.page_count, title, damage=self._damage(), deck=is_deck(self._file))
+        author, date, keywords, subject = pdf_details.details(self._file)
+        aliases = (subject,) if subject else ()
+        return Document(
+            self.page_count, title, keywords, aliases, self._damage(), author, date, deck=is_deck(self._file)
+        )
 
     def page(self, number: int) -> Page:
         pymupdf.TOOLS.reset_mupdf_warnings()  # They pile up for the life of the process.
         page = self._file.load_page(number - 1)
-        text, is_scan, illustrated, pictorial = _judged(page)
+        text, is_scan, illustrated, pictorial = pdf_text.judged(page)
         text = "\n\n".join(filter(None, [join_text(text), *(remark for remark, _ in _remarks(page))]))
+        if asides := [line for line in self._asides.get(number, ()) if _adds_to(text, line)]:
+            text = "\n\n".join(filter(None, [text, "\n".join(asides)]))
         return Page(number, text, self._label(page), is_scan or illustrated, pictorial)
 
     def clippings(self, number: int) -> list[Clipping]:
-        return self.as_scan(number) if _judged(self._file[number - 1]).is_scan else super().clippings(number)
+        return (
+            self.as_scan(number)
+            if pdf_text.judged(self._file[number - 1]).is_scan
+            else super().clippings(number)
+        )
 
     def draw(self, number: int) -> pymupdf.DisplayList:
         pymupdf.TOOLS.reset_mupdf_warnings()
@@ -67,9 +84,7 @@ class Pdf(Source):
 
     def words(self, number: int) -> tuple[Word, ...]:
         page = self._file[number - 1]
-        text = _text_page(page)
-        own = () if text_layer.is_garbage(_plain(text.this)) else drawing.words(text)
-        return own + tuple(
+        return pdf_text.words(page) + tuple(
             Word(word, (drawing.fractions(box, page.rect),))
             for remark, box in _remarks(page)
             for word in remark.split()
@@ -95,6 +110,19 @@ class Pdf(Source):
         super().close()
         self._file.close()
 
+    @cached_property
+    def _asides(self) -> dict[int, list[str]]:
+        """What belongs to each page and is not drawn on it: its bookmarks, and for the first an XFA form."""
+        asides = defaultdict(list)
+        with suppress(Exception):  # Neither is worth losing a page for.
+            if form := pdf_details.form_text(self._file):
+                filled = {" ".join(remark.split()) for page in self._file for remark, _ in _remarks(page)}
+                asides[1] = [line for line in form if line not in filled]
+        with suppress(Exception):
+            for heading in self.outline():
+                asides[heading.page].append(heading.title)
+        return {number: [*dict.fromkeys(lines)] for number, lines in asides.items()}
+
     def _label(self, page: pymupdf.Page) -> str:
         # `get_label` parses every rule for every page, and leaves a Unicode prefix undecoded.
         # This call writes into the string it is given, which must therefore be a new one each time.
@@ -104,16 +132,11 @@ class Pdf(Source):
 
     def _largest_text(self) -> str:
         try:
-            blocks = _text_page(self._file[0]).extractDICT()["blocks"]
+            lines = [
+                line for line in pdf_text.sized_lines(self._file[0]) if sum(map(str.isalpha, line[1])) > 1
+            ]
         except Exception:  # A bad first page must not lose the others.
             return ""
-        lines = [
-            (max(line["spans"], key=lambda span: len(span["text"].strip()))["size"], text)
-            for block in blocks
-            for line in block["lines"]
-            if line["dir"][0] > 0.9  # Stamps run up the margin in large print.
-            if sum(map(str.isalpha, text := "".join(span["text"] for span in line["spans"]))) > 1
-        ]
         least = 0.95 * max((size for size, _ in lines), default=0)
         if least < _SMALL_PRINT:  # The real title is a picture.
             return ""
@@ -149,71 +172,16 @@ def _lock(file: pymupdf.Document) -> str:
     return hashlib.sha256(record.encode(errors="replace")).hexdigest()[:32]
 
 
-def _text_page(page: pymupdf.Page) -> pymupdf.TextPage:
-    """Unlike `get_textpage`, this leaves out annotations and has the page's rotation applied."""
-    return pymupdf.TextPage(mupdf.FzStextPage(page.this, drawing.TEXT_OPTIONS))
+def _adds_to(text: str, line: str) -> bool:
+    """Most bookmarks repeat a heading, and their pages stay as they are."""
+    words = [token.word for token in tokens(_SIGNPOST.sub("", line))]
+    telling = [word for word in words if word not in STOP_WORDS and not (word.isdigit() and len(word) < 3)]
+    return not all(word in _folded(text) for word in telling)
 
 
-def _plain(text: mupdf.FzStextPage) -> str:
-    """A fifth of the cost of `extractText`, and with a blank line between paragraphs."""
-    buffer = mupdf.fz_new_buffer(4096)
-    output = mupdf.FzOutput(buffer)
-    mupdf.fz_print_stext_page_as_text(output, text)
-    output.fz_close_output()
-    return buffer.fz_buffer_extract().decode(errors="replace").strip()
-
-
-class _Judged(NamedTuple):
-    text: str
-    is_scan: bool
-    """OCR has to read all of it."""
-    illustrated: bool
-    """OCR has to read its pictures."""
-    pictorial: bool
-
-
-def _judged(page: pymupdf.Page) -> _Judged:
-    large, any_picture = _listed_images(page)
-    extracted = mupdf.FzStextPage(page.this, drawing.WITH_IMAGES if large else drawing.TEXT_OPTIONS)
-    text = _plain(extracted)
-    if text_layer.is_garbage(text):
-        return _Judged("", True, False, True)
-    text, lossy = text_layer.without_unmapped(text)
-    if len(text) < text_layer.LITTLE_TEXT:  # Only these pages are worth a second pass.
-        marks, sheet = page.get_bboxlog(), page.rect * page.derotation_matrix
-        any_picture = any(kind in text_layer.PICTURES for kind, _ in marks)
-    else:
-        images = pymupdf.TextPage(extracted).extractIMGINFO() if large else []
-        marks, sheet = [("fill-image", image["bbox"]) for image in images], page.rect
-    hidden, pictorial = text_layer.judge(text, marks, sheet)
-    if lossy or hidden or not any_picture:
-        return _Judged(text, lossy or hidden, False, pictorial)
-    with_images = extracted if large else mupdf.FzStextPage(page.this, drawing.WITH_IMAGES)
-    pictures = drawing.pictures_in(pymupdf.TextPage(with_images))
-    return _Judged(text, False, illustrations.any_to_read(pictures, tuple(page.rect)), pictorial)
-
-
-def _listed_images(page: pymupdf.Page) -> tuple[bool, bool]:
-    """Whether its resources name a large image, and enough pixels for a few words. Far cheaper than drawing."""
-    objects = mupdf.pdf_dict_gets(mupdf.pdf_page_resources(mupdf.pdf_page_from_fz_page(page.this)), "XObject")
-    sizes = list(islice(_image_sizes(objects, 0), _MOST_LISTED))
-    own = [pixels for pixels, depth in sizes if not depth][:20]
-    wordy = len(sizes) == _MOST_LISTED or sum(pixels for pixels, _ in sizes) >= _WORDY_IMAGE
-    return max(own, default=0) >= _LARGE_IMAGE, wordy
-
-
-def _image_sizes(objects: mupdf.PdfObj, depth: int) -> Iterator[tuple[int, int]]:
-    """The pixels of each entry, none for a form, and how deep in forms it lies. A level comes before the next."""
-    forms = []
-    for index in range(objects.pdf_dict_len()):
-        entry = objects.pdf_dict_get_val(index)
-        if width := mupdf.pdf_dict_gets(entry, "Width").pdf_to_int():
-            yield width * mupdf.pdf_dict_gets(entry, "Height").pdf_to_int(), depth
-        else:
-            yield 0, depth
-            forms.append(entry)
-    for form in forms if depth < _DEEPEST_FORM else ():
-        yield from _image_sizes(mupdf.pdf_dict_getp(form, "Resources/XObject"), depth + 1)
+@lru_cache(maxsize=1)
+def _folded(text: str) -> str:
+    return fold(text).replace(SOFT, "").replace(",", "")
 
 
 def _remarks(page: pymupdf.Page) -> Iterator[tuple[str, Box]]:

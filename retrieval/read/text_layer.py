@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 
 from retrieval.records import Box
+from retrieval.text.languages import ENGLISH, is_word, recognise
+from retrieval.text.terms import fold
 
 LITTLE_TEXT = 600
 """Characters. A page with more is taken at its word."""
@@ -14,16 +16,61 @@ _FILLER = re.compile(r"[\s.·_\-–—…$%(),|=*]+")
 _SIGNS = re.compile(r"[!-/:-@\[-`{-~¡-¿]+")
 # Tells of a figure that is drawn, or lies in a form, without the cost of listing all that is on the page.
 _CAPTION = re.compile(r"\n\n(?:Fig(?:ure|\.)|FIG(?:URE|\.)) ?\d[\d.-]*(?:[.:|] | [A-Z|–—-])")
+_COMMON_WORDS, _COMMON_EVERY = (" the ", " of ", " and "), 400
+_CIPHER_SAMPLE, _FEWEST_WORDS = 1200, 8
+_ODD_SHARE, _KNOWN_SHARE = 0.25, 0.2
+_STOPS = ".,;:!?()[]\"'“”‘’"
+_CASED_RUN = re.compile(r"(?=(?:.*?[A-Za-zÀ-ɏΆ-ӿ]){3})[!-ɏΆ-ӿ]{3,30}")
+_ODD = re.compile(r"[a-z][A-Z]|[^\W\d_][^\w'/.-]\w|[^\W\d_]\d[^\W\d_]|[À-ɏ]{4}")
+_DIGRAPH = re.compile("sch|[cgpst]h|[crs]z|ck|ng|st")
+_UNSPOKEN = re.compile(
+    r"^[b-df-hj-np-tv-xzбвгджзк-нп-тф-щ]{3}|[b-df-hj-np-tv-xzбвгджзк-нп-тф-щ]{4}|q[^u]|[aeiou]{4}"
+)
 _LARGE_PICTURES = 0.2
 _OUTLINED_LETTERS = 150
 
 
 def is_garbage(text: str) -> bool:
-    """Whether the font's codes were mostly not mapped to characters, or were mapped to punctuation."""
+    """Whether the font's codes were mostly not mapped to characters, or were mapped to the wrong ones."""
     sample = _FILLER.sub("", text[:: len(text) // _SAMPLE + 1])
     unmapped = sum(map(len, _UNMAPPED.findall(sample)))
     signs = sum(map(len, _SIGNS.findall(sample))) if len(sample) > 20 else 0
-    return unmapped > 0.3 * len(sample) or unmapped + signs > 0.45 * len(sample)
+    return unmapped > 0.3 * len(sample) or unmapped + signs > 0.45 * len(sample) or _is_cipher(text)
+
+
+def _is_cipher(text: str) -> bool:
+    """It has the rhythm of language, but many of its words cannot be pronounced, and few are in a dictionary."""
+    if sum(map(text.count, _COMMON_WORDS)) * _COMMON_EVERY > len(text):
+        return False
+    middle = max(len(text) - _CIPHER_SAMPLE, 0) // 2
+    runs = _UNMAPPED.sub(" ", text[middle : middle + _CIPHER_SAMPLE]).split()
+    words = {word[0] for word in map(_CASED_RUN.fullmatch, (run.strip(_STOPS) for run in runs)) if word}
+    if not _runs_like_prose(runs, words):
+        return False
+    odd = sum(map(_is_odd, words)) / len(words)
+    if odd < _ODD_SHARE:
+        return False
+    language = recognise(text)
+    if language and is_word("a", language) is None:
+        return odd >= 2 * _ODD_SHARE
+    long = [word for word in words if len(word) > 3]
+    known = sum(any(is_word(word, one) for one in {ENGLISH, language or ENGLISH}) for word in long)
+    return known < _KNOWN_SHARE * len(long)
+
+
+def _runs_like_prose(runs: list[str], words: set[str]) -> bool:
+    """Unlike a table, or a list of names or codes."""
+    if (
+        len(words) < _FEWEST_WORDS
+        or 2 * len(words) < len(set(runs))
+        or 2 * sum(map(str.istitle, words)) > len(words)
+    ):
+        return False
+    return max(map(len, words)) > 6 and sum(len(run) < 5 for run in runs) > len(runs) / 8
+
+
+def _is_odd(word: str) -> bool:
+    return bool(_ODD.search(word) or _UNSPOKEN.search(_DIGRAPH.sub("t", fold(word))))
 
 
 def without_unmapped(text: str) -> tuple[str, bool]:

@@ -277,7 +277,7 @@ class FileStore:
 
     def _name(self, file: int) -> None:
         for path, document, *about in self._db.rows(
-            """SELECT path, document, title, aliases, tags
+            """SELECT path, document, title, aliases, tags, author
             FROM files JOIN documents ON documents.id = document WHERE files.id = ? AND pages""",
             file,
         ):

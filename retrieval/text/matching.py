@@ -196,12 +196,22 @@ def _is_aside(text: str, before: Token, token: Token) -> bool:
     """A footnote's mark, or the number of a line."""
     if not (token.word.isdecimal() and len(token.word) <= 4):
         return False
-    between = text[before.end : token.start]
-    if "\n" in between:
-        number = int(token.word)
-        return bool(re.search(rf"(?m)^ *(?:{number - 1}|{number + 1})\b", text))
-    raised = not text[token.start].isdecimal()
-    return " " not in between and (raised or (len(before.word) > 3 and before.word.isalpha()))
+    between, number = text[before.end : token.start], int(token.word)
+    ends_line = text[token.end : token.end + 3].lstrip(" ").startswith("\n")
+    if "\n" in between or ends_line:
+        others = "|".join(str(number + step) for step in (-10, -5, -1, 1, 5, 10))
+        if re.search(rf"(?m)^ *(?:{others})\b" if "\n" in between else rf"(?m) (?:{others}) ?$", text):
+            return True
+    if " " in between and "\n" not in between:
+        return False
+    if not text[token.start].isdecimal() or (
+        len(before.word) > 3 and before.word.isalpha() and "\n" not in between
+    ):
+        return True
+    # After a short word, after another mark, or on a line of its own, it takes a note with that number to tell.
+    return ("\n" not in between or ends_line) and bool(
+        re.compile(rf"\n ?{number}[.)]?\s*[^\W\d_]").search(text, token.end + 1)
+    )
 
 
 def densest(matches: Sequence[tuple[Span, Term]], weights: Mapping[str, float], length: int) -> Span | None:
