@@ -23,7 +23,9 @@ def _text(number: int) -> str:
 
 
 def _page(number: int) -> bytes:
-    opening = 'Subject: Page\nContent-Type: multipart/related; boundary="b"\n\n--b\nContent-Type: text/html\n\n'
+    opening = (
+        'Subject: Page\nContent-Type: multipart/related; boundary="b"\n\n--b\nContent-Type: text/html\n\n'
+    )
     return f"{opening}<html><body><p>{_text(number)}</p></body></html>\n--b--\n".encode()
 
 

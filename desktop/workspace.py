@@ -232,10 +232,10 @@ class Workspace(QSplitter):
         listing = self.live.listing
         if not (listing and listing.results.hits):
             self._bridge.told.emit("Search first, and the best hits can be added")
-        return [hit.place for hit in listing.results.hits[:_BEST]] if listing else []
+        return [hit.place for hit in listing.results.hits if not hit.pageless][:_BEST] if listing else []
 
     def _chosen(self) -> list[Place]:
-        chosen = [] if self._aside else [hit.place for hit in self.results.hits.chosen]
+        chosen = [] if self._aside else [hit.place for hit in self.results.hits.chosen if not hit.pageless]
         return [self.page.place] if self.page.place and len(chosen) < 2 else chosen
 
     def _arrange(self) -> None:

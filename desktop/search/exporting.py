@@ -33,7 +33,7 @@ class Exporting:
         return list(listing.results.hits) if listing and len(chosen) < 2 else chosen
 
     def _pdf(self) -> None:
-        places = [hit.place for hit in self._hits.chosen]
+        places = [hit.place for hit in self._hits.chosen if not hit.pageless]
         self._save("Pages.pdf", lambda library: library.export_pdf(places))
 
     def _markdown(self) -> None:

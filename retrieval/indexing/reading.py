@@ -22,7 +22,7 @@ from retrieval.store.files import Stat
 from retrieval.store.members import UNREAD
 
 READ_SECONDS = 90
-"""For each batch of pages or members, and for hashing each `_BYTES_HASHED`."""
+"""For each batch of pages, and for hashing or listing each `_BYTES_HASHED`."""
 FRESH_FILES = 20
 """A change of up to this many files is the user at work, and goes ahead of the backlog."""
 _BYTES_HASHED = 20_000_000
@@ -78,9 +78,10 @@ class Readings:
         So a reading that is broken off is taken up again, and passes over the members that were stored.
         """
         file, encoding = self._file, self._settings.notes_encoding
-        seconds = READ_SECONDS * (1 + file.stat.size // _BYTES_HASHED)
         try:
-            digest = _twice(lambda: self._reader.remote(seconds).digest(file.path, file.stat, encoding))
+            digest = _twice(
+                lambda: self._reader.remote(_seconds(file)).digest(file.path, file.stat, encoding)
+            )
             file = _twice(partial(self._with_pictures, file._replace(digest=digest)))
         except (ChildFailed, Unreadable) as error:
             yield file._replace(failure=error, members=frozenset())
@@ -111,7 +112,7 @@ class Readings:
             return
         if not own.failure:
             try:
-                listed = self._listed(Path(own.path), depth)
+                listed = self._listed(own, depth)
             except (ChildFailed, Unreadable) as error:
                 own = own._replace(failure=error)
         members = [self._member(own, one) for one in listed]
@@ -139,10 +140,10 @@ class Readings:
             failure=listed.failure,
         )
 
-    def _listed(self, path: Path, depth: int) -> list[Listed]:
+    def _listed(self, own: Reading, depth: int) -> list[Listed]:
         room = self._room if depth <= MAX_DEPTH else None
         rules = self._settings.index_ignore
-        batches = _twice(lambda: list(self._reader.remote(READ_SECONDS).listed(path, room, rules)))
+        batches = _twice(lambda: list(self._reader.remote(_seconds(own)).listed(Path(own.path), room, rules)))
         listed = [one for batch in batches for one in batch]
         self._room = self._room.after(len(listed), sum(one.size for one in listed if one.digest))
         return listed
@@ -167,6 +168,10 @@ class Readings:
                 for number in scans:
                     looks.append((number, self._reader.remote(READ_SECONDS).look(path, number)))
         return looks
+
+
+def _seconds(file: Reading) -> float:
+    return READ_SECONDS * (1 + file.stat.size // _BYTES_HASHED)
 
 
 def _twice(call: Callable[[], _Result]) -> _Result:

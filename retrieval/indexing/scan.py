@@ -16,6 +16,7 @@ from retrieval.read.formats import FORMATS, suffix
 from retrieval.settings import Settings
 from retrieval.store.files import Stat, is_placeholder
 from retrieval.store.paths import within
+from retrieval.text.display import plain
 
 log = logging.getLogger(__name__)
 _PASSING = ("~", ".tmp", ".swp", ".part", ".crdownload", ".msf")
@@ -135,7 +136,7 @@ class _Walk:
                     and not name.endswith(_PASSING)
                     and not self._rules.ignores(relative + name)
                 ):
-                    self.survey.skipped[entry.path] = kind
+                    self.survey.skipped[entry.path] = plain(kind)
 
     def _anchor(self, folder: str, identity: list[int], empty: bool) -> None:
         # An emptied folder is the same folder still. An empty mount point is another one.

@@ -14,7 +14,6 @@ from typing import IO
 from lxml import etree
 
 from retrieval.errors import Unreadable
-from retrieval.read import mime
 from retrieval.read.formats import MAX_LETTER, MAX_MEMBERS, MEGABYTE, check
 from retrieval.read.letter import Letter, Letters
 from retrieval.read.members import Member, by_name, file_name
@@ -64,14 +63,13 @@ class _Note(Letters):
             tags=tuple(tag.text for tag in note.findall("tag") if tag.text),
         )
         letter.add_html(_NOT_TEXT.sub("", note.findtext("content", "")).encode())
+        for task in note.findall("task"):
+            letter.add_text(task.findtext("title", "").encode())
         for resource in note.findall("resource"):
             kind, name = resource.findtext("mime", ""), resource.findtext("*/file-name", "")
-            if not re.search(r"\.\w{1,10}$", name):
-                name = file_name(name or "attachment", mime.suffix(kind))
             try:
-                letter.attach(
-                    name, binascii.a2b_base64(resource.findtext("data", "")), kind.startswith("image/")
-                )
+                data = binascii.a2b_base64(resource.findtext("data", ""))
+                letter.attach(name, kind, data, in_body=kind.startswith("image/"))
             except ValueError:
                 letter.damage = "damaged: an attachment cannot be taken out of it"
         return letter

@@ -1,5 +1,6 @@
 """What a message looks like, whichever program saved it: its subject, its headers, its body and its attachments."""
 
+import os
 import re
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
@@ -7,9 +8,10 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
-from retrieval.read import markup
+from retrieval.read import markup, mime
 from retrieval.read.blocks import Block, Blocks, Content
 from retrieval.read.flow import Flow
+from retrieval.read.formats import FORMATS
 from retrieval.read.members import Member, held
 from retrieval.read.payloads import without_payloads
 from retrieval.read.plain import paragraphs
@@ -30,7 +32,7 @@ class Letter:
     attachments: list[Member] = field(default_factory=list)
     tags: tuple[str, ...] = ()
     damage: str = ""
-    _named: list[str] = field(default_factory=list)
+    _listed: list[str] = field(default_factory=list)
 
     def add_html(self, utf8: bytes) -> None:
         markup.parse(utf8, self.body)
@@ -39,13 +41,13 @@ class Letter:
         for block in paragraphs(without_payloads(utf8)):
             self.body.add(replace(block, line=0))
 
-    def attach(self, name: str, data: bytes, in_body: bool = False) -> None:
+    def attach(self, name: str, content_type: str, data: bytes, in_body: bool = False) -> None:
         """A picture in the body is a member too, so that a logo in a thousand messages is read once."""
         if len(data) > (_LARGEST_ORNAMENT if in_body else 0):
-            name = re.split(r"[/\\]", name)[-1]
+            name = _named(name, content_type.lower())
             self.attachments.append(held(name, data, self.written.timestamp() if self.written else None))
             if not in_body:
-                self._named.append(name)
+                self._listed.append(name)
 
     def content(self) -> Content:
         sender = self.fields.get("From", "")
@@ -63,11 +65,19 @@ class Letter:
         shown = self.fields | {
             "Date": self.written.replace(tzinfo=None).isoformat(" ", "minutes") if self.written else "",
             "Tags": ", ".join(self.tags),
-            "Attached": ", ".join(self._named[:_MOST_NAMED]),
+            "Attached": ", ".join(self._listed[:_MOST_NAMED]),
         }
         for label, value in shown.items():
             if value := " ".join(value.split()):
                 yield Block("property", f"{label}: {value}")
+
+
+def _named(name: str, content_type: str) -> str:
+    """With the suffix of its type, if it has none or only that says how to read it: "Scan 3.4.2026"."""
+    name, suffix = re.split(r"[/\\]", name)[-1] or "attachment", mime.suffix(content_type)
+    own = os.path.splitext(name)[1].lower()
+    readable = suffix in FORMATS and own not in FORMATS and not (suffix == ".txt" and own[1:].isalpha())
+    return name + suffix if readable or not own else name
 
 
 class Letters(Flow):

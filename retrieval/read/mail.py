@@ -13,7 +13,7 @@ from retrieval.read.source import mistaken
 _LENGTH_LINE = re.compile(rb"(\d{1,12})[ \r]*\n")
 _FLOWED_BREAK = re.compile(rb"(?m)(?<!^--) \n(?=[^\n>])")
 _NOT_WORDS = re.compile(r"https?:\S+|\s+")
-_SIGNATURES = ("application/pkcs7-signature", "application/x-pkcs7-signature", "application/pgp-signature")
+_DEBRIS = ("application/applefile", "message/external-body")
 _ENCRYPTED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
 _MESSAGES = ("message/rfc822", "message/global")
 
@@ -47,10 +47,12 @@ def add_part(letter: Letter, part: Message, legacy_encoding: str) -> None:
         else:
             for inner in parts:
                 add_part(letter, inner, legacy_encoding)
-    elif kind not in _SIGNATURES:
+    elif kind not in _DEBRIS and not kind.endswith("-signature"):
         name = mime.name(part, legacy_encoding)
         # A multipart whose boundary never comes is left as text.
-        is_text = kind in ("text/plain", "text/html") or kind.startswith("multipart/")
+        is_text = kind in ("text/plain", "text/html", "message/delivery-status") or kind.startswith(
+            "multipart/"
+        )
         if name or not is_text or part.get_content_disposition() == "attachment":
             _attach(letter, part, name, legacy_encoding)
         elif kind == "text/html":
@@ -78,10 +80,10 @@ def _attach(letter: Letter, part: Message, name: str, legacy_encoding: str) -> N
         inner = mime.parse(data)
         subject = "" if inner is None else mime.header(inner["Subject"], legacy_encoding)
         name = file_name(name.removesuffix(".eml") or subject, ".eml")
-    elif not re.search(r"\.\w{1,10}$", name):
-        name = file_name(name or "attachment", mime.suffix(kind))
+    elif kind in ("text/plain", "text/csv") and mime.charset(part):  # Only the message knows its encoding.
+        data = mime.text(part, legacy_encoding)
     in_body = kind.startswith("image/") and "Content-ID" in part
-    letter.attach(name, data, in_body and part.get_content_disposition() != "attachment")
+    letter.attach(name, kind, data, in_body and part.get_content_disposition() != "attachment")
 
 
 def _unflowed(part: Message, text: bytes) -> bytes:

@@ -19,9 +19,9 @@ from retrieval.read.members import Member, by_name, file_name
 from retrieval.read.source import Container, head, mistaken
 
 _FROM_LINE = (
-    rb"From (?:(?=[^\n]{0,200}\d:\d\d)(?=[^\n]{0,200}\d{4})[^\n]{1,300}|-? ?\r?)\n(?=[!-9;-~]{1,80}:)"
+    rb"From (?:(?=[^\n]{0,200}\d:\d\d)(?=[^\n]{0,200}\d{4})[^\n]{1,300}|\S{0,100} ?\r?)\n(?=[!-9;-~]{1,80}:)"
 )
-"""With a time and a year, or bare as Thunderbird writes it, and a header after it."""
+"""With a time and a year, or as bare as Thunderbird writes it, and a header after it."""
 _FIRST = re.compile(rb"(?:\xef\xbb\xbf)?\s*From [^\n]*\n")
 _NEXT = re.compile(rb"\n" + _FROM_LINE)
 _END_OF_HEADERS = re.compile(rb"\n\r?\n")
@@ -35,12 +35,14 @@ _LONGEST_SUBJECT = 80
 
 class Mailbox(Container):
     def __init__(self, path: Path, legacy_encoding: str) -> None:
-        if not _FIRST.match(head(path)):
+        if (start := head(path)) and not _FIRST.match(start):
             raise mistaken(path, "a mailbox")
         self._path, self._legacy_encoding = path, legacy_encoding
 
     def named_members(self) -> dict[str, Member]:
         found = self._path.stat()
+        if not found.st_size:
+            return {}
         return _listed(self._path, self._legacy_encoding, found.st_size, found.st_mtime_ns, found.st_ctime_ns)
 
 

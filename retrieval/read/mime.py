@@ -19,6 +19,14 @@ from retrieval.read.decoding import as_utf8, markup_as_utf8
 from retrieval.read.formats import MAX_MEMBERS, check
 
 _LONGEST_HEADER = 20_000
+_OFFICE = "application/vnd.openxmlformats-officedocument"
+_NEWER_TYPES = {
+    "image/webp": ".webp",
+    "text/calendar": ".ics",
+    f"{_OFFICE}.wordprocessingml.document": ".docx",
+    f"{_OFFICE}.spreadsheetml.sheet": ".xlsx",
+    f"{_OFFICE}.presentationml.presentation": ".pptx",
+}
 _HEADER_LINE = re.compile(rb"[!-9;-~]+:")
 _BEFORE_HEADERS = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:From .*\n)?")
 
@@ -115,8 +123,8 @@ def suffix(content_type: str) -> str:
 def _types() -> mimetypes.MimeTypes:
     """Python's own table, and not the system's, so that members have the same names everywhere."""
     types = mimetypes.MimeTypes()
-    types.add_type("image/webp", ".webp")
-    types.add_type("text/calendar", ".ics")
+    for content_type, ending in _NEWER_TYPES.items():
+        types.add_type(content_type, ending)
     return types
 
 

@@ -68,16 +68,17 @@ def _add_body(letter: Letter, message: extract_msg.Message, legacy_encoding: str
         letter.add_text(as_utf8(text.encode(), legacy_encoding))
     elif html := html or message.htmlBody:
         letter.add_html(markup_as_utf8(html, legacy_encoding))
+    elif message.rtfBody:
+        letter.attach("message.rtf", "", message.rtfBody)
 
 
 def _attach(letter: Letter, attachment: extract_msg.attachments.AttachmentABC, legacy_encoding: str) -> None:
     data, kind = attachment.data, _tidy(attachment.mimetype)
     if isinstance(data, extract_msg.MSGFile):
         subject = _tidy(data.getStringStream("__substg1.0_0037"))
-        letter.attach(file_name(subject, ".msg"), data.exportBytes(allowBadEmbed=True))
+        letter.attach(file_name(subject, ".msg"), "", data.exportBytes(allowBadEmbed=True))
     elif isinstance(data, bytes):
         if kind == "multipart/signed" and (signed := mime.parse(data)) is not None:
             mail.add_part(letter, signed, legacy_encoding)
         else:
-            name = _tidy(attachment.name) or file_name("attachment", mime.suffix(kind))
-            letter.attach(name, data, in_body=attachment.hidden)
+            letter.attach(_tidy(attachment.name), kind, data, in_body=attachment.hidden)

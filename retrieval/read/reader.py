@@ -15,7 +15,7 @@ from retrieval import passwords, unpacked
 from retrieval.errors import Locked, Unopened, Unreadable
 from retrieval.kept import Caption
 from retrieval.paths import on_disk
-from retrieval.read.formats import MAX_PAGES, MAX_RENDER, MAX_UNPACKED, MEGABYTE, format_of
+from retrieval.read.formats import FORMATS, MAX_PAGES, MAX_RENDER, MAX_UNPACKED, MEGABYTE, format_of
 from retrieval.read.members import Member
 from retrieval.read.source import Container, Source
 from retrieval.reading import Heading, Link
@@ -201,7 +201,7 @@ class Reader:
         form = format_of(file)
         if not form:
             raise Unreadable("not a format that Pinleaf reads")
-        if not size:
+        if not size and form != FORMATS[".mbox"]:
             raise Unreadable("the file is empty")
         _check_size(size, form.max_bytes, "this format")
         module, name = form.reader.split(":")

@@ -121,7 +121,7 @@ class Configuration:
         if held := {*self._catalog.withheld.division().withheld.tolist()} & documents:
             raise Refused(
                 f"{len(held):,} of the documents there stay withheld: a marked folder holds them too, "
-                "or a mark waits for your decision."
+                "they took a password, or a mark waits for your decision."
             )
 
     def _apply(self, key: str, settings: Settings) -> None:

@@ -17,13 +17,14 @@ class Locks:
     def inherit(self, document: int, path: str, inside: int) -> None:
         """Call it in the transaction in which a member comes to hold the document."""
         for container in containers(path, inside) if self.any() else ():
-            self._db.run(
-                """INSERT OR IGNORE INTO locked (document, lock, own)
-                SELECT ?, lock, 0 FROM files JOIN locked USING (document) WHERE path = ? AND gone_at IS NULL""",
-                document,
-                container,
+            self._marks.changes += len(
+                self._db.rows(
+                    """INSERT OR IGNORE INTO locked (document, lock, own) SELECT ?, lock, 0
+                FROM files JOIN locked USING (document) WHERE path = ? AND gone_at IS NULL RETURNING 1""",
+                    document,
+                    container,
+                )
             )
-            self._marks.changes += 1
 
     def any(self) -> bool:
         return bool(self._db.value("SELECT 1 FROM locked LIMIT 1"))

@@ -125,6 +125,21 @@ def test_one_alternative_is_shown_and_the_attachments_of_all_are_kept(write, tex
     assert text_of(write("b.eml", stub)) == "The whole of the news is here."
 
 
+def test_an_attachment_is_read_by_the_type_and_encoding_that_the_message_declares(write, text_of, listed):
+    parts = (
+        encoded('Content-Type: application/applefile; name="Scan 3.4.2026"', b"fork"),
+        encoded('Content-Type: application/pdf; name="Scan 3.4.2026"', pdf("walrus")),
+        encoded(
+            'Content-Type: text/plain; charset=koi8-r; name="=?utf-8?Q?=C3=A4.txt?="', "сыр".encode("koi8-r")
+        ),
+    )
+    path = write("a.eml", multipart("mixed", *parts))
+    assert {name: text_of(path / name) for name in listed(path)} == {
+        "Scan 3.4.2026.pdf": "walrus",
+        "ä.txt": "сыр",
+    }
+
+
 def test_a_forwarded_message_is_a_member(write, text_of):
     inner = message("Plans: a/b", "walrus", {"a.txt": b"narwhal"})
     for part in (b"Content-Type: message/rfc822\n\n" + inner, encoded("Content-Type: message/rfc822", inner)):
@@ -155,6 +170,7 @@ def test_a_mailbox_is_parted_into_its_messages(name, parting, line_end, write, t
     assert (first, second) == ("2026-03-03 Weekend.eml", "2026-03-03 Weekend (2).eml")
     assert text_of(path / first).endswith("From 10:30 on\nNote: it lifts.\nFrom the pier")
     assert text_of(path / second).endswith("Sun.")
+    assert listed(write(name, "")) == {}
 
 
 def test_evernote_notes_are_members_unless_there_is_one(write, reader, text_of, listed):
