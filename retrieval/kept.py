@@ -80,6 +80,8 @@ class Desk:
     place: Place | None = None
     tray: tuple[Place, ...] = ()
     conversation: str = ""
+    scope: str = ""
+    """Where Ask looks for pages."""
 
 
 @dataclass(frozen=True)

@@ -80,12 +80,16 @@ class KeepingMethods:
         """The latest first."""
         return self._engine.keeping.resuming.conversations()
 
+    def conversation(self, key: str) -> tuple[Answer, ...]:
+        """Its turns, which `ask` takes as `history`."""
+        return self._engine.keeping.resuming.conversation(key)
+
     def keep_answer(self, conversation: str, answer: Answer) -> None:
         """Adds it to the conversation with that key, which the caller makes up."""
         self._engine.keeping.resuming.keep_answer(conversation, answer)
 
-    def delete_conversation(self, conversation: str) -> None:
-        self._engine.keeping.resuming.delete(conversation)
+    def delete_conversations(self, *keys: str) -> None:
+        self._engine.keeping.resuming.delete(list(keys))
 
     def desk(self) -> Desk:
         return self._engine.keeping.resuming.desk()

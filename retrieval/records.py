@@ -336,6 +336,8 @@ class Purge:
     """Folders in it that were added by themselves."""
     out_of_reach: tuple[Path, ...] = ()
     """Kept, since a deleted folder cannot be told from an unplugged one."""
+    quoted: tuple[Path, ...] = ()
+    """Deleted files that pins or conversations still draw on."""
     copies: int = 0
     """Its documents that other watched files hold too."""
     marks_lifted: tuple[Path, ...] = ()

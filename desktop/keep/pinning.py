@@ -19,7 +19,7 @@ from retrieval.records import Place
 from retrieval.text import citing
 
 _REMEDIES = {
-    PinState.GONE: "No file in your library holds it now. If it comes back, so does the pin.",
+    PinState.GONE: "No file in your library holds it now. If it comes back, the pin finds it again.",
     PinState.UNREAD: "The page shows once the file has been read. The library lists files that cannot be.",
     PinState.FORGOTTEN: "All that came from it was erased. Add the folder again to see the page.",
 }

@@ -55,7 +55,8 @@ def _lines(pin: Pin, width: int) -> list[_Line]:
     lines = [_Line(plain(pin.title) or name, theme.font(strong=True), "text")]
     if pin.path:
         where = f"{'Region of page' if pin.region else 'Page'} {pin.page}"
-        lines.append(_Line(f"{where} · {name}" if pin.title else where, theme.font("small"), "muted", 1))
+        beside = name if citing.adds_to_name(pin.title, pin.path) else plain(pin.path.parent.name)
+        lines.append(_Line(f"{where} · {beside}", theme.font("small"), "muted", 1))
     if absence := citing.ABSENCES.get(pin.state):
         lines.append(_Line(absence, theme.font("small"), "warning", 2))
     quote = pin.quote and f"“{' '.join(pin.quote.split())}”"

@@ -1,4 +1,4 @@
-"""Boards and their pins. Every change bears repeating, since a call is sent again if the index changes hands."""
+"""Boards and their pins."""
 
 import os
 import time

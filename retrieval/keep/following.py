@@ -9,7 +9,7 @@ from pathlib import Path
 
 from retrieval.errors import Refused, Unreadable
 from retrieval.keep import likeness
-from retrieval.keep.likeness import OTHER_FILE, SAME_FILE, Clues
+from retrieval.keep.likeness import OTHER_FILE, SAME_FILE, Clues, Find
 from retrieval.records import Place
 from retrieval.search.viewer import Viewer
 from retrieval.store.catalog import Catalog
@@ -20,7 +20,7 @@ from retrieval.text.display import plain
 _AROUND = 100
 """Pages on each side from which a page is told apart."""
 _LOOK_PIXELS, _MOST_LOOKS = 64, 200
-_MOST_PAGES = 10_000
+_MOST_PAGES = 2000
 """Of other files, searched for a page whose file was both renamed and edited."""
 
 
@@ -30,9 +30,9 @@ class Follower:
     def __init__(self, catalog: Catalog, viewer: Viewer) -> None:
         self._catalog, self._viewer = catalog, viewer
         self._whereabouts = catalog.whereabouts
-        self._pairs_of = lru_cache(maxsize=2 * _AROUND + 1)(likeness.pairs_of)
+        self._pairs_of = lru_cache(maxsize=2 * _MOST_PAGES)(likeness.compact_pairs_of)
         # A page that is gone is asked for again and again, in the same document.
-        self._number_in = lru_cache(maxsize=4096)(self._search)
+        self._found_in = lru_cache(maxsize=4096)(self._search)
 
     def anchor(self, place: Place) -> Anchor:
         """Refuses a page that is not in the library."""
@@ -55,42 +55,52 @@ class Follower:
                 if anchor.seen is not None and anchor.inode == holder.inode
                 else self._moved(anchor, holder)
             )
-        for holder, least in self._candidates(anchor, all_read and wander):
+        for holder in self._candidates(anchor):
             if holder.digest == anchor.digest:
                 return self._moved(anchor, holder)
-            if number := self._number_in(holder, anchor.clues, anchor.page, least, quote):
-                return self._tied(holder, number)
-        return replace(anchor, seen=None) if all_read else anchor
+            if found := self._found_in(holder, anchor.clues, anchor.page, SAME_FILE, quote):
+                return self._tied(holder, found.number)
+        if not all_read:
+            return anchor
+        return (self._among_new_files(anchor, quote) if wander else None) or replace(anchor, seen=None)
+
+    def rest(self) -> None:
+        """Frees the text that it has read."""
+        self._pairs_of.cache_clear()
 
     def forget(self) -> None:
-        self._pairs_of.cache_clear()
-        self._number_in.cache_clear()
+        self.rest()
+        self._found_in.cache_clear()
 
-    def _candidates(self, anchor: Anchor, wander: bool) -> Iterator[tuple[Holder, float]]:
-        """The likeliest first, each with the share of the page that it must hold."""
+    def _candidates(self, anchor: Anchor) -> Iterator[Holder]:
+        """Its own path, and the files with its content, the likeliest first."""
         copies = self._whereabouts.holding(anchor.digest)
         if anchor.clues and (edited := self._whereabouts.at(anchor.path)):
             # A file that was renamed, with a new one in its place, keeps its pins. A mere copy does not get them.
-            yield from ((copy, 1.0) for copy in copies if copy.inode == anchor.inode)
-            yield edited, SAME_FILE
+            yield from (copy for copy in copies if copy.inode == anchor.inode)
+            yield edited
         elif os.path.lexists(anchor.path) and (
             anchor.seen is not None or self._catalog.files.at(Path(anchor.path))
         ):
             return  # It is being saved or read, or the catalog is being rebuilt.
-        name = os.path.basename(anchor.path)
+        yield from sorted(copies, key=lambda copy: _unlike(anchor, copy))
 
-        def unlike(holder: Holder) -> tuple[bool, bool]:
-            return holder.inode != anchor.inode, os.path.basename(holder.path) != name
-
-        yield from ((copy, 1.0) for copy in sorted(copies, key=unlike))
-        if wander and anchor.clues and anchor.seen is not None:
-            # A file that was there beside the page is another document, however like it: last month's bill.
-            pages, left = Clues.unpacked(anchor.clues).pages, _MOST_PAGES
-            new = self._whereabouts.changed_after(anchor.seen)
-            for holder in sorted(new, key=lambda one: (*unlike(one), abs(one.pages - pages))):
-                yield holder, OTHER_FILE if all(unlike(holder)) else SAME_FILE
-                if (left := left - holder.pages) < 0:
-                    return
+    def _among_new_files(self, anchor: Anchor, quote: str) -> Anchor | None:
+        """A file that was there beside the page is another document, however like it: last month's bill."""
+        if not anchor.clues or anchor.seen is None:
+            return None
+        pages, left, finds = Clues.unpacked(anchor.clues).pages, _MOST_PAGES, {}
+        new = (one for one in self._whereabouts.changed_after(anchor.seen) if one.path != anchor.path)
+        for holder in sorted(new, key=lambda one: (_unlike(anchor, one), abs(one.pages - pages))):
+            least = OTHER_FILE if all(_unlike(anchor, holder)) else SAME_FILE
+            if found := self._found_in(holder, anchor.clues, anchor.page, least, quote):
+                finds[holder] = found
+            if (left := left - holder.pages) < 0:
+                break
+        if not finds:
+            return None
+        best = max(finds, key=lambda holder: finds[holder].rank)
+        return self._tied(best, finds[best].number)
 
     def _moved(self, anchor: Anchor, holder: Holder) -> Anchor:
         if not anchor.clues:
@@ -109,7 +119,7 @@ class Follower:
         seen = self._whereabouts.last_change()
         return Anchor(holder.path, number, holder.digest, holder.inode, clues.packed(), seen)
 
-    def _search(self, holder: Holder, packed: str, was: int, least: float, quote: str) -> int | None:
+    def _search(self, holder: Holder, packed: str, was: int, least: float, quote: str) -> Find | None:
         clues, texts = Clues.unpacked(packed), self._whereabouts.texts(holder.document)
         document = likeness.traces(clues, quote, ((one.number, self._pairs_of(one.text)) for one in texts))
         scores = likeness.alike(clues, document, least, quote)
@@ -120,7 +130,7 @@ class Follower:
             same = {number: 1.0 for number in nearest if self._look(holder, number) == clues.look}
             scores = same or scores
             if not (scores or clues.size) and clues.pages == holder.pages == 1:
-                return 1  # A picture that was touched up.
+                return Find(1, (0, 0, 0))  # A picture that was touched up.
         return likeness.best(clues, scores, document, was) if scores else None
 
     def _look(self, holder: Holder, number: int) -> str:
@@ -129,3 +139,7 @@ class Follower:
         except (Unreadable, Refused):
             return ""
         return hashlib.sha256(pixels.tobytes()).hexdigest()[:16]
+
+
+def _unlike(anchor: Anchor, holder: Holder) -> tuple[bool, bool]:
+    return holder.inode != anchor.inode, os.path.basename(holder.path) != os.path.basename(anchor.path)

@@ -11,6 +11,7 @@ from retrieval.errors import Closed, Damaged, PinleafError, Unreadable
 from retrieval.keep import regions
 from retrieval.keep.following import Follower
 from retrieval.kept import Holdings
+from retrieval.paths import on_disk
 from retrieval.records import Place
 from retrieval.search.viewer import Viewer
 from retrieval.store.catalog import Catalog
@@ -44,10 +45,10 @@ class Keeper:
             self.changes += 1
         self._changed()
 
-    def current(self, *kinds: Kind) -> list[Item]:
+    def current(self, *kinds: Kind, parent: int | None = None) -> list[Item]:
         """With their anchors where the pages are now. That is told even if it cannot be stored, as on a full disk."""
         with self.turn:
-            return self._followed(self.locker.items(*kinds), all_read=False)
+            return self._followed(self.locker.items(*kinds, parent=parent), all_read=False)
 
     def settle(self) -> None:
         """Call it whenever every file has been read, so that a run of small edits is followed one by one."""
@@ -76,10 +77,7 @@ class Keeper:
         first_turns = {item.parent: item.id or 0 for item in reversed(touched) if item.kind == "turn"}
         with self.changing() as locker:
             for item in items:
-                anchors = tuple(
-                    Anchor("", one.page, one.digest) if one.path and within(one.path) else one
-                    for one in item.anchors
-                )
+                anchors = _without(item.anchors, within)
                 if item.kind == "desk":  # Its filters may name the folder.
                     locker.put(replace(item, anchors=anchors, data=item.data | {"filters": {}}))
                 elif item.kind == "pin" and anchors != item.anchors:
@@ -88,11 +86,28 @@ class Keeper:
                     # A later answer was given the earlier ones, and may repeat them.
                     left = {"question": item.data["question"], "text": ERASED, "pages": []}
                     locker.put(replace(item, anchors=(), data=left))
+                elif item.data.get("notices"):  # They name the files that were withheld or left out.
+                    locker.put(replace(item, data=item.data | {"notices": []}))
         self.locker.rewrite()
+
+    def let_go(self) -> list[Path]:
+        """Takes deleted files off the desk. Returns those that pins and conversations still draw on."""
+        with self.turn, self._faults_logged():
+            items = self.current()
+            paths = {one.path for item in items for one in item.anchors if not self.follower.holder(one)}
+            deleted = {path for path in paths if path and not on_disk(Path(path)).exists()}
+            drawing = [item for item in items if _touches(item, deleted.__contains__)]
+            for desk in (item for item in drawing if item.kind == "desk"):
+                self.locker.put(replace(desk, anchors=_without(desk.anchors, deleted.__contains__)))
+                self.locker.rewrite()
+            quoted = {one.path for item in drawing if item.kind != "desk" for one in item.anchors}
+            return sorted(map(Path, quoted & deleted))
+        return []
 
     def _followed(self, items: list[Item], all_read: bool) -> list[Item]:
         now = [self._follow(item, all_read) for item in items]
         if moved := [new for old, new in zip(items, now, strict=True) if new != old]:
+            self.follower.rest()
             with self._faults_logged(), self.locker.transaction():
                 for item in moved:
                     self.locker.put(item)
@@ -117,6 +132,13 @@ class Keeper:
             raise
         except PinleafError as error:
             log.warning("%s", error)
+
+
+def _without(anchors: tuple[Anchor, ...], within: Within) -> tuple[Anchor, ...]:
+    """The digest stays, by which the page is known if its file is added again."""
+    return tuple(
+        Anchor("", one.page, one.digest) if one.path and within(one.path) else one for one in anchors
+    )
 
 
 def _touches(item: Item, within: Within) -> bool:

@@ -3,7 +3,8 @@
 import json
 import re
 import zlib
-from collections.abc import Iterable, Mapping
+from array import array
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict, dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -50,23 +51,33 @@ class Trace(NamedTuple):
     size: int
 
 
+class Find(NamedTuple):
+    number: int
+    rank: tuple[float, float, int]
+
+
 def pairs_of(text: str) -> Pairs:
     words = _WORD.findall(text.replace(SOFT_HYPHEN, "").casefold())
     pairs = pairwise(["", *words, ""] if words else [])
     return frozenset(zlib.crc32(f"{first} {second}".encode(errors="replace")) for first, second in pairs)
 
 
-def clues_of(number: int, around: Mapping[int, Pairs], pages: int) -> Clues:
+def compact_pairs_of(text: str) -> Collection[int]:
+    """In a twentieth of the memory."""
+    return array("I", pairs_of(text))
+
+
+def clues_of(number: int, around: Mapping[int, Collection[int]], pages: int) -> Clues:
     """`around` holds the page and others of its document, by number."""
-    pairs = around[number]
-    own = pairs.difference(*(pairs & other for at, other in around.items() if at != number))
+    pairs = frozenset(around[number])
+    own = pairs.difference(*(other for at, other in around.items() if at != number))
     before, after = (sorted(around.get(at, ()))[:_NEIGHBOUR_SAMPLE] for at in (number - 1, number + 1))
     return Clues(sorted(pairs)[:_SAMPLE], len(pairs), sorted(own)[:_SAMPLE], before, after, pages)
 
 
-def traces(clues: Clues, quote: str, pages: Iterable[tuple[int, Pairs]]) -> dict[int, Trace]:
+def traces(clues: Clues, quote: str, pages: Iterable[tuple[int, Collection[int]]]) -> dict[int, Trace]:
     wanted = pairs_of(quote).union(clues.pairs, clues.own, clues.before, clues.after)
-    return {number: Trace(pairs & wanted, len(pairs)) for number, pairs in pages}
+    return {number: Trace(wanted.intersection(pairs), len(pairs)) for number, pairs in pages}
 
 
 def alike(clues: Clues, document: Mapping[int, Trace], least: float, quote: str = "") -> dict[int, float]:
@@ -82,7 +93,7 @@ def alike(clues: Clues, document: Mapping[int, Trace], least: float, quote: str 
     return scores
 
 
-def best(clues: Clues, scores: Mapping[int, float], document: Mapping[int, Trace], was: int) -> int:
+def best(clues: Clues, scores: Mapping[int, float], document: Mapping[int, Trace], was: int) -> Find:
     """Among equals, the one with the same neighbours, and then the nearest to where the page was."""
 
     def rank(number: int) -> tuple[float, float, int]:
@@ -92,7 +103,7 @@ def best(clues: Clues, scores: Mapping[int, float], document: Mapping[int, Trace
             company += _share(sample, pairs) if sample else float(not size)
         return round(scores[number], 2), company, -abs(number - was)
 
-    return max(scores, key=rank)
+    return Find(number := max(scores, key=rank), rank(number))
 
 
 def _share(sample: list[int], pairs: Pairs) -> float:

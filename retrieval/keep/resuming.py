@@ -60,6 +60,13 @@ class Resuming:
         ]
         return sorted(kept, key=lambda conversation: -conversation.changed)
 
+    def conversation(self, key: str) -> tuple[Answer, ...]:
+        """Empty if there is none."""
+        with self._keeper.turn:
+            heads = [one for one in self._keeper.current("conversation") if one.data["key"] == key]
+            turns = [turn for head in heads for turn in self._keeper.current("turn", parent=head.id)]
+            return tuple(self._read(Answer, turn) for turn in turns)
+
     def keep_answer(self, conversation: str, answer: Answer) -> None:
         """Refuses one whose pages have left the library, since their folder may just have been forgotten."""
         with self._keeper.turn:
@@ -70,9 +77,9 @@ class Resuming:
                 head = locker.put(replace(head, saved=time.time()))
                 locker.put(replace(turn, parent=head.id))
 
-    def delete(self, conversation: str) -> None:
+    def delete(self, keys: list[str]) -> None:
         with self._keeper.changing() as locker:
-            locker.delete([one for one in locker.items("conversation") if one.data["key"] == conversation])
+            locker.delete([one for one in locker.items("conversation") if one.data["key"] in keys])
 
     def _holds(self, anchor: Anchor) -> bool:
         return self._keeper.follower.holder(anchor) is not None

@@ -43,6 +43,7 @@ class Purging:
         unread = self._catalog.meta.recall("unread", {"refused": {}, "offline": []})
         away = [Path(path) for path in (*unread["offline"], *unread["refused"])]
         return Purge(
+            quoted=tuple(self._keeper.let_go()),
             out_of_reach=tuple(path for path in away if self._catalog.counts.files_in(path)),
             server_pending=self._catalog.mirror.owes_server,
         )

@@ -37,6 +37,7 @@ CREATE TABLE IF NOT EXISTS anchors (
     seen REAL,
     PRIMARY KEY (item, position)
 );
+CREATE TABLE IF NOT EXISTS scans (id INTEGER PRIMARY KEY, seen REAL NOT NULL);
 PRAGMA user_version = {FORMAT};
 COMMIT
 """
@@ -81,23 +82,24 @@ class Locker:
         self._turn = threading.RLock()
         self._db: sqlite3.Connection | None = None
 
-    def items(self, *kinds: Kind) -> list[Item]:
+    def items(self, *kinds: Kind, parent: int | None = None) -> list[Item]:
         """In the order in which they were first stored. With no kind named, all."""
         if not self.path.exists():
             return []
-        chosen = "?1 = '[]' OR kind IN (SELECT value FROM json_each(?1))"
+        chosen = "(?1 = '[]' OR kind IN (SELECT value FROM json_each(?1))) AND (?2 IS NULL OR parent = ?2)"
+        args = json.dumps(kinds), parent
         with self.transaction() as db:
             anchors: dict[int, list[Anchor]] = {}
             for item, path, *rest in db.execute(
-                f"""SELECT item, path, page, digest, inode, clues, seen FROM anchors JOIN items ON id = item
-                WHERE {chosen} ORDER BY item, position""",
-                (json.dumps(kinds),),
+                f"""SELECT item, path, page, digest, inode, clues, max(seen, (SELECT total(seen) FROM scans))
+                FROM anchors JOIN items ON id = item WHERE {chosen} ORDER BY item, position""",
+                args,
             ):
                 anchors.setdefault(item, []).append(Anchor(os.fsdecode(path), *rest))
             select = f"SELECT id, kind, parent, saved, data FROM items WHERE {chosen} ORDER BY id"
             return [
                 Item(kind, json.loads(data), tuple(anchors.get(number, ())), parent, number, saved)
-                for number, kind, parent, saved, data in db.execute(select, (json.dumps(kinds),))
+                for number, kind, parent, saved, data in db.execute(select, args)
             ]
 
     def put(self, item: Item) -> Item:
@@ -125,9 +127,9 @@ class Locker:
             db.executemany("DELETE FROM items WHERE id = ?", [(item.id,) for item in items])
 
     def mark_seen(self, at: float) -> None:
-        """For every page that has not been missed."""
+        """For every page that has not been missed. It is one row, since it is written whenever a file changes."""
         with self.transaction() as db:
-            db.execute("UPDATE anchors SET seen = ?1 WHERE seen != ?1", (at,))
+            db.execute("REPLACE INTO scans (id, seen) VALUES (1, ?)", (at,))
 
     def rewrite(self) -> None:
         """Deleted rows are overwritten at once, but SQLite may have left copies in moving them between pages."""

@@ -2,6 +2,7 @@
 
 import html
 import re
+from pathlib import Path
 
 from retrieval.kept import Holdings, Pin, PinState, Reference
 from retrieval.paths import on_disk
@@ -29,10 +30,16 @@ def link(place: Place) -> str:
     return f"{place.path.as_uri()}#page={place.page}"
 
 
+def adds_to_name(title: str, path: Path) -> bool:
+    return title.casefold() not in ("", path.stem.casefold())
+
+
 def source(reference: Reference) -> str:
     """As in "Author (2024). Title (file.pdf), p. 3", with what is known of those."""
     name, year = plain(reference.place.path.name), f" ({reference.year})" if reference.year else ""
-    work = f"{plain(reference.title)} ({name})" if reference.title else name
+    work = (
+        f"{plain(reference.title)} ({name})" if adds_to_name(reference.title, reference.place.path) else name
+    )
     where = position(reference.place.page, reference.label, reference.line)
     if reference.in_sheet and reference.line:
         where = sheet_and_row(reference.label, reference.line)
@@ -46,7 +53,7 @@ def sheet(reference: Reference) -> str:
     printed = (
         reference.label and f" ({'sheet' if reference.in_sheet else 'printed'} {plain(reference.label)})"
     )
-    title = f" · {plain(reference.title)}" if reference.title else ""
+    title = f" · {plain(reference.title)}" if adds_to_name(reference.title, reference.place.path) else ""
     return f"{plain(reference.place.path.name)}, page {reference.place.page}{printed}{title}"
 
 

@@ -79,6 +79,11 @@ def purge(done: Purge) -> str:
             f"To purge it: pinleaf forget {plain(shlex.quote(str(path)))}"
             for path in done.out_of_reach
         ),
+        *(
+            f"{plain(path)} is deleted, but pins or conversations draw on it. "
+            f"To erase its text there: pinleaf forget {plain(shlex.quote(str(path)))}"
+            for path in done.quoted
+        ),
         *(f"{plain(path)} was kept, since it is watched by itself." for path in done.still_watched),
     ]
     if done.copies:

@@ -217,6 +217,9 @@ def test_what_is_kept_outlasts_the_catalog_travels_and_is_forgotten(tmp_path, fo
             False,
             True,
         ]
+        assert library.forget().quoted == (moved[0],)
+        library.remove_folder(moved[0])
+        assert library.forget().quoted == () and b"xylograph" not in stored_bytes(library.home)
 
 
 def test_a_newer_or_damaged_file_is_refused_untouched(shared):
