@@ -65,8 +65,9 @@ def _shown(value: Value, number_format: str) -> str:
 @lru_cache(maxsize=10_000, typed=True)
 def _formatted(value: Value, number_format: str) -> str:
     if number_format.lower() not in ("general", "@", ""):
+        number = value / timedelta(days=1) if isinstance(value, timedelta) else value
         try:
-            text = str(format_value(value, _LOCAL_DATES.get(number_format, number_format)))
+            text = str(format_value(number, _LOCAL_DATES.get(number_format, number_format)))
         except (ArithmeticError, LookupError, TypeError, ValueError):
             text = "#"
         if not text.startswith("#") or text.strip("#"):  # Else the format cannot show this value.

@@ -15,6 +15,8 @@ _SYNTAX = re.compile(r"[*_`\[<&~\\$]|  \n|==|\^\^")
 _LONGEST_STYLED = 20_000
 """Some inline syntax takes quadratic time, so a longer paragraph is shown as it was typed."""
 _HIGHLIGHT = re.compile(r"(?<![A-Za-z0-9=^])(==|\^\^)(?![\s=^]).{1,2000}?(?<![\s=^])\1(?![=^])", re.DOTALL)
+_SPACED_PICTURE = re.compile(r"!\[[^\[\]]{0,300}\]\(([^()]{1,300})\)")
+"""Markdown allows no spaces in an address, but editors write them."""
 _TAG = re.compile(r"<(/?)([A-Za-z][\w-]*)")
 _STYLES = {
     **{tag: tag for tag in ("a", "b", "i", "s", "u", "mark", "sub", "sup", "code")},
@@ -108,6 +110,8 @@ def add(typed: str, runs: Runs) -> None:
         elif token.type == "html_inline" and _name(token) == "img" and _attributes(token).get("src"):
             _picture(_attributes(token)["src"], _attributes(token).get("alt", ""), runs)
         else:
+            for spaced in _SPACED_PICTURE.finditer(token.content):
+                embeds.mark(runs, runs.length, spaced[1])
             _wikilinks(token.content, runs)
 
 

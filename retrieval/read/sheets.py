@@ -15,6 +15,7 @@ from retrieval.read.cells import Row, Sheet, Workbook
 from retrieval.read.decoding import as_utf8, markup_as_utf8
 from retrieval.read.formats import MAX_CELLS, MAX_PAGES, MAX_SHEET_MARKUP, check
 from retrieval.read.source import Source, head, mistaken
+from retrieval.reading import Heading
 from retrieval.records import Document, Page
 
 if TYPE_CHECKING:
@@ -71,6 +72,12 @@ class Sheets(Source):
 
         page = self._pages[number - 1]
         return lay_out(page.sheet, page.header, self._rows(number))
+
+    def outline(self) -> tuple[Heading, ...]:
+        firsts: dict[str, int] = {}
+        for number, page in enumerate(self._pages, 1):
+            firsts.setdefault(page.sheet, number)
+        return tuple(Heading(1, sheet, number, 0.0) for sheet, number in firsts.items() if sheet)
 
     def _rows(self, number: int) -> list[Row]:
         page = self._pages[number - 1]

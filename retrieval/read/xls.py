@@ -3,8 +3,10 @@
 import io
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
+import olefile
 import xlrd
 
 from retrieval.errors import Unreadable
@@ -28,7 +30,24 @@ def read(path: Path) -> Workbook:
         if "encrypted" in str(error) or "EncryptedPackage".encode("utf-16-le") in data:
             raise Unreadable("locked with a password") from None
         raise Unreadable("not a spreadsheet, or damaged") from error
-    return Workbook(_sheets(book), author=book.user_name.strip())
+    return replace(_described(data), sheets=_sheets(book))
+
+
+def _described(data: bytes) -> Workbook:
+    try:
+        about = olefile.OleFileIO(io.BytesIO(data)).get_metadata()
+        code_page = (
+            "utf-8" if (about.codepage or 0) < 0 else f"cp{about.codepage or 1252}"
+        )  # 65001 overflows.
+        title, author = (
+            one.decode(code_page) if isinstance(one, bytes) else one for one in (about.title, about.author)
+        )
+    except (OSError, LookupError, ValueError):
+        return Workbook(())
+    made = about.create_time
+    return Workbook(
+        (), title or "", author or "", made.date().isoformat() if made and made.year > 1980 else ""
+    )
 
 
 def _sheets(book: xlrd.Book) -> Iterator[Sheet]:

@@ -17,6 +17,7 @@ VALUES = [
     (-1234.5, '"$"#,##0.00;("$"#,##0.00)', "($1,234.50)"),
     (date(2026, 3, 9), "d mmmm yyyy", "9 March 2026"),
     (datetime(2026, 3, 9, 14, 5), "m/d/yy h:mm", "2026-03-09 14:05"),
+    (1.25, "[h]:mm", "30:00"),
     (735, "00000", "00735"),
     (4006381333931, "General", "4006381333931"),
     (0.1 + 0.2, "General", "0.3"),
@@ -63,6 +64,7 @@ def test_xlsx_values_are_as_shown_with_comments_and_text_boxes(reader, tmp_path)
     costs, stock = reader.pages(path, 1, 9)
     shown = {row: text for row, (*_, text) in enumerate(VALUES, 3)}
     assert rows_of(costs) == shown | {20: "25%\tchecked twice", 30: "boxed words"}
+    assert [(heading.title, heading.page) for heading in reader.outline(path)] == [("Costs", 1), ("Stock", 2)]
     assert (costs.label, stock.label, stock.text) == ("Costs", "Stock", "Stock\n\nrope")
     assert (reader.describe(path).author, reader.describe(path).date) == ("Accounts", "2024-05-06")
 
@@ -96,6 +98,11 @@ def test_any_separator_and_encoding_give_the_same_page(reader, write, separator)
 
 def test_a_table_of_html_saved_as_xls(text_of, write):
     assert text_of(write("a.xls", "<table><tr><td>rope<td>3<tr><td>tar<td>4</table>")) == "rope\t3\ntar\t4"
+    row = "<Row><Cell><Data>rope</Data></Cell><Cell><Data>3</Data></Cell></Row>"
+    assert (
+        text_of(write("b.xls", f'<?xml version="1.0"?><Workbook><Table>{row}</Table></Workbook>'))
+        == "rope\t3"
+    )
 
 
 def test_the_header_below_a_title_heads_every_page_and_a_new_row_moves_few_breaks(reader, write):
