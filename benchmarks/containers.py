@@ -64,7 +64,8 @@ def measure(name: str, scratch: Path) -> str:
     again = [cpu_seconds(*command, home=home) for command in commands]
     with Library(home) as library:
         pages = library.status().pages
-    return f"{name}: {pages} pages; {first[0]:.1f} s, Recoll {first[1]:.1f}; again {again[0]:.1f}, Recoll {again[1]:.1f}"
+    first_times, later_times = (f"{ours:.1f} s, Recoll {theirs:.1f} s" for ours, theirs in (first, again))
+    return f"{name}: {pages} pages; {first_times}; again {later_times}"
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
@@ -18,25 +19,23 @@ def require_whole(path: Path) -> None:
         raise Refused(f"{plain(path)} lies inside {plain(outer)}, and goes with it. Name that file.")
 
 
-def write(home: Path | None, name: str, content: IO[bytes], handed_out: bool = False) -> Path:
-    """Each copy has a folder of its own, named after the process that uses it."""
-    if home:
-        (home / _FOLDER).mkdir(exist_ok=True)
-    user = "opened" if handed_out else os.getpid()
-    copy = Path(tempfile.mkdtemp(prefix=f"{user}-", dir=home and home / _FOLDER), name)
-    try:
-        with copy.open("xb") as file:
-            shutil.copyfileobj(content, file)
-        if handed_out:
-            copy.chmod(0o400)
-    except BaseException:
-        discard(copy)
-        raise
+def write(home: Path | None, suffix: str, content: IO[bytes]) -> Path:
+    """For a reader, which deletes it. It is named after the process, in case that is killed."""
+    handle, name = tempfile.mkstemp(suffix, f"{os.getpid()}-", _folder(home))
+    os.close(handle)
+    return _filled(Path(name), content)
+
+
+def hand_out(home: Path | None, name: str, content: IO[bytes]) -> Path:
+    """For another program. It is read-only, since an edit would not reach the container."""
+    copy = _filled(Path(tempfile.mkdtemp(prefix="opened-", dir=_folder(home)), name), content)
+    copy.chmod(0o400)
     return copy
 
 
 def discard(copy: Path) -> None:
-    _remove(copy.parent)
+    with suppress(OSError):  # Windows deletes no file that is still open. A later sweep does.
+        copy.unlink()
 
 
 def in_use(home: Path) -> bool:
@@ -45,16 +44,31 @@ def in_use(home: Path) -> bool:
 
 def sweep(home: Path, handed_out: bool = False) -> None:
     """Deletes what ended processes have left, and with `handed_out` what other programs were given."""
-    for folder in (home / _FOLDER).glob("*"):
+    for path in (home / _FOLDER).glob("*"):
         import psutil
 
-        user = folder.name.partition("-")[0]
-        if not psutil.pid_exists(int(user)) if user.isdigit() else handed_out:
-            _remove(folder)
+        process = path.name.partition("-")[0]
+        if process.isdigit() and not psutil.pid_exists(int(process)):
+            discard(path)
+        elif handed_out and not process.isdigit():
+            with suppress(OSError):
+                for copy in path.iterdir():
+                    copy.chmod(0o600)  # Windows deletes no read-only file.
+                shutil.rmtree(path)
 
 
-def _remove(folder: Path) -> None:
-    for path in folder.glob("*"):
-        if not os.access(path, os.W_OK):  # Windows deletes no read-only file.
-            path.chmod(0o600)
-    shutil.rmtree(folder, ignore_errors=True)
+def _folder(home: Path | None) -> Path | None:
+    if home:
+        (home / _FOLDER).mkdir(exist_ok=True)
+    return home and home / _FOLDER
+
+
+def _filled(copy: Path, content: IO[bytes]) -> Path:
+    try:
+        # Appending, since ext4 writes a truncated file out to the disk as soon as it is closed.
+        with copy.open("ab") as file:
+            shutil.copyfileobj(content, file)
+    except BaseException:
+        discard(copy)
+        raise
+    return copy

@@ -26,7 +26,7 @@ MAX_LETTER = 200 * MEGABYTE
 """A message or an Evernote note, with its attachments."""
 MAX_MEMBERS = 100_000
 """In one file on disk, at all depths together."""
-MAX_MESSAGES = 1_000_000
+MAX_MESSAGES = 500_000
 """As `MAX_MEMBERS`, for a mailbox."""
 MAX_DEPTH = 6
 """Of containers in containers."""
@@ -103,7 +103,7 @@ FORMATS: dict[str, Format] = {
     **_row(_PICTURES, "image", 1024, "image:Photo", "retrieval.read.image:Photo", 2),
     **_holding(_row(".eml .emlx", "mail", MAX_LETTER // MEGABYTE, "mail:Mail", "mail", 1)),
     **_holding(_row(".msg", "mail", MAX_LETTER // MEGABYTE, "outlook:Outlook", "outlook", 1)),
-    **_holding(_row(".mbox .mbx", "mail", 65536, "mailbox:Mailbox", "mailbox", 1)),
+    **_holding(_row(".mbox .mbx", "mail", 32768, "mailbox:Mailbox", "mailbox", 1)),
     **_holding(_row(".enex", "note", 16384, "evernote:export", "evernote", 1)),
     **_holding(_row(".zip", "archive", 65536, "zipped:Zip", "zip", 1)),
     **_row(".mhtml .mht", "web", 200, "web_archive:WebArchive", "mhtml", 1),

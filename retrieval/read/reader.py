@@ -15,7 +15,7 @@ from retrieval import passwords, unpacked
 from retrieval.errors import Locked, Unopened, Unreadable
 from retrieval.kept import Caption
 from retrieval.paths import on_disk
-from retrieval.read.formats import FORMATS, MAX_PAGES, MAX_RENDER, MAX_UNPACKED, MEGABYTE, format_of
+from retrieval.read.formats import FORMATS, MAX_PAGES, MAX_RENDER, MAX_UNPACKED, MEGABYTE, format_of, suffix
 from retrieval.read.members import Member
 from retrieval.read.source import Container, Source
 from retrieval.reading import Heading, Link
@@ -124,12 +124,12 @@ class Reader:
             return target.tobytes(garbage=4, deflate=True)
 
     def hand_out(self, path: Path) -> Path:
-        """A copy of a member for another program. It is read-only, since an edit would not reach the container."""
+        """A copy of a member for another program."""
         with faults():
             member = self._member_at(path)
             check_member(member)
             with member.open() as content:
-                return unpacked.write(self._home, path.name, content, handed_out=True)
+                return unpacked.hand_out(self._home, path.name, content)
 
     def release(self, path: Path) -> None:
         """Closes it and its members. Its containers stay open."""
@@ -190,7 +190,7 @@ class Reader:
         check_member(member)
         path = self._open[-1].path / member.name
         with member.open() as content:
-            copy = unpacked.write(self._home, path.name, content)
+            copy = unpacked.write(self._home, suffix(path), content)
         try:
             self._open.append(_Open(path, self._source(copy, member.size), copy))
         except BaseException:

@@ -15,7 +15,7 @@ from retrieval.store.documents import DocumentStore
 from retrieval.store.ids import page_id
 from retrieval.store.marks import Marks
 from retrieval.store.members import UNREAD, Members, outermost
-from retrieval.store.paths import folded
+from retrieval.store.paths import folded, folded_name
 from retrieval.store.results import KEEP_SECONDS
 from retrieval.text.display import plain
 from retrieval.text.keys import stems_of, terms_of
@@ -150,6 +150,12 @@ class FileStore:
             self._db.run(
                 "UPDATE files SET (added, opened, opened_page) = (?, ?, ?) WHERE id = ?", *history, file
             )
+            self._db.run(
+                """UPDATE files SET name = ? WHERE id = ?
+                AND NOT EXISTS (SELECT 1 FROM documents WHERE id = document AND pages)""",
+                folded_name(path),
+                file,
+            )
             if document:
                 self._marks.catch(path, document, inside, by_name=fresh)
                 self._marks.inherit(document, stat.modified / 1e9)
@@ -164,9 +170,11 @@ class FileStore:
                 update = "UPDATE files SET path = ?, folded = ? WHERE path = ? AND gone_at IS NULL"
                 self._db.run(update, os.fsencode(path), folded(path), os.fsencode(member))
             for file, document in self._db.rows(
-                "UPDATE files SET path = ?, folded = ? WHERE path = ? AND gone_at IS NULL RETURNING id, document",
+                """UPDATE files SET path = ?, folded = ?, name = iif(name IS NULL, NULL, ?)
+                WHERE path = ? AND gone_at IS NULL RETURNING id, document""",
                 os.fsencode(new),
                 folded(new),
+                folded_name(new),
                 os.fsencode(old),
             ):
                 if document:

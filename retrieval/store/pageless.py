@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 from retrieval.store.database import IN, Database, listed
 from retrieval.store.files import Stat
-from retrieval.store.paths import folded
+from retrieval.store.paths import folded, folded_name
 
 _AT_ONCE = 2000
-_NAME = "substr(folded, length(rtrim(folded, replace(folded, '/', ''))) + 1)"
 
 
 class Named(NamedTuple):
@@ -39,11 +38,19 @@ class Pageless:
             rows = []
             for path in new[first : first + _AT_ONCE]:
                 with suppress(OSError):
-                    rows.append((os.fsencode(path), folded(path), *Stat.of(os.stat(path)), found[path]))
+                    rows.append(
+                        (
+                            os.fsencode(path),
+                            folded(path),
+                            *Stat.of(os.stat(path)),
+                            found[path],
+                            folded_name(path),
+                        )
+                    )
             if rows:
                 self._db.run_many(
-                    """INSERT OR IGNORE INTO files (path, folded, size, modified, changed, inode, skipped)
-                    VALUES (?, ?, ?, ?, ?, ?, ?)""",
+                    """INSERT OR IGNORE INTO files (path, folded, size, modified, changed, inode, skipped, name)
+                    VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
                     rows,
                 )
 
@@ -56,14 +63,11 @@ class Pageless:
         self, parts: Collection[str], where: str, args: Sequence[object], most: int | None
     ) -> list[Named]:
         """Those with every folded part in their name, the shortest name first. `where` is from `Filters`."""
-        quick = "".join(" AND instr(folded, ?)" for _ in parts)
+        named = "".join(" AND instr(name, ?)" for _ in parts)
         rows = self._db.rows(
-            f"""SELECT path, problem, document IS NOT NULL FROM (
-                SELECT id AS file FROM files INDEXED BY files_without_document WHERE document IS NULL{quick}
-                UNION ALL SELECT files.id FROM documents CROSS JOIN files ON document = documents.id WHERE pages = 0
-            ) CROSS JOIN files ON files.id = file LEFT JOIN documents ON documents.id = document
-            WHERE gone_at IS NULL{quick.replace("folded", _NAME)}{where} ORDER BY length({_NAME}), path LIMIT ?""",
-            *parts,
+            f"""SELECT path, problem, document IS NOT NULL FROM files INDEXED BY files_without_pages
+            LEFT JOIN documents ON documents.id = document
+            WHERE name IS NOT NULL{named} AND gone_at IS NULL{where} ORDER BY length(name), name LIMIT ?""",
             *parts,
             *args,
             most or -1,

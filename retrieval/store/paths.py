@@ -14,6 +14,10 @@ def folded(path: str | Path) -> str:
     return fold(plain(path)).replace(os.sep, "/")
 
 
+def folded_name(path: str) -> str:
+    return folded(os.path.basename(path))
+
+
 def beneath(folder: str | Path) -> tuple[bytes, bytes]:
     """The bounds of the paths in a folder."""
     prefix = os.fsencode(os.path.join(folder, ""))

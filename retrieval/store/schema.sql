@@ -21,7 +21,7 @@ CREATE TABLE documents (
 -- A row with gone_at is a deleted file or an earlier version, and keeps its document's results for a while.
 -- added and opened are in seconds, and pass to the row of the file's next version.
 -- A member, such as an attachment, has as many names after the path of the file on disk as inside says.
--- skipped is the suffix of a file whose type is not read.
+-- skipped is the suffix of a file whose type is not read. name is folded, and set only if the file has no pages.
 CREATE TABLE files (
     id INTEGER PRIMARY KEY,
     path BLOB NOT NULL,
@@ -37,7 +37,8 @@ CREATE TABLE files (
     opened REAL,
     opened_page INTEGER,
     inside INTEGER NOT NULL DEFAULT 0,
-    skipped TEXT
+    skipped TEXT,
+    name TEXT
 );
 CREATE UNIQUE INDEX files_present ON files (path) WHERE gone_at IS NULL;
 CREATE INDEX files_gone ON files (path) WHERE gone_at IS NOT NULL;
@@ -45,8 +46,7 @@ CREATE INDEX files_by_document ON files (document);
 CREATE INDEX files_with_problems ON files (id) WHERE problem IS NOT NULL;
 CREATE INDEX files_due ON files (id) WHERE changed = -1 AND inside;
 CREATE INDEX files_skipped ON files (skipped) WHERE skipped IS NOT NULL;
-CREATE INDEX files_without_document ON files (folded, document) WHERE document IS NULL;
-CREATE INDEX documents_without_pages ON documents (id) WHERE pages = 0;
+CREATE INDEX files_without_pages ON files (name) WHERE name IS NOT NULL;
 
 -- The pictures that a note shows from other files. picture is the document that the address meant, if any.
 CREATE TABLE embeds (

@@ -42,7 +42,9 @@ def test_other_files_are_found_by_name_and_counted(library, folder):
     )
 
     (folder / "roof-plans.dwg").rename(folder / "shed.dwg")
+    (folder / "receipts.zip").rename(folder / "bills.zip")
     library.index(until="keyword")
+    assert names(library, "bills") == ["bills.zip"] and not names(library, "receipts")
     assert names(library, "shed") == ["shed.dwg"] and not names(library, "plans")
     library.remove_folder(folder)
     assert library.status().skipped == {} and b"shed.dwg" not in stored_bytes(library.home)

@@ -48,10 +48,11 @@ UPDATE files SET added = iif(changed > 0, changed, modified) / 1e9;
 
 ALTER TABLE files ADD COLUMN inside INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE files ADD COLUMN skipped TEXT;
+ALTER TABLE files ADD COLUMN name TEXT;
+UPDATE files SET name = substr(folded, length(rtrim(folded, replace(folded, '/', ''))) + 1) WHERE document IS NULL;
 CREATE INDEX files_due ON files (id) WHERE changed = -1 AND inside;
 CREATE INDEX files_skipped ON files (skipped) WHERE skipped IS NOT NULL;
-CREATE INDEX files_without_document ON files (folded, document) WHERE document IS NULL;
-CREATE INDEX documents_without_pages ON documents (id) WHERE pages = 0;
+CREATE INDEX files_without_pages ON files (name) WHERE name IS NOT NULL;
 
 CREATE TABLE embeds (
     document INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,
