@@ -35,6 +35,7 @@ from retrieval.read.formats import (
     MEGABYTE,
 )
 from retrieval.read.reader import Reader
+from tests.support import office
 
 Result = TypeVar("Result")
 
@@ -97,6 +98,16 @@ def write_epub(path: Path, unit: str) -> None:
         "a.xhtml": repeated(unit, MAX_MARKUP),
     }
     write_zip(path, members.items())
+
+
+def write_odt(path: Path) -> None:
+    """As many elements as are allowed."""
+    office.write_odf(path, "text", "<text:p>The tide <text:span>turns 🌊</text:span></text:p>" * 299_000)
+
+
+def write_rtf(path: Path) -> None:
+    """As many groups and paragraphs as are allowed."""
+    path.write_text(r"{\rtf1 " + r"The tide {\b turns} at noon\par " * 499_000 + "}")
 
 
 def write_pptx(path: Path, slides: int) -> None:
@@ -180,6 +191,8 @@ FILES: dict[str, Callable[[Path], None]] = {
         unit="<w:tr>" + f"<w:tc><w:p>{_STYLED_RUN}</w:p></w:tc>" * 4 + "</w:tr>",
         around="<w:tbl>{}</w:tbl>",
     ),
+    "spans.odt": write_odt,
+    "groups.rtf": write_rtf,
     "chapter.epub": partial(write_epub, unit=_TAGGED),
     "many.pptx": partial(write_pptx, slides=1000),
     "dense.pptx": partial(write_pptx, slides=7),
