@@ -49,9 +49,9 @@ def cpu_seconds(*command: object, home: Path) -> float:
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 
-def measure(name: str, scratch: Path) -> str:
+def measure(name: str, files: dict[str, bytes], scratch: Path) -> str:
     (folder := scratch / "files").mkdir()
-    for file, data in SETS[name]().items():
+    for file, data in files.items():
         (folder / file).parent.mkdir(exist_ok=True)
         (folder / file).write_bytes(data)
     (scratch / "recoll.conf").write_text(f"topdirs = {folder}\nnoaspell = 1\n")
@@ -71,4 +71,4 @@ def measure(name: str, scratch: Path) -> str:
 if __name__ == "__main__":
     for one in sys.argv[1:] or SETS:
         with tempfile.TemporaryDirectory() as temporary:
-            print(measure(one, Path(temporary)), flush=True)
+            print(measure(one, SETS[one](), Path(temporary)), flush=True)
