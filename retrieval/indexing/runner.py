@@ -110,6 +110,7 @@ class Runner:
     def _pictures(self, stage: Encoding[Any], inputs: Sequence[Input]) -> dict[bytes, _Given]:
         """Of the pages that still have no result once their look is known."""
         looks, drawing = {waiting.page: waiting.key for waiting in inputs}, self._drawing
+        drawn: Mapping[int, tuple[bytes, Pixels | list[Clipping]]]
         drawn = drawing.scans(looks) if stage.takes is Takes.SCAN else drawing.pictures(looks, stage.longest)
         self._set_looks({waiting.page: drawn[waiting.page][0] for waiting in inputs if not waiting.key})
         unseen = self._catalog.backlog.waiting_pages(stage.name, drawn)

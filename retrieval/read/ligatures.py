@@ -38,12 +38,21 @@ def spelt_out(found: list[Glyph]) -> list[Glyph]:
                 glyph.text = _CALIBRI[glyph.text]
             elif _STRAY.fullmatch(glyph.text) and glyph.width >= _NARROWEST * glyph.size:
                 places[glyph.text, glyph.font, round(glyph.width / glyph.size, 2)].append((run, at))
-    language = recognise(glyphs.text(found)) or ENGLISH
     for (text, _, _), group in places.items():
-        if ligature := _fitting(text, [_around(run, at) for run, at in group], language):
+        if any(_could_be(text, run, at) for run, at in group):
+            language = recognise(glyphs.text(found)) or ENGLISH
+            ligature = _fitting(text, [_around(run, at) for run, at in group], language)
             for run, at in group:
-                run[at].text = ligature
+                run[at].text = ligature or text
     return found
+
+
+def _could_be(text: str, run: Sequence[Glyph], at: int) -> bool:
+    """Loading a dictionary takes long, and bullets and the capitals inside names are far more common."""
+    left, right = _around(run, at)
+    if text.isascii() and text.isprintable():
+        return left[-2:].islower() and len(left) > 1 and right in ("on", "ons", "onal", "ng")
+    return len(left + right) > 1 and (at > 0 or "\n" not in run[0].before)
 
 
 def _around(run: Sequence[Glyph], at: int) -> tuple[str, str]:
@@ -56,14 +65,6 @@ def _fitting(text: str, places: list[tuple[str, str]], language: str) -> str:
     def words(middle: str) -> int:
         return sum(bool(is_word(left + middle + right, language)) for left, right in places)
 
-    # A true capital, digit or sign may open or close a word, so it has to be seen inside one.
-    if text.isascii() and text.isprintable():
-        if not any(
-            left[-1:].islower() and right[:2].islower() and len(left + right) > 4 for left, right in places
-        ):
-            return ""
-    elif not any(len(left + right) > 1 for left, right in places):
-        return ""
     best = max(_LIGATURES, key=words)
     as_given = max(words(text), words("") if text.isprintable() else 0)
     return best if words(best) > max(len(places) / 2, as_given) else ""

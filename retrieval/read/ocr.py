@@ -80,7 +80,7 @@ class Recogniser:
             return self.recognise(pixels)
         key = hashlib.sha256(repr((pixels.shape, languages)).encode() + pixels.tobytes()).digest()
         area = min(_PICTURE_SHARE * pixels.shape[0] * pixels.shape[1], _COARSE)
-        self._seen[key] = self._seen.pop(key, None) or self.recognise(pixels, area=area)
+        self._seen[key] = self._seen.pop(key) if key in self._seen else self.recognise(pixels, area=area)
         if len(self._seen) > _REMEMBERED:
             del self._seen[next(iter(self._seen))]
         return self._seen[key]

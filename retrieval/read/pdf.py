@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 
 import pymupdf
@@ -176,12 +176,10 @@ def _adds_to(text: str, line: str) -> bool:
     """Most bookmarks repeat a heading, and their pages stay as they are."""
     words = [token.word for token in tokens(_SIGNPOST.sub("", line))]
     telling = [word for word in words if word not in STOP_WORDS and not (word.isdigit() and len(word) < 3)]
-    return not all(word in _folded(text) for word in telling)
-
-
-@lru_cache(maxsize=1)
-def _folded(text: str) -> str:
-    return fold(text).replace(SOFT, "").replace(",", "")
+    lowered = text.lower()
+    lacking = [word for word in telling if word not in lowered]
+    folded = fold(text).replace(SOFT, "").replace(",", "") if lacking else ""
+    return any(word not in folded for word in lacking)
 
 
 def _remarks(page: pymupdf.Page) -> Iterator[tuple[str, Box]]:

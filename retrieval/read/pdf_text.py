@@ -1,5 +1,6 @@
 """A PDF page's own text, and whether OCR has to add to it."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 from statistics import mode
@@ -13,6 +14,7 @@ from retrieval.records import Word
 
 _LARGE_IMAGE, _WORDY_IMAGE = 400 * 400, 300 * 40
 _MOST_LISTED, _DEEPEST_FORM = 40, 3
+_INLINE_IMAGE = re.compile(rb"BI\s*/")
 
 
 class Judged(NamedTuple):
@@ -37,6 +39,7 @@ def judged(page: pymupdf.Page) -> Judged:
         marks, sheet = page.get_bboxlog(), page.rect * page.derotation_matrix
         any_picture = any(kind in text_layer.PICTURES for kind, _ in marks)
     else:
+        any_picture = any_picture or _has_inline_image(page, len(text))
         images = pymupdf.TextPage(extracted).extractIMGINFO() if large else []
         marks, sheet = [("fill-image", image["bbox"]) for image in images], page.rect
     hidden, pictorial = text_layer.judge(text, marks, sheet)
@@ -54,6 +57,14 @@ def _listed_images(page: pymupdf.Page) -> tuple[bool, bool]:
     own = [pixels for pixels, depth in sizes if not depth][:20]
     wordy = len(sizes) == _MOST_LISTED or sum(pixels for pixels, _ in sizes) >= _WORDY_IMAGE
     return max(own, default=0) >= _LARGE_IMAGE, wordy
+
+
+def _has_inline_image(page: pymupdf.Page, characters: int) -> bool:
+    """No resource names one. It is sought only where the page's contents are far longer than its text needs."""
+    contents = mupdf.pdf_page_contents(mupdf.pdf_page_from_fz_page(page.this))
+    streams = [contents.pdf_array_get(index) for index in range(contents.pdf_array_len())] or [contents]
+    length = sum(mupdf.pdf_dict_gets(stream, "Length").pdf_to_int() for stream in streams)
+    return length > 3 * characters and bool(_INLINE_IMAGE.search(page.read_contents()))
 
 
 def _image_sizes(objects: mupdf.PdfObj, depth: int) -> Iterator[tuple[int, int]]:

@@ -7,6 +7,7 @@ glyph, and only positions decide. A page with nothing to mend keeps its text to 
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import groupby, pairwise
 from statistics import median
 
@@ -140,13 +141,17 @@ def _with_drop_caps(found: list[Glyph]) -> list[Glyph]:
             continue
         if not re.fullmatch(rf"\W?{_CAPITAL}['’]?", glyphs.text(capital)):
             continue
-        beside = [run for run in runs if run and _opens(capital[-1], run[0])]
+        follower = next((run for run in runs[index + 1 :] if run), None)
+        openings = (
+            run for run in runs if run and (run is follower or "\n" in run[0].before or run is runs[0])
+        )
+        beside = [run for run in openings if _opens(capital[-1], run[0])]
         rest = min(beside, key=lambda run: run[0].baseline, default=[])
         if (joint := _joint(capital[-1].text, glyphs.text(rest), found)) is None:
             continue
-        follower = next((run for run in runs[index + 1 :] if run), rest)
         if follower is not rest:
-            follower[0].before = max(follower[0].before, capital[0].before, key=len)
+            if follower:
+                follower[0].before = max(follower[0].before, capital[0].before, key=len)
             capital[0].before = rest[0].before
         if joint == SOFT:
             capital[-1].text += SOFT
@@ -161,7 +166,7 @@ def _opens(capital: Glyph, first: Glyph) -> bool:
         capital.heading == first.heading
         and capital.size > _LARGE_CAPITAL * first.size
         and -0.25 * capital.size < first.start - capital.end < 0.3 * capital.size + first.size
-        and -0.9 * capital.size < first.baseline - capital.baseline < 0.3 * first.size
+        and -0.8 * capital.size < first.baseline - capital.baseline < 0.3 * first.size
     )
 
 
@@ -182,7 +187,7 @@ def _without_letter_marks(found: list[Glyph]) -> list[Glyph]:
     """A raised letter that refers to a note would make another word of the one that it follows."""
     notes, kept = set(_NOTE.findall(glyphs.text(found))), list[Glyph]()
     for run in glyphs.runs(found):
-        parts = [list(part) for _, part in groupby(run, lambda glyph, first=run[0]: _is_raised(glyph, first))]
+        parts = [list(part) for _, part in groupby(run, partial(_is_raised, first=run[0]))]
         is_marked = len(parts) > 1 and glyphs.text(parts[1]) in notes
         if is_marked and re.search(r"[^\W\d_]{3}\W?$", glyphs.text(parts[0])):
             del parts[1]
@@ -208,7 +213,7 @@ _FAULTS: list[tuple[list[re.Pattern[str]], Callable[[list[Glyph]], list[Glyph]]]
             _without_tracking,
         ),
         (ligatures.OF_LATIN, ligatures.spelt_out),
-        ([rf"\n[\"“‘«„]?{_CAPITAL}(?:['’]? ?\n|(?<![AIА-Я]) [a-z]{{2}})"], _with_drop_caps),
+        ([rf"\n[\"“‘«„]?{_CAPITAL}(?:['’]? ?\n|(?<![AIА-Я]) (?:[a-z]{{2}}|[A-Z]{{2}}))"], _with_drop_caps),
         ([_NOTE.pattern], _without_letter_marks),
     ]
 ]

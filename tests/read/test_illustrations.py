@@ -50,6 +50,15 @@ def in_strips(page):
         page.insert_image((200, 400 + top / 2, 425, 405 + top / 2), stream=strip.getvalue())
 
 
+def inline(page):
+    bits = Image.open(io.BytesIO(SIGN)).convert("1", dither=Image.Dither.NONE).tobytes().hex()
+    drawing = f" q 225 0 0 65 200 327 cm BI /W 450 /H 130 /BPC 1 /CS /G /F /AHx ID {bits}> EI Q"
+    page.wrap_contents()
+    page.parent.update_stream(
+        last := page.get_contents()[-1], page.parent.xref_stream(last) + drawing.encode(), compress=False
+    )
+
+
 def on_a_backdrop(page):
     page.insert_image(page.rect, stream=picture_of("", (612, 792)), overlay=False)
     plainly(page)
@@ -71,7 +80,7 @@ def written(tmp_path, kind):
 
 
 @pytest.mark.parametrize(
-    "kind", [plainly, turned, in_a_form, in_strips, on_a_backdrop, "docx", "html", "pptx"]
+    "kind", [plainly, turned, in_a_form, in_strips, inline, on_a_backdrop, "docx", "html", "pptx"]
 )
 def test_a_picture_beside_prose_is_read_alone_and_boxed_on_its_page(reader, ocr, tmp_path, kind):
     path = written(tmp_path, kind)

@@ -91,9 +91,10 @@ def test_letters_that_stand_apart_stay_so(reader, tmp_path, text):
     ],
 )
 def test_a_drop_cap_opens_its_paragraph(reader, tmp_path, capital, rest, expected, drawn_last):
-    lines = [(110, 74, 11, rest), (110, 87, 11, "second line"), (110, 100, 11, "third line")]
+    lines = [(110, 78, 11, rest), (110, 89, 11, "second line"), (110, 100, 11, "third line")]
     pieces = [*lines, (72, 100, 44, capital)] if drawn_last else [(72, 100, 44, capital), *lines]
-    assert read(reader, drawn(tmp_path / "a.pdf", *pieces)) == f"{expected} second line third line"
+    path = drawn(tmp_path / "a.pdf", (72, 66, 11, "So it is said"), *pieces)
+    assert read(reader, path) == f"So it is said {expected} second line third line"
 
 
 def test_a_large_letter_beside_a_sentence_is_no_drop_cap(reader, tmp_path):
