@@ -27,6 +27,8 @@ _COLOURS = {  # light, dark
     "accent_hover": ("#1a573d", "#92dbb7"),
     "on_accent": ("#ffffff", "#0f1f17"),
     "warning": ("#96470f", "#f0b57a"),
+    "alarm": ("#b3261e", "#ffb0a8"),
+    "alarming": ("#fde7e4", "#4a2523"),
     "caution": ("#fbf1df", "#382e1f"),
 }
 _SCHEMES = {"light": Qt.ColorScheme.Light, "dark": Qt.ColorScheme.Dark}

@@ -8,6 +8,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
 from desktop.ask.pane import AskPane
+from desktop.ask.scope import Scope
 from desktop.bridge import Bridge
 from desktop.page.pane import PagePane
 from desktop.page.view import BY_WORDS, View
@@ -22,7 +23,7 @@ from desktop.search.suggestions import Suggestions
 from desktop.thumbnails import Thumbnails
 from desktop.widgets import action
 from retrieval.records import Box, Place
-from retrieval.text.query import without_filters
+from retrieval.text.query import MAX_LENGTH, parse, without_filters
 
 _BEST = 4
 _THREE_COLUMNS = 1080
@@ -53,8 +54,9 @@ class Workspace(QSplitter):
         self.filters, self.suggestions = FilterBar(bridge), Suggestions(bridge)
         self.results = ResultsPane(bridge, self.live, self.filters, thumbnails)
         self.page = PagePane(bridge)
-        self.ask = AskPane(bridge, thumbnails, self._best, self._chosen)
         self._left, self._middle = QStackedWidget(), QStackedWidget()
+        scope = Scope(bridge, self._filters_in_force, lambda: self.in_sight)
+        self.ask = AskPane(bridge, thumbnails, self._best, self._chosen, scope)
         self._left.addWidget(self.results)
         self._middle.addWidget(self.start)
         self._middle.addWidget(self.page)
@@ -91,6 +93,9 @@ class Workspace(QSplitter):
         self.page.like_wanted.connect(self._search_like)
         self.page.ask_wanted.connect(self.ask_about)
         self.page.matches_ended.connect(lambda by: None if self._aside else hits.step(by))
+        self.page.offer("Ask about this document", lambda one: self.ask_within(one.place.path))
+        action(box, "Ask this question", self._ask_typed, "Ctrl+Return", "Ctrl+Enter")
+        self.searched.connect(scope.describe)
         self.ask.opened.connect(self.show_page)
         self.results.unfiltered.connect(self._drop_filters)
         self.start.page_wanted.connect(self._browse_to)
@@ -227,6 +232,20 @@ class Workspace(QSplitter):
     def ask_about(self, *places: Place) -> None:
         self.ask.tray.add(places)
         self.ask_wanted.emit()
+
+    def ask_within(self, document_or_board: Path | str) -> None:
+        self.ask.scope.keep_to(document_or_board)
+        self.ask_wanted.emit()
+
+    def _ask_typed(self) -> None:
+        """The key works everywhere, so in Ask's own field it asks what stands there."""
+        typed = self.ask.question.text() if self.ask.question.hasFocus() else ""
+        self.ask_wanted.emit()
+        self.ask.put(typed or without_filters(self._box.text()))
+
+    def _filters_in_force(self) -> str:
+        query = self.filters.request(self._box.text()).query
+        return "" if self._box.picture else " ".join(map(str, parse(query[:MAX_LENGTH]).filters))
 
     def _best(self) -> list[Place]:
         listing = self.live.listing

@@ -115,6 +115,10 @@ class KeepingMethods:
         """Its pictures go into a folder beside it. Returns the pins that got none."""
         return self._engine.exports.markdown(name, absolute(out))
 
+    def export_answers(self, answers: Sequence[Answer], out: AnyPath) -> None:
+        """As Markdown, with their citations and checks."""
+        self._engine.exports.answers(tuple(answers), absolute(out))
+
     def export_kept(self, out: AnyPath) -> Holdings:
         """Every board, saved search and conversation, as JSON."""
         return self._engine.exports.everything(absolute(out))

@@ -1,4 +1,4 @@
-"""The pages that a question is about."""
+"""The pages that the user chose. They go with every question."""
 
 from collections.abc import Iterable
 
@@ -13,7 +13,7 @@ from desktop.thumbnails import Thumbnails
 from retrieval.records import Place
 from retrieval.text.display import plain
 
-_CELL = QSize(80, 112)
+_CELL = QSize(148, 46)
 _CROSS = 18
 
 
@@ -34,14 +34,14 @@ class _PagePainter(QStyledItemDelegate):
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(theme.colour("chosen"))
             painter.drawRoundedRect(cell, 7, 7)
-        self._thumbnails.paint(painter, QRectF(cell.adjusted(7, 6, -7, -38)), View(place))
+        self._thumbnails.paint(painter, QRectF(cell.adjusted(6, 4, 38 - cell.width(), -4)), View(place))
         painter.setFont(theme.font("small"))
         painter.setPen(theme.colour("muted"))
         name = painter.fontMetrics().elidedText(
-            plain(place.path.stem), Qt.TextElideMode.ElideRight, cell.width() - 8
+            plain(place.path.stem), Qt.TextElideMode.ElideRight, cell.width() - 52
         )
         text = f"{name}\n{wording.page(place.page)}"
-        painter.drawText(cell.adjusted(0, cell.height() - 36, 0, 0), Qt.AlignmentFlag.AlignCenter, text)
+        painter.drawText(cell.adjusted(46, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, text)
         if active:
             cross = cell.adjusted(cell.width() - _CROSS, 0, 0, _CROSS - cell.height())
             painter.setBrush(theme.colour("surface"))

@@ -43,7 +43,7 @@ class Pinning:
         self.board.close_wanted.connect(lambda: space.show_aside(None))
         self.board.pins.current_changed.connect(self._show_pin)
         self.board.pins.clicked.connect(self._show_pin)
-        self.board.ask_wanted.connect(self._ask)
+        self.board.ask_wanted.connect(space.ask_within)
         space.aside_closed.connect(lambda: self.board.show_board(""))
         space.stepped_aside.connect(self.board.pins.step)
         collection.changed.connect(self._list)
@@ -95,7 +95,3 @@ class Pinning:
             state = row.pin.state
             self.absent.tell("pin", citing.ABSENCES[state].removesuffix("."), _REMEDIES[state])
         self._space.show_page(row.view if row else None, self.absent if row and not row.view else None)
-
-    def _ask(self, name: str) -> None:
-        if board := self._collection.board(name):
-            self._space.ask_about(*board.places)

@@ -1,7 +1,8 @@
-"""Writes a board as a PDF, or as Markdown with its pictures, and all that is kept as JSON."""
+"""Writes a board as a PDF, or as Markdown with its pictures, answers as Markdown, and all that is kept as JSON."""
 
 import io
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
@@ -9,10 +10,12 @@ from urllib.parse import quote
 from retrieval.errors import Refused, Unreadable
 from retrieval.keep.keeping import Keeping
 from retrieval.kept import Holdings, Pin, PinState
+from retrieval.records import Answer
 from retrieval.search.viewer import Viewer
 from retrieval.store.paths import within
 from retrieval.store.settings_file import SettingsFile
 from retrieval.text import citing
+from retrieval.text.answers import as_markdown
 from retrieval.text.citing import escaped
 from retrieval.text.display import plain
 
@@ -50,6 +53,10 @@ class Exports:
             blocks += self._words(pin)
         _write(out, ("\n\n".join(blocks) + "\n").encode())
         return unpictured
+
+    def answers(self, turns: Sequence[Answer], out: Path) -> None:
+        self._require_allowed(out)
+        _write(out, as_markdown(turns).encode())
 
     def everything(self, out: Path) -> Holdings:
         self._require_allowed(out)

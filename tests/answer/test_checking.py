@@ -119,6 +119,13 @@ def test_a_figure_on_another_page_points_there_and_one_without_a_citation_shows(
     assert [answers.flag(fact) for fact in answer.uncited] == ["no citation", "not found, no citation"]
 
 
+def test_a_terse_reply_is_about_what_was_asked(sheets):
+    assert checked(sheets, "3,120 people [2].", "How many employees?").citations[0].check == "found"
+    assert checked(sheets, "It was $7,100 million [1].", "Sales?").citations[0].check == "found"
+    assert checked(sheets, "It was $640 million [1].", "Sales?").citations[0].check == "not found"
+    assert checked(sheets, "It has 8,290 lorries [1].", "Sales?").citations[0].check == "not found"
+
+
 def test_what_cannot_be_told_is_unchecked(sheets):
     assert checked(sheets, "The board is content [2].").citations[0].check == "unchecked"
     place = Place(Path("scan.pdf"), 1)

@@ -1,11 +1,18 @@
 import json
+from dataclasses import replace
 
-from PySide6.QtCore import Qt
+from huggingface_hub import constants
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QApplication
 
+from desktop.ask import first
+from desktop.ask.first import FirstChoice
 from desktop.panel.answering import Answering
 from desktop.panel.folders import Folders
+from retrieval import Place
 from tests.support.answer_server import AnswerServer, Failure, Reply
 from tests.support.documents import write_pdf
+from tests.support.statements import write_statement
 
 
 def ask(user, question):
@@ -15,6 +22,24 @@ def ask(user, question):
 
 def until_done(user):
     user.until(lambda: not user.ask.asker.busy)
+
+
+def point_of(user, text):
+    transcript = user.ask.transcript
+    cursor = transcript.document().find(text)
+    assert not cursor.isNull(), transcript.toPlainText()
+    cursor.setPosition(cursor.selectionStart() + 1)
+    transcript.setTextCursor(cursor)
+    return transcript.cursorRect(cursor).center() + QPoint(1, 0)
+
+
+def click_on(user, text):
+    user.qtbot.mouseClick(user.ask.transcript.viewport(), Qt.MouseButton.LeftButton, pos=point_of(user, text))
+
+
+def sent(user):
+    until_done(user)
+    return [(place.path.name, place.page) for place in user.ask.transcript.turns[-1].pages]
 
 
 def test_an_answer_streams_cites_its_page_and_stays_text(launch, folder):
@@ -46,10 +71,7 @@ def test_an_answer_streams_cites_its_page_and_stays_text(launch, folder):
 
         user.window.box.clear()
         user.until(lambda: user.page.place is None)
-        cursor = transcript.document().find("[1")
-        cursor.setPosition(cursor.selectionEnd())
-        where = transcript.cursorRect(cursor).center()
-        user.qtbot.mouseClick(transcript.viewport(), Qt.MouseButton.LeftButton, pos=where)
+        click_on(user, "[1]")
         user.until(lambda: user.canvas.passage and user.canvas.words)
         boxes = {word.text: word.boxes[0] for word in user.canvas.words}
         assert user.page.place.page == 2
@@ -79,10 +101,11 @@ def test_pages_leave_only_with_consent_and_never_from_a_private_folder(launch, f
     (private := tmp_path / "Private").mkdir()
     (private / "diary.md").write_text("The heron knows my secret.")
     (folder / "birds.md").write_text("The heron eats fish.")
+    (folder / "otters.md").write_text("An otter swims.")
     # An Ollama that says it relays to another host: pages leave, as far as the user is concerned.
     with AnswerServer(show={"remote_host": "https://relay.invalid", "capabilities": ["vision"]}) as server:
         user = launch(folder, private)
-        user.until_indexed("keyword", 2)
+        user.until_indexed("keyword", 3)
         user.press("Ctrl+,")
         panel = user.window.panel
         folders = panel.show_section(Folders)
@@ -110,7 +133,120 @@ def test_pages_leave_only_with_consent_and_never_from_a_private_folder(launch, f
         user.click(user.ask.go)
         user.click(user.dialog().yes)
         until_done(user)
-        sent = json.dumps(server.chats[tested].body)
-        assert "eats fish" in sent
-        assert "secret" not in sent
-        assert [place.path.name for place in user.ask.tray.pages] == ["birds.md"]
+        assert "eats fish" in json.dumps(server.chats[tested].body)
+
+        ask(user, "Is that all it eats?")
+        assert sent(user) == [("birds.md", 1)]
+        ask(user, "And the otter?")
+        consent = user.dialog()
+        assert "otters.md" in consent.listing.toPlainText()
+        user.click(consent.yes)
+        assert sent(user) == [("otters.md", 1), ("birds.md", 1)]
+
+        user.window.workspace.ask_within(private / "diary.md")
+        ask(user, "Summarise it")
+        until_done(user)
+        assert "never send" in user.ask.notice.message.text()
+        assert "secret" not in json.dumps([chat.body for chat in server.chats])
+
+
+def test_an_answer_is_rendered_checked_and_taken_away(launch, folder, tmp_path):
+    write_statement(folder / "Larkfield.pdf")
+    reply = (
+        "Net sales were **$8.29 billion** [1].\n\n- Net income: $9,999 million [1]\n\n"
+        "| Item | 2022 |\n|---|---|\n| Cost of sales | 4,305 [1] |\n\nIt has 3,120 employees."
+    )
+    with AnswerServer(reply) as server:
+        user = launch(folder, answer_url=server.url, answer_model="seer")
+        user.window.resize(1280, 720)
+        user.until_indexed("keyword", 2)
+        user.search("What were net sales?")
+        user.press("Ctrl+D")
+        user.press_in(user.window.box, "Ctrl+Return")
+        transcript = user.ask.transcript
+        user.until(lambda: transcript.turns)
+    shown, markup = transcript.toPlainText(), transcript.toHtml()
+    assert transcript.turns[0].question == "What were net sales?"
+    assert "*" not in shown and "|" not in shown and "<table" in markup and "<li" in markup
+    assert "$9,999 million (not found)" in shown and "3,120 (no citation)" in shown
+    assert transcript.height() > 0.6 * user.ask.height() > 4 * user.ask.tray.height()
+
+    user.qtbot.mouseMove(transcript.viewport(), point_of(user, "9,999"))
+    user.until(user.ask.hover.isVisible)
+    assert "has 1,215 for “Net income”" in user.ask.hover.told.text()
+    assert user.ask.hover.picture.pixmap().width() > 100
+
+    click_on(user, "Copy")
+    copied = QApplication.clipboard().text()
+    assert "$9,999 million (not found) [1]" in copied and "Larkfield.pdf, page 1" in copied
+    click_on(user, "Export")
+    user.give_path(folder / "answer.md")
+    user.until(lambda: "watched folder" in user.window.notice.message.text())
+    click_on(user, "Export")
+    user.give_path(out := tmp_path / "answer.md")
+    user.until(out.exists)
+    assert out.read_text(encoding="utf-8") == copied
+
+
+def test_ask_keeps_to_the_filters_a_document_or_a_board_and_summarises(launch, folder):
+    write_pdf(folder / "log.pdf", [f"Day {day}. The boiler ran. " * 20 for day in range(1, 9)])
+    write_pdf(folder / "bill.pdf", ["The boiler cost 140 pounds.", "Terms of the boiler."])
+    (folder / "boiler.md").write_text("The boiler hums.")
+    with AnswerServer() as server:
+        user = launch(folder, answer_url=server.url, answer_model="seer", answer_context=2400)
+        user.until_indexed("keyword", 11)
+        user.search("type:note")
+        user.press("Ctrl+J")
+        user.type(user.ask.question, "The boiler:")
+        user.press("Shift+Return")
+        ask_lines = user.ask.question.height()
+        user.qtbot.keyClicks(user.ask.question, "what of it?")
+        user.press("Return")
+        assert sent(user) == [("boiler.md", 1)]
+        assert user.ask.transcript.turns[0].question == "The boiler:\nwhat of it?"
+        assert user.ask.question.height() < ask_lines
+
+        user.bridge.run(lambda library: library.pin(Place(folder / "bill.pdf", 2), "House"))
+        user.until(lambda: user.window.keeping.collection.boards)
+        user.press("Ctrl+B")
+        user.window.keeping.pinning.board.ask.trigger()
+        ask(user, "What did the boiler cost?")
+        assert sent(user) == [("bill.pdf", 2)]
+
+        user.search("day")
+        user.until(lambda: user.page.place and user.page.place.path.name == "log.pdf")
+        user.choose(user.ask.scope, "In log.pdf")
+        ask(user, "What did the boiler cost?")
+        assert {name for name, _ in sent(user)} == {"log.pdf"}
+        asked = len(server.chats)
+        user.ask.summarise.trigger()
+        assert sent(user) == [("log.pdf", page) for page in range(1, 9)]
+        assert len(server.chats) > asked + 2
+
+
+def test_the_first_question_offers_a_choice_and_connects_only_then(launch, folder, monkeypatch):
+    (folder / "birds.md").write_text("The heron eats fish.")
+    show = {"seer": {"capabilities": ["vision"]}, "blind": {"capabilities": ["completion"]}}
+    tags = {"models": [{"name": "blind"}]}
+    with AnswerServer(show=show, listings={"/api/tags": tags}) as server:
+        for name in ("ollama", "studio"):
+            monkeypatch.setitem(first.WAYS, name, replace(first.WAYS[name], address=server.origin))
+        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(folder.parent / "no models"))
+        user = launch(folder)
+        user.until_indexed("keyword", 1)
+        user.press("Ctrl+J")
+        ask(user, "What does the heron eat?")
+        choice = user.dialog(FirstChoice)
+        assert "4.3 GB" in choice.options["download"].text()
+        user.until(lambda: "before the first word" in choice.details["download"].text())
+        assert not server.requests and not choice.yes.isEnabled()
+
+        choice.options["ollama"].click()
+        user.until(lambda: "ollama pull" in choice.outcome.text())
+        tags["models"].append({"name": "seer"})
+        user.click(choice.look)
+        user.until(choice.yes.isEnabled)
+        assert (choice.models.count(), choice.models.currentText()) == (1, "seer")
+        user.click(choice.yes)
+        user.until(lambda: user.ask.transcript.turns)
+        assert server.chats[-1].body["model"] == "seer"

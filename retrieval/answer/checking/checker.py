@@ -105,11 +105,20 @@ class Checker:
             while previous and not previous.subject - self._names:
                 previous = previous.previous
             context |= previous.subject if previous else frozenset()
-            context |= frozenset() if previous and sentence else subject(self._question)
+            context |= subject(self._question) if not (previous and sentence) else frozenset()
+        trailing = subject(claim.text[figure.span[1] :].lstrip(" ").partition(" ")[0])
         others = tuple(one for one in claim.figures if one != figure and not one.is_time)
         own = claim.subject if sentence else frozenset()
         return Wanted(
-            figure, claim.clause(figure), own, context, claim.year(figure), self._scales, others, self._names
+            figure,
+            claim.clause(figure),
+            own,
+            context,
+            claim.year(figure),
+            self._scales,
+            others,
+            self._names,
+            trailing,
         )
 
     def _match_on(self, claim: Claim, figure: Figure, place: Place) -> Match:

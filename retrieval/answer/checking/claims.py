@@ -19,7 +19,7 @@ _CONSTANT = re.compile(
     r"|(?<=\)) ?(?:[/÷] ?[2-5]|[-−] ?1)\b(?![.,]\d)"
 )
 """Numbers that claim nothing: "(1)" in an enumeration, and the constants of a formula."""
-_QUOTATION = re.compile(r"“([^“”\n]{3,})”|(?<!\w)\"([^\"\n]{3,})\"|«([^«»\n]{3,})»|「([^「」\n]{2,})」")
+_QUOTATION = re.compile(r"“([^“”\n]{3,})”|(?<![\w=])\"([^\"\n]{3,})\"|«([^«»\n]{3,})»|「([^「」\n]{2,})」")
 _OPERATOR = re.compile(r"[\s()]*(?:[-–−+/÷×]|\}\{)[\s()]*")
 _ITEM = re.compile(r"\s*(?:[-+*•|]|\d{1,2}[.)] )")
 _BACK = re.compile(r"(?i)\W*(?:it|its|this|that|these|those|they|their)\b")
@@ -50,7 +50,9 @@ class Claim:
 
     @property
     def refers_back(self) -> bool:
-        return bool(_BACK.match(self.text))
+        """As does a reply that begins with its figure."""
+        opening = self.text[: self.figures[0].span[0]] if self.figures else self.text
+        return bool(_BACK.match(self.text)) or (not subject(opening) and len(self.subject) < 3)
 
     def citing(self, span: Span) -> list[Span]:
         """The next citations in the claim, or else its last."""

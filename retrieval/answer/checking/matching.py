@@ -26,6 +26,8 @@ class Wanted:
     """The sentence's other figures."""
     names: Subject
     """The words of the files' names. A claim repeats them, whatever row it is about."""
+    trailing: Subject = frozenset()
+    """The word right after the figure."""
 
     @property
     def subject(self) -> Subject:
@@ -103,6 +105,9 @@ def _closeness(wanted: Wanted, entry: Entry) -> float:
 def _related(wanted: Wanted, entry: Entry) -> bool:
     """The fewer digits a figure has, the likelier it is on the page by chance, and the more must agree."""
     claim, figure = wanted.subject, wanted.figure
+    counts = figure.kind is Kind.AMOUNT and not (figure.money or figure.scale)
+    if counts and wanted.trailing and entry.row and entry.sheet.units:
+        claim = wanted.sentence  # "8,290 lorries" are not the sales that were asked about.
     as_printed = figure.value == entry.figure.value
     if not claim:
         return as_printed or figure.digits > 2
