@@ -42,6 +42,7 @@ def main() -> None:
         **{f"window-features-{n}": ("window_features", data, work, n) for n in (1000, 100_000)},
         "browsing": ("browsing", 100_000),
         "window": ("window", data, work, 100_000),
+        "window-scrolling": ("window_scrolling", work, 5000),
         "launch": ("window_launch", data, work, 100_000),
         "idle": ("window_launch", data, work, 100_000, True),
     }

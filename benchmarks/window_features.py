@@ -51,7 +51,7 @@ def _steps(window: MainWindow, query: str, folder: Path) -> Iterator[Step]:
             name: lambda: page.loader.painted == page.loader.view,
             f"{name}, sharp": lambda: canvas.sharp,
             f"{name}, with matches": lambda: not busy("matches"),
-            f"{name}, with heat": lambda: page.heat.heatmap,
+            f"{name}, with heat": lambda: page.heat.heatmap or page.heat.insist.isVisible(),
         }
 
     def pictured() -> bool:

@@ -91,7 +91,7 @@ class Bridge(QObject):
         self.configure("index.paused", not self.settings.index_paused)
 
     def look_closer(self, targets: Sequence[Place | Path], name: str) -> None:
-        told = f"{name} moved to the front of the queue"
+        told = f"{name} moved to the front of the queue for indexing"
         self.run(lambda library: library.look_closer(targets), lambda _: self.told.emit(told))
 
     def add_folder(self, folder: Path) -> None:

@@ -56,6 +56,9 @@ class Incoming(QObject):
         data = event.mimeData()
         if not (_paths(data) or _has_image(data)):
             return False
+        if event.source():  # A page on its way out.
+            event.ignore()
+            return True
         # Anything else could tell the file manager to move the file.
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()

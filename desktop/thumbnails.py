@@ -59,8 +59,10 @@ class Thumbnails(QObject):
         self, painter: QPainter, space: QRectF, view: View, heated: bool = False, leftmost: bool = False
     ) -> None:
         longest = round(max(space.width(), space.height()) * painter.device().devicePixelRatioF())
+        dark = theme.is_dark()
         picture = self._pictures.get(
-            (view.sheet, longest), lambda library: to_image(library.image(view.place, longest))
+            (view.sheet, longest, dark),
+            lambda library: to_image(library.image(view.place, longest, dark=dark)),
         )
         shape = QSizeF(picture.size()) if picture and not picture.isNull() else QSizeF(8.5, 11)
         page = QRectF(space.topLeft(), shape.scaled(space.size(), Qt.AspectRatioMode.KeepAspectRatio))
@@ -80,7 +82,13 @@ class Thumbnails(QObject):
                 theme.icon("warning").paint(painter, page.adjusted(16, 16, -16, -16).toRect())
         else:
             painter.drawImage(page, picture)
-            if heated and view.query and (heat := self._heat_of(view)) and not heat.isNull():
+            if (
+                heated
+                and view.query
+                and not view.weak
+                and (heat := self._heat_of(view))
+                and not heat.isNull()
+            ):
                 painter.drawImage(page, heat)
             if view.region:
                 spotlight(painter, page, view.region, 1)

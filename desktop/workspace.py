@@ -150,10 +150,10 @@ class Workspace(QSplitter):
         self._arrange()
 
     def retreat(self) -> None:
-        """Undoes the last of: a region, a board, a search for like pages, the query or the picture, the filters."""
-        if self.page.region.isChecked():
-            self.page.region.trigger()
-        elif self._aside:
+        """Undoes the last of: a page's mode, a board, a search for like pages, the query or picture, the filters."""
+        if self.page.retreat():
+            return
+        if self._aside:
             self.show_aside(None)
         elif self.live.request.like:
             self._search()

@@ -50,7 +50,7 @@ def layers(heatmap: Heatmap, page: Pixels, word: str = "") -> tuple[Pixels, Pixe
         ((np.arange(cells) + 0.5) * side / cells).astype(int)
         for cells, side in zip(grid.shape, page.shape[:2], strict=True)
     )
-    dark = (page[rows][:, columns, :3] @ np.float32(_LUMA) < _DARK).astype(np.float32)
+    dark = (page[rows][:, columns, :3] @ np.array(_LUMA) < _DARK).astype(np.float32)
     # Most of a word's box is its paper.
     share = _along_runs(_along_runs(dark, grid).T, grid.T).T > 0.5 if heatmap.on_words else _blurred(dark)
     over, glow = layer(heatmap, word).copy(), tint(grid, on_dark=True)

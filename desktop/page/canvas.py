@@ -1,152 +1,192 @@
-"""Paints a page at any zoom, with its heat and marks. It asks for sharper pixels, and knows no library."""
+"""Scrolls through a document at any zoom. It holds only the pages near those in sight, and knows no library."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSizeF, Qt, QTimer, Signal
-from PySide6.QtGui import (
-    QColor,
-    QImage,
-    QNativeGestureEvent,
-    QPainter,
-    QPainterPath,
-    QPaintEvent,
-    QPen,
-    QResizeEvent,
-    QWheelEvent,
-)
+from PySide6.QtGui import QColor, QNativeGestureEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractScrollArea
 
-from desktop import theme
-from desktop.pictures import MARK, as_box, on_page, spotlight
+from desktop.page.layout import MARGIN, Layout
+from desktop.page.sheet import Drawn, Sheet
+from desktop.pictures import as_box, on_page
+from retrieval.colours import NIGHT_PAPER
 from retrieval.records import Box
 
-_MARGIN = 20
 _MOST_ZOOM = 24.0
-_READING_WIDTH = 900
-_WHOLE_PAGE = (600, 1400)
-"""The least and the most that a whole page's longest side is rendered at."""
-_WASH = QColor(40, 120, 240, 56)
+_LONGEST_SCROLL = 2**31 - 2**20
+_WHOLE_PAGE = 1400
+"""The most that a whole page's longest side is rendered at. Beyond it, only the part in sight is sharpened."""
+_EYE = 0.4
+"""The page that is this far down the window is the one being read."""
 
 
 class Canvas(QAbstractScrollArea):
-    detail_wanted = Signal(object, int)
-    """The box in sight, and its longest side in device pixels."""
+    moved = Signal()
+    """Other pages or pixels may be needed."""
+    turned = Signal(int)
+    """The user has come to this page."""
 
     def __init__(self) -> None:
         super().__init__()
         self.setProperty("role", "page")
         self.setAccessibleName("Page")
-        self.picture = QImage()
-        self._shape = QSizeF(8.5, 11)
-        self.detail: tuple[Box, QImage] | None = None
-        self.heat: QImage | None = None
-        self.opacity = 1.0
-        self.matches: tuple[Box, ...] = ()
-        self.current_match: int | None = None
-        self.passage: tuple[Box, ...] = ()
-        self.region: Box | None = None
-        self.selected: tuple[Box, ...] = ()
-        self.band: QRectF | None = None
-        self.zoom = 1.0
-        self.wide = True
-        """At a zoom of 1 the page's width fits, or else the whole page."""
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.labels: tuple[str, ...] = ()
+        """One for each page of the open document."""
+        self.sheets: dict[int, Sheet] = {}
+        self.number = 1
+        self.zoom, self.wide, self.across, self.grid = 1.0, True, 1, False
         self.steered = False
-        """The user has scrolled or zoomed this page, so nothing else should."""
-        self.heat_is_ink = False
-        """The heat lies on words, and is blended like a highlighter so that they stay black."""
-        self._settled = QTimer(self, singleShot=True, interval=70)
-        self._settled.timeout.connect(self._want_detail)
+        """The user has scrolled or zoomed since the last `go_to`, so nothing else should."""
+        self.blank = QColor(Qt.GlobalColor.white)
+        self._shapes = np.full(1, 11 / 8.5, np.float32)
+        self._layout = self._laid_out(self.wide, self.zoom)
+        self._aim: tuple[float, Box | None] = 0.0, None
+        self._placing = False
+        self._moving = QTimer(self, singleShot=True, interval=70)
+        self._moving.timeout.connect(self.moved)
         for scroll in (self.horizontalScrollBar(), self.verticalScrollBar()):
             scroll.setSingleStep(32)
-            scroll.actionTriggered.connect(lambda: setattr(self, "steered", True))
 
     @property
     def page(self) -> QRectF:
-        """Where the page lies in the viewport, on whole device pixels."""
-        size, view, ratio = self._size(), self.viewport().size(), self.devicePixelRatioF()
-        left = max(_MARGIN, (view.width() - size.width()) / 2) - self.horizontalScrollBar().value()
-        top = max(_MARGIN, (view.height() - size.height()) / 2) - self.verticalScrollBar().value()
-        return QRectF(*(round(n * ratio) / ratio for n in (left, top, size.width(), size.height())))
+        return self.rect_of(self.number)
+
+    @property
+    def top(self) -> float:
+        """As `go_to` takes it."""
+        return (MARGIN - self.page.top()) / self.page.height()
+
+    @property
+    def sheet(self) -> Sheet:
+        return self.sheets.get(self.number) or Sheet()
 
     @property
     def in_sight(self) -> Box:
         return as_box(QRectF(self.viewport().rect()), self.page)
 
     @property
-    def longest(self) -> int:
-        """In device pixels, as the next page will be shown if it is shaped like the last."""
-        size, (least, most) = self._fitted(self.wide), _WHOLE_PAGE
-        return round(min(max(size.width(), size.height(), least), most) * self.devicePixelRatioF())
+    def columns(self) -> int:
+        return self._layout.across
 
     @property
-    def sharp(self) -> bool:
-        return self.detail is not None or self._fits(self.picture, self.page)
+    def at_rest(self) -> bool:
+        return not self._moving.isActive()
 
-    def show_picture(self, picture: QImage) -> None:
-        self.picture, self.detail = picture, None
-        if not picture.isNull():
-            self._shape = QSizeF(picture.size())
-        self.heat, self.region, self.current_match, self.steered = None, None, None, False
-        self.matches = self.passage = self.selected = ()
-        self._lay_out()
-        self.verticalScrollBar().setValue(0)
+    def rect_of(self, number: int) -> QRectF:
+        """Where a page lies in the viewport, on whole device pixels."""
+        page, ratio = self._layout.rect(number).translated(self._origin()), self.devicePixelRatioF()
+        return QRectF(*(round(n * ratio) / ratio for n in (page.x(), page.y(), page.width(), page.height())))
 
-    def show_region(self, region: Box | None) -> None:
-        self.region = region
-        if region and not self.steered:
-            self.reveal(region)
-        self.viewport().update()
+    def numbers(self, rows: int = 0) -> range:
+        """Of the pages in sight, and of so many `rows` before and after them."""
+        top, more = -self._origin().y(), rows * self.columns
+        shown = self._layout.between(top, top + self.viewport().height())
+        return range(max(shown.start - more, 1), min(shown.stop + more, len(self.labels) + 1))
+
+    def number_at(self, point: QPointF) -> int:
+        """Of the nearest page."""
+        height = point.y() - self._origin().y()
+        row = self._layout.between(height, height)
+        return min(row, key=lambda number: abs(self.rect_of(number).center().x() - point.x()))
+
+    def longest(self, number: int) -> int:
+        """The pixels that a picture of the whole page should have on its longest side."""
+        page = self._layout.rect(min(max(number, 1), len(self._shapes)))
+        return round(min(max(page.width(), page.height(), 16), _WHOLE_PAGE) * self.devicePixelRatioF())
+
+    def open(self, labels: tuple[str, ...], shape: float) -> None:
+        """Each page is taken to have this height over its width, until its picture says otherwise."""
+        self.labels, self.sheets, self.number = labels, {}, 1
+        self._shapes = np.full(max(len(labels), 1), shape, np.float32)
+        self.lay_out()
+
+    def take(self, number: int, drawn: Drawn) -> None:
+        sheet = self.sheets.setdefault(number, Sheet())
+        sheet.drawn, sheet.detail = drawn, None
+        self.blank = QColor(*NIGHT_PAPER) if drawn.is_dark else QColor(Qt.GlobalColor.white)
+        shape = drawn.image.height() / drawn.image.width()
+        # A difference of a pixel or two is the renderer's rounding.
+        if abs(shape / self._shapes[number - 1] - 1) * min(drawn.image.width(), drawn.image.height()) > 2:
+            self._shapes[number - 1] = shape
+            self.lay_out()
+
+    def refresh(self, number: int) -> None:
+        if number in self.numbers():
+            self.viewport().update(self.rect_of(number).toAlignedRect().adjusted(-4, -4, 4, 4))
+
+    def go_to(self, number: int, top: float = 0.0) -> None:
+        """Puts that fraction down the page at the top of the window."""
+        self.number, self._aim, self.steered = min(max(number, 1), len(self._shapes)), (top, None), False
+        with self._placed():
+            self._take_aim()
+
+    def reveal(self, box: Box) -> None:
+        """A part of the current page."""
+        self._aim = self._aim[0], box
+        with self._placed():
+            self._bring(box)
 
     def set_zoom(self, zoom: float, around: QPointF | None = None) -> None:
-        around = around or QRectF(self.viewport().rect()).center()
-        before = self.page
-        x, y = (around.x() - before.x()) / before.width(), (around.y() - before.y()) / before.height()
-        least = self._fitted(False).width() / self._fitted(self.wide).width()
-        self.zoom, self.steered = min(max(zoom, least), _MOST_ZOOM), True
-        self._lay_out()
-        self._scroll_by(on_page((x, y, x, y), self.page).topLeft() - around)
+        if not self.grid:
+            whole, fitted = (self._laid_out(wide, 1).rect(self.number).width() for wide in (False, self.wide))
+            most = min(_MOST_ZOOM, _LONGEST_SCROLL / self._laid_out(self.wide, 1).size.height())
+            self.zoom, self.steered = min(max(zoom, whole / fitted), most), True
+            self.lay_out(around or QRectF(self.viewport().rect()).center())
 
     def toggle_fit(self) -> None:
         """Back from any zoom, or else between the page's width and the whole page."""
         if self.zoom == 1:
             self.wide = not self.wide
         self.zoom = 1.0
-        self._lay_out()
+        self.arrange(self.across, self.grid)
 
-    def reveal(self, box: Box) -> None:
-        area, view, inset = on_page(box, self.page), QRectF(self.viewport().rect()), QPointF(24, 40)
-        if not (view.contains(area.topLeft() - inset) and view.contains(area.bottomRight() + inset)):
-            self._scroll_by(area.center() - view.center())
-        self.viewport().update()
+    def arrange(self, across: int, grid: bool) -> None:
+        self.across, self.grid = across, grid
+        self.lay_out()
+        self.go_to(self.number)
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self.viewport()) as painter:
-            painter.fillRect(self.viewport().rect(), theme.colour("desk"))
-            if self.picture.isNull():
-                return
-            page = self.page
-            painter.setRenderHints(QPainter.RenderHint.SmoothPixmapTransform)
-            for spread, alpha in ((3, 6), (2, 9), (1, 18)):
-                painter.fillRect(
-                    page.adjusted(-spread, 1 - spread, spread, spread + 1), QColor(0, 0, 0, alpha)
-                )
-            self._paint_image(painter, page, self.picture)
-            if self.detail and not self._fits(self.picture, page):
-                box, image = self.detail
-                self._paint_image(painter, on_page(box, page), image)
-            if self.heat:
-                painter.setOpacity(self.opacity)
-                if self.heat_is_ink:
-                    painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Multiply)
-                painter.drawImage(page, self.heat)
-                painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceOver)
-                painter.setOpacity(1)
-            self._paint_marks(painter, page)
+    def lay_out(self, around: QPointF | None = None) -> None:
+        """What is at `around` on the current page stays there. By default that is the top of the window."""
+        point = around or QPointF(self.viewport().width() / 2, 0)
+        before = self._layout.rect(self.number).translated(self._origin())
+        self._layout = self._laid_out(self.wide, self.zoom)
+        size, view = self._layout.size, self.viewport().size()
+        with self._placed():
+            for scroll, length, room in (
+                (self.horizontalScrollBar(), size.width(), view.width()),
+                (self.verticalScrollBar(), size.height(), view.height()),
+            ):
+                scroll.setRange(0, max(0, int(length) - room) if self.labels else 0)
+                scroll.setPageStep(room)
+                scroll.setEnabled(scroll.maximum() > 0)
+            if self.steered:
+                after = self._layout.rect(self.number).translated(self._origin())
+                offset = (point - before.topLeft()) * (after.width() / before.width())
+                self._scroll_by(after.topLeft() + offset - point)
+            else:
+                self._take_aim()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._lay_out()
+        self.lay_out()
 
     def scrollContentsBy(self, dx: int, dy: int) -> None:
-        self.viewport().update()
-        self._settled.start()
+        if not self._placing:
+            self.steered = True
+            self.viewport().scroll(dx, dy)
+            self._moving.start()
+            if not self.grid and self.number not in (row := self._row_being_read()):
+                self.choose(row[0])
+            self.moved.emit()
+
+    def choose(self, number: int) -> None:
+        """Makes a page that is in sight the current one."""
+        if number != self.number:
+            self.number, self.steered = number, True
+            self.turned.emit(number)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
@@ -161,70 +201,63 @@ class Canvas(QAbstractScrollArea):
         ):
             self.set_zoom(self.zoom * (1 + event.value()), event.position())
             return True
-        if event.type() == QEvent.Type.DevicePixelRatioChange:
-            self._settled.start()
+        if event.type() in (QEvent.Type.DevicePixelRatioChange, QEvent.Type.PaletteChange):
+            self._moving.start()
         return super().viewportEvent(event)
 
-    def _fits(self, image: QImage, area: QRectF) -> bool:
-        """But for the renderer's rounding."""
-        gap = area.size() - QSizeF(image.size()) / self.devicePixelRatioF()
-        return abs(gap.width()) + abs(gap.height()) < 4
+    def _laid_out(self, wide: bool, zoom: float) -> Layout:
+        # The whole height counts, since a scroll bar's coming would otherwise change the size that needs it.
+        room = QSizeF(self.viewport().width(), self.height())
+        if self.grid:
+            return Layout.for_grid(self._shapes, room)
+        return Layout.for_reading(self._shapes, room, self.across, wide, zoom)
 
-    def _paint_image(self, painter: QPainter, area: QRectF, image: QImage) -> None:
-        if self._fits(image, area):
-            # Stretching by a pixel or two would blur every letter.
-            area = QRectF(area.topLeft(), QSizeF(image.size()) / self.devicePixelRatioF())
-        painter.drawImage(area, image)
-
-    def _paint_marks(self, painter: QPainter, page: QRectF) -> None:
-        # One shape, so that the wash is no darker where words overlap.
-        washed = QPainterPath()
-        washed.setFillRule(Qt.FillRule.WindingFill)
-        for box in (*self.passage, *self.selected):
-            washed.addRect(on_page(box, page).adjusted(-2, 0, 2, 0))
-        painter.fillPath(washed, _WASH)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        view = QRectF(self.viewport().rect())
-        for number, box in enumerate(self.matches):
-            if view.intersects(area := on_page(box, page).adjusted(-1, 0, 1, 0)):
-                painter.setPen(QPen(MARK, 2.5 if number == self.current_match else 1))
-                painter.drawRoundedRect(area, 2, 2)
-        if self.region:
-            spotlight(painter, page, self.region, 2)
-        if self.band:
-            painter.setPen(QPen(MARK, 1.5, Qt.PenStyle.DashLine))
-            painter.setBrush(_WASH)
-            painter.drawRect(self.band)
-
-    def _fitted(self, wide: bool) -> QSizeF:
-        # Room is always left for the scroll bar, whose coming would otherwise change the size that needs it.
-        gutter = self.verticalScrollBar().sizeHint().width()
-        room = QSizeF(self.width() - 2 * _MARGIN - gutter, self.height() - 2 * _MARGIN).expandedTo(
-            QSizeF(1, 1)
+    def _origin(self) -> QPointF:
+        """A desk that is smaller than the window is centred in it."""
+        spare = QSizeF(self.viewport().size()) - self._layout.size
+        left = max(spare.width(), 0) // 2 - self.horizontalScrollBar().value()
+        return QPointF(
+            left, (0 if self.grid else max(spare.height(), 0) // 2) - self.verticalScrollBar().value()
         )
-        whole = self._shape.scaled(room, Qt.AspectRatioMode.KeepAspectRatio).expandedTo(QSizeF(1, 1))
-        return whole * max(1, min(room.width(), _READING_WIDTH) / whole.width()) if wide else whole
 
-    def _size(self) -> QSizeF:
-        return self._fitted(self.wide) * self.zoom
+    def _row_being_read(self) -> range:
+        """Near either end the eye goes to that edge of the window, so that every page has its turn."""
+        scroll, height = self.verticalScrollBar(), self.viewport().height()
+        reach = max(min(height, scroll.maximum()), 1)
+        start, end = (min(gone / reach, 1) for gone in (scroll.value(), scroll.maximum() - scroll.value()))
+        eye = scroll.value() + height * (_EYE * start + (1 - _EYE) * (1 - end))
+        return self._layout.between(eye, eye)
 
-    def _lay_out(self) -> None:
-        size, view = self._size(), self.viewport().size()
-        for scroll, length, room in (
-            (self.horizontalScrollBar(), size.width(), view.width()),
-            (self.verticalScrollBar(), size.height(), view.height()),
-        ):
-            scroll.setRange(0, 0 if self.picture.isNull() else max(0, int(length) + 2 * _MARGIN - room))
-            scroll.setPageStep(room)
-        self.viewport().update()
-        self._settled.start()
+    def _take_aim(self) -> None:
+        top, box = self._aim
+        if self.grid:
+            self._bring((0, 0, 1, 1))
+            return
+        self._scroll_by(QPointF(0, self.page.top() + top * self.page.height() - MARGIN))
+        if box:
+            self._bring(box)
+
+    def _bring(self, box: Box) -> None:
+        page, view, inset = self.page, QRectF(self.viewport().rect()), QPointF(12, 40)
+        area = page if self.grid else on_page(box, page)
+        if not (view.contains(area.topLeft() - inset) and view.contains(area.bottomRight() + inset)):
+            offset = area.center() - view.center()
+            if not self.grid:  # The window stays on this page as far as it can.
+                first, last = page.top() - MARGIN, page.bottom() + MARGIN - view.height()
+                offset.setY(max(min(offset.y(), last), first))
+            self._scroll_by(offset)
 
     def _scroll_by(self, offset: QPointF) -> None:
         for scroll, by in ((self.horizontalScrollBar(), offset.x()), (self.verticalScrollBar(), offset.y())):
-            scroll.setValue(scroll.value() + round(by))
+            scroll.setValue(min(max(scroll.value() + round(by), 0), scroll.maximum()))
 
-    def _want_detail(self) -> None:
-        area = self.page.intersected(QRectF(self.viewport().rect()))
-        if not (self.picture.isNull() or area.isEmpty() or self._fits(self.picture, self.page)):
-            longest = round(max(area.width(), area.height()) * self.devicePixelRatioF())
-            self.detail_wanted.emit(self.in_sight, longest)
+    @contextmanager
+    def _placed(self) -> Iterator[None]:
+        """Scrolling within this is not the user's."""
+        before, self._placing = self._placing, True
+        try:
+            yield
+        finally:
+            self._placing = before
+        self.viewport().update()
+        self._moving.start()

@@ -1,140 +1,238 @@
-"""Fetches what the canvas shows: the picture first, then words, matches, heat and sharper pixels."""
+"""Keeps the canvas supplied. Each layer has a lane, which fetches it for the nearest page that lacks it."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtGui import QImage
 
 from desktop.bridge import Bridge
-from desktop.page.heat import HeatBar
-from desktop.page.selecting import SelectingCanvas
-from desktop.page.view import BY_WORDS, View
-from desktop.pictures import heat_layer, to_image
+from desktop.page import layers
+from desktop.page.layers import Fetch, Wishes
+from desktop.page.marked import MarkedCanvas
+from desktop.page.sheet import Drawn, Sheet
+from desktop.page.view import View
 from retrieval import Library
-from retrieval.records import Box, Heatmap
+from retrieval.reading import Profile
+from retrieval.records import Box
 
-_LAYERS = ("matches", "heatmap", "passage")
-
-
-def _marked(view: View) -> str:
-    if view.region:
-        return "What the picture shows is marked"
-    return "The supporting passage is marked" if view.passage else ""
+_ROWS_AHEAD, _ROWS_KEPT = 1, 2
 
 
 class PageLoader(QObject):
     shown = Signal()
     failed = Signal(str)
+    changed = Signal()
+    """Another page is the current one, or more is known of it."""
 
-    def __init__(self, bridge: Bridge, canvas: SelectingCanvas, heat: HeatBar) -> None:
+    def __init__(self, bridge: Bridge, canvas: MarkedCanvas, lanes: str = "") -> None:
+        """`lanes` sets the names of its lanes apart from another loader's."""
         super().__init__(canvas)
-        self._bridge, self._canvas, self._heat = bridge, canvas, heat
+        self._bridge, self._canvas, self._lanes = bridge, canvas, lanes
         self.view: View | None = None
+        """Of the current page."""
         self.painted: View | None = None
-        """The view whose picture is on the canvas. It stays until the next is ready, which avoids a flash."""
-        canvas.detail_wanted.connect(self._fetch_detail)
-        heat.changed.connect(self._paint_heat)
+        """The same, once it is on the canvas. Until then the last page stays, which avoids a flash."""
+        self.profile: Profile | None = None
+        self.wishes = Wishes(canvas)
+        self._given: View | None = None
+        """The view whose marks stay on its own page while others are read."""
+        self._open: View | None = None
+        """One of the document and the query that the sheets are of."""
+        self._profiled: object = None
+        self._top: float | None = None
+        canvas.moved.connect(self.advance)
+        canvas.turned.connect(self._turned)
+        bridge.jobs.freed.connect(self.advance)
 
-    def show(self, view: View | None) -> None:
-        if view == self.view:
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """Of the view's document, once it is open."""
+        is_open = self.view and self._open and self.view.file == self._open.file
+        return self._canvas.labels if is_open else ()
+
+    def show(self, view: View | None, top: float | None = None) -> None:
+        """Without `top`, the page's best place comes into sight."""
+        if view != self.view or top is not None:
+            self._given, self._canvas.current = view, None
+            self._go(view, top)
+
+    def refine(self, view: View) -> None:
+        """Takes a better view of the same hit, and stays where the user is."""
+        if self.view and self.view.file == view.file:
+            self._given, self.view = view, view.turned_to(self.view.place.page)
+            self.painted = self.painted and self.view
+            self.advance()
+            self.changed.emit()
+
+    def turn_to(self, page: int, top: float | None = 0.0) -> None:
+        if self._given:
+            self._go(self._given.turned_to(page), top)
+
+    def is_heated(self, view: View) -> bool | None:
+        """None until it is known. Heat is scaled to each page's best, so on a poor page it would only mislead."""
+        if self.wishes.insisted or view.weak is not None:
+            return self.wishes.insisted or not view.weak
+        if self._profiled != _profiling(view):
+            return None
+        return self.profile is None or view.place.page in self.profile.strong
+
+    def advance(self) -> None:
+        canvas, given = self._canvas, self._given
+        if not (given and self.painted):
             return
-        self.view = view
-        self._bridge.jobs.cancel("page")
-        if view and self.painted and view.sheet == self.painted.sheet:
-            self._fetch_layers(view)
+        kept, in_sight = canvas.numbers(_ROWS_KEPT), canvas.numbers()
+        canvas.sheets = {number: canvas.sheets.get(number) or Sheet() for number in kept}
+        shown = sorted(in_sight, key=lambda number: number != canvas.number)
+        near = [
+            *shown,
+            *(number for number in reversed(canvas.numbers(_ROWS_AHEAD)) if number not in in_sight),
+        ]
+        for number, sheet in canvas.sheets.items():
+            sheet.region = given.region if number == given.place.page else None
+        for name, layer in layers.LAYERS.items():
+            if not self._busy(name):
+                self._fetch_next(
+                    name, layer, [given.turned_to(one) for one in (near if name == "page" else shown)]
+                )
+        if canvas.at_rest and not (self._busy("profile") or self._bridge.jobs.busy("search")):
+            self._fetch_profile(given)
+
+    def _go(self, view: View | None, top: float | None) -> None:
+        self.view, self._top = view, top
+        if view and self.labels and (sheet := self._canvas.sheets.get(view.place.page)) and sheet.drawn:
+            self._cancel("page")
+            self._arrive(stay=top is None and view.place.page == self._canvas.number)
             return
         self.painted = None
-        for lane in ("detail", "words", *_LAYERS):
-            self._bridge.jobs.cancel(lane)
-        if view is None:
-            self._canvas.show_picture(QImage())
-            return
-        longest = self._canvas.longest
-        self._bridge.run(
-            lambda library: to_image(library.image(view.place, longest)),
-            lambda picture: self._show_picture(view, picture),
-            self.failed.emit,
+        self._cancel(*layers.LAYERS, "profile")
+        if view:
+            self._fetch_first(view, self.labels)
+        else:
+            self._open = self.profile = self._profiled = None
+            self._canvas.open((), 11 / 8.5)
+        self.changed.emit()
+
+    def _fetch_first(self, view: View, known: tuple[str, ...]) -> None:
+        canvas, number = self._canvas, view.place.page
+        picture = layers.picture(self.wishes, view)
+
+        def arrive(fetched: tuple[Drawn, tuple[str, ...]]) -> None:
+            drawn, labels = fetched
+            if not known:
+                self._open = self.profile = self._profiled = None
+                canvas.open(labels, drawn.image.height() / drawn.image.width())
+            canvas.take(number, drawn)
+            canvas.sheets[number].made["page"] = picture.key
+            self._arrive(stay=False)
+
+        self._run(
             "page",
+            lambda library: (picture.work(library), known or library.labels(view.place.path)),
+            arrive,
+            self.failed.emit,
         )
 
-    def step_match(self, by: int) -> bool:
-        """False once the page has no further match that way."""
-        canvas = self._canvas
-        start = -1 if by > 0 else len(canvas.matches)
-        number = (start if canvas.current_match is None else canvas.current_match) + by
-        if not 0 <= number < len(canvas.matches):
-            return False
-        canvas.current_match = number
-        canvas.reveal(canvas.matches[number])
-        return True
-
-    def _show_picture(self, view: View, picture: QImage) -> None:
-        self._canvas.show_picture(picture)
-        self._canvas.set_words(())
-        self._heat.tell("Finding the heat…")
+    def _arrive(self, stay: bool) -> None:
+        canvas, view = self._canvas, self.view
+        assert view
+        if not self._open or self._open.query != view.query:
+            self._forget_query(spare=canvas.sheet if stay and view.query and not view.weak else None)
+        self._open = self.painted = view
+        canvas.go_to(view.place.page, canvas.top if stay else self._top or 0.0)
         self.shown.emit()
-        self._bridge.run(lambda library: library.words(view.place), self._canvas.set_words, lane="words")
-        self._fetch_layers(view)
+        self.advance()
+        self._aim()
+        self.changed.emit()
 
-    def _fetch_layers(self, view: View) -> None:
-        def heatmap(library: Library) -> tuple[Heatmap, QImage]:
-            made = library.heatmap(view.place, view.query, view.using)
-            return made, heat_layer(made)
+    def _forget_query(self, spare: Sheet | None) -> None:
+        """The heat of the `spare` sheet stays until the new is there, or it would blink at each key."""
+        self._cancel("matches", "heatmap", "profile")
+        self.wishes.insisted, self.profile, self._profiled = False, None, None
+        for sheet in self._canvas.sheets.values():
+            sheet.heatmap, sheet.matches = None, ()
+            sheet.heat = sheet.heat if sheet is spare else None
+            for layer in ("matches", "heatmap"):
+                sheet.made.pop(layer, None)
 
-        if self.painted and self.painted.query != view.query:
-            self._canvas.steered = False
-        self.painted = view
-        for lane in _LAYERS:
-            self._bridge.jobs.cancel(lane)
-        self._mark(())
-        self._canvas.show_region(view.region)
-        self._heat.show_controls(bool(view.query))
-        if view.query:
-            # Exact matches need no model, so they do not wait for the heat.
-            self._bridge.run(
-                lambda library: library.heatmap(view.place, view.query, BY_WORDS).matches,
-                self._box,
-                lambda _: self._box(()),
-                "matches",
+    def _turned(self, page: int) -> None:
+        if self._given and self.painted:
+            self.view = self.painted = self._given.turned_to(page)
+            self._top = 0.0
+            self.advance()
+            self.changed.emit()
+
+    def _fetch_next(self, name: str, layer: layers.Layer, views: list[View]) -> None:
+        canvas = self._canvas
+        for view in views:
+            sheet = canvas.sheets[number := view.place.page]
+            # The model is shared with the search and with the current page, which both go first.
+            waits = number != canvas.number and (self._bridge.jobs.busy("search") or not canvas.at_rest)
+            fetch = layer(self.wishes, view, sheet, None if waits else self.is_heated(view))
+            if fetch and sheet.made.get(name) != fetch.key:
+                done = partial(self._keep, name, number, sheet, fetch)
+                self._run(name, fetch.work, done, partial(done, None))
+                return
+
+    def _keep(
+        self, name: str, number: int, sheet: Sheet, fetch: Fetch, result: Any, failure: str = ""
+    ) -> None:
+        if self._canvas.sheets.get(number) is not sheet:
+            return
+        sheet.made[name], sheet.failures[name] = fetch.key, failure
+        if not failure:
+            fetch.keep(result)
+        if name not in ("words", "links"):
+            self._canvas.refresh(number)
+        if number == self._canvas.number:
+            self._aim()
+            self.changed.emit()
+
+    def _aim(self) -> None:
+        if self._top is None and not self._canvas.steered and (box := self._best_place()):
+            self._canvas.reveal(box)
+
+    def _best_place(self) -> Box | None:
+        canvas, sheet = self._canvas, self._canvas.sheet
+        if canvas.finding or canvas.current_match is not None:
+            return next(iter(canvas.current_boxes(canvas.number)), None)
+        if sheet.region or sheet.passage:
+            return sheet.region or sheet.passage[0]
+        if sheet.heatmap and sheet.heatmap.heat.any():
+            return *sheet.heatmap.peak, *sheet.heatmap.peak
+        awaits_heat = self.view and self.view.weak is False and not sheet.heatmap
+        return sheet.matches[0] if sheet.matches and not awaits_heat else None
+
+    def _fetch_profile(self, view: View) -> None:
+        def keep(profile: Profile | None) -> None:
+            self.profile, self._profiled = profile, _profiling(view)
+            self.changed.emit()
+
+        if view.query and self._profiled != _profiling(view):
+            path = view.place.path
+            self._run(
+                "profile",
+                lambda library: library.profile(path, view.query, view.using),
+                keep,
+                lambda _: keep(None),
             )
-            self._bridge.run(
-                heatmap, self._show_heatmap, lambda why: self._heat.tell(f"No heatmap: {why}"), "heatmap"
-            )
-        else:
-            self._box(())
-            self._heat.tell(_marked(view))
-        if view.passage:
-            self._bridge.run(
-                lambda library: library.locate(view.place, view.passage), self._mark, lane="passage"
-            )
 
-    def _show_heatmap(self, made: tuple[Heatmap, QImage]) -> None:
-        self._heat.show_heatmap(*made)
-        x, y = made[0].peak
-        if not self._canvas.steered:
-            self._canvas.reveal((x, y, x, y))
+    def _run(
+        self,
+        lane: str,
+        work: Callable[[Library], Any],
+        done: Callable[[Any], object],
+        failed: Callable[[str], object],
+    ) -> None:
+        self._bridge.run(work, done, failed, self._lanes + lane)
 
-    def _paint_heat(self) -> None:
-        canvas, heatmap = self._canvas, self._heat.heatmap
-        canvas.heat, canvas.opacity = self._heat.image, self._heat.slider.value() / 100
-        canvas.heat_is_ink = heatmap is not None and heatmap.on_words
-        canvas.viewport().update()
+    def _busy(self, lane: str) -> bool:
+        return self._bridge.jobs.busy(self._lanes + lane)
 
-    def _box(self, matches: tuple[Box, ...]) -> None:
-        if matches != self._canvas.matches:
-            self._canvas.matches, self._canvas.current_match = matches, None
-            self._canvas.viewport().update()
+    def _cancel(self, *lanes: str) -> None:
+        for lane in lanes:
+            self._bridge.jobs.cancel(self._lanes + lane)
 
-    def _mark(self, boxes: tuple[Box, ...]) -> None:
-        self._canvas.passage = boxes
-        if boxes:
-            self._canvas.reveal(boxes[0])
-        self._canvas.viewport().update()
 
-    def _fetch_detail(self, box: Box, longest: int) -> None:
-        def show(image: QImage) -> None:
-            self._canvas.detail = (box, image)
-            self._canvas.viewport().update()
-
-        if view := self.painted:
-            self._bridge.run(
-                lambda library: to_image(library.image(view.place, longest, box)), show, lane="detail"
-            )
+def _profiling(view: View) -> object:
+    return view.file, view.query, view.using

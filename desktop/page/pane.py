@@ -1,29 +1,36 @@
-"""The page with its tool bar: paging, zoom, and what can be done with it."""
+"""The document with its bars. It joins the parts, and is the rest of the window's way to them."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QAction, QKeySequence, QResizeEvent
-from PySide6.QtWidgets import QFrame, QMenu, QSpinBox, QStackedWidget
+from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtGui import QAction, QMouseEvent
+from PySide6.QtWidgets import QFrame, QSplitter, QStackedWidget
 
 from desktop import programs, wording
 from desktop.bridge import Bridge
 from desktop.messages import Blank
+from desktop.page.actions import PageActions
+from desktop.page.beside import Beside
+from desktop.page.contents import Contents
+from desktop.page.document import DocumentView
+from desktop.page.finding import FindBar
 from desktop.page.heat import HeatBar
-from desktop.page.loader import PageLoader
-from desktop.page.selecting import SelectingCanvas
+from desktop.page.regions import Act, Regions
 from desktop.page.selection import Selection
+from desktop.page.taking import Taking
+from desktop.page.toolbar import PageBox, ToolBar
+from desktop.page.trail import Trail
 from desktop.page.view import View
 from desktop.page.why import Why
 from desktop.unlocking import Unlock
-from desktop.widgets import Keys, Line, action, column, frame, label, menu_tool, row, tool
+from desktop.widgets import Keys, action, column
 from retrieval.errors import Locked
-from retrieval.records import Box, FileStatus, Hit, Place
+from retrieval.records import Hit, Place
 from retrieval.text.display import plain
 
-Key = QKeySequence.StandardKey
 _ZOOM_STEP = 1.4
+_CONTENTS_WIDTH = 210
 
 
 class PagePane(QFrame):
@@ -38,33 +45,44 @@ class PagePane(QFrame):
         self._bridge = bridge
         self._hit: Hit | None = None
         self._given: View | None = None
-        self._wants_region: Callable[[Selection], object] | None = None
         self.setProperty("role", "desk")
-        self.canvas, self.heat, self.why, self.blank = SelectingCanvas(), HeatBar(bridge), Why(), Blank()
-        self.canvas.wide = bridge.flag("wide", True)
-        self.loader = PageLoader(bridge, self.canvas, self.heat)
-        self.title = Line("strong")
-        self.number = QSpinBox(minimum=1)
-        self.number.setKeyboardTracking(False)
-        self.number.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.number.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
-        self.number.setProperty("role", "page")
-        self.number.setAccessibleName("Page number")
-        self.number.setFixedWidth(44)
-        self._total = label(role="muted")
+        self.document = document = DocumentView(bridge)
+        self.canvas, self.loader = document.canvas, document.loader
+        self.does = does = PageActions(self)
+        self.open, self.explain, self.like, self.next_match = (
+            does.open,
+            does.explain,
+            does.like,
+            does.next_match,
+        )
+        self.number = PageBox()
+        self.bar, self.finder, self.contents = (
+            ToolBar(self.number, does),
+            FindBar(bridge, document),
+            Contents(bridge, document),
+        )
+        self.title = self.bar.title
+        self.heat, self.why, self.blank = HeatBar(bridge, document), Why(), Blank()
+        self.trail, self._taking = Trail(bridge, document), Taking(bridge, self)
+        self._regions = Regions(bridge, document, does, self._like)
+        self._regions.keeping += [self._taking.copy_picture, self._taking.copy_table]
         self._stack = QStackedWidget()
-        self._stack.addWidget(self.canvas)
+        self._stack.addWidget(document)
         self._stack.addWidget(self.blank)
-        self._top = self._tool_bar()
-        self._stack.setMinimumHeight(80)
-        layout = column(self._top, self.why, self._stack, self.heat, gap=0)
-        layout.setStretch(2, 1)
+        self._stack.setMinimumSize(120, 80)
+        self._columns = QSplitter(childrenCollapsible=False, handleWidth=1)
+        self._columns.addWidget(self.contents)
+        self._columns.addWidget(self._stack)
+        self._columns.setStretchFactor(1, 1)
+        self._columns.setSizes([_CONTENTS_WIDTH, 600])
+        layout = column(self.bar, self.finder, self.why, self._columns, self.heat, gap=0)
+        layout.setStretch(3, 1)
         self.setLayout(layout)
-        self.number.valueChanged.connect(self._go_to)
-        self.canvas.turned.connect(self.number.stepBy)
-        self.canvas.region_chosen.connect(self._take_region)
-        self.loader.shown.connect(lambda: self._stack.setCurrentWidget(self.canvas))
-        self.loader.failed.connect(self._fail)
+        self._connect_actions()
+        self._connect_parts()
+        self.canvas.wide = bridge.flag("wide", True)
+        does.spread.setChecked(bridge.flag("spread"))
+        does.contents.setChecked(bridge.flag("outline"))
         self.show_hit(None)
 
     @property
@@ -73,136 +91,172 @@ class PagePane(QFrame):
 
     @property
     def selection(self) -> Selection | None:
-        return Selection(self.place, self.canvas.selected_text) if self.place else None
+        return self.document.selection
 
-    def offer(
-        self, text: str, act: Callable[[Selection], object], *keys: Keys, needs_region: bool = False
-    ) -> QAction:
+    @cached_property
+    def beside(self) -> Beside:
+        self._columns.addWidget(beside := Beside(self._bridge))
+        self._columns.setStretchFactor(2, 1)
+        beside.document.canvas.link_clicked.connect(self.trail.click)
+        beside.document.canvas.copy_wanted.connect(lambda: self._taking.copy(beside.document.selection))
+        self.heat.adjust(beside.document.canvas)
+        return beside
+
+    def offer(self, text: str, act: Act, *keys: Keys, needs_region: bool = False) -> QAction:
         """Adds an action to the page's menus. One that `needs_region` has the user drag one, if none is selected."""
-
-        def run() -> None:
-            if needs_region:
-                self._wants_region = act
-                self.region.setChecked(True)
-                self._offer_region()
-            elif selection := self.selection:
-                act(selection)
-
-        made = action(self, text, run, *keys)
+        made = action(
+            self, text, lambda: self._regions.give(act) if needs_region else self._with_selection(act), *keys
+        )
         made.setEnabled(self.place is not None)
         made.triggered.connect(self.used)
-        for menu in self._menus:
-            menu.insertAction(self._ask, made)
+        self.does.add(made, needs_region)
         return made
 
     def show_hit(self, view: View | None, hit: Hit | None = None) -> None:
-        """Given the same hit again, as a refined search does, it stays on the page the user turned to."""
+        """Given the same hit again, as a refined search does, it stays where the user has gone."""
         before, self._given, self._hit = self._given, view, hit
         if hit and view and before and self.place and view.finding == before.finding:
-            self.loader.show(view.turned_to(self.place.page))
-            self._explain()
+            self.loader.refine(view)
             return
-        self.loader.show(view)
-        for part in (self._top, self.heat):
+        for part in (self.bar, self.heat):
             part.setVisible(view is not None)
         for entry in self.actions():
             entry.setEnabled(view is not None)
-        self._explain()
+        self.contents.setVisible(view is not None and self.does.contents.isChecked())
+        self.trail.clear()
+        self.loader.show(view)
+        self._follow()
         if view is None:
-            self._stack.setCurrentWidget(self.canvas)
-            return
-        self.title.setText(plain(view.place.path.name))
-        self.canvas.setAccessibleName(wording.place(view.place))
-        self._number_pages(hit.page_count if hit else view.place.page)
-        if hit is None:
-            self._bridge.run(
-                lambda library: library.file_status(view.place.path), self._count_pages, lane="pages"
-            )
+            self._stack.setCurrentWidget(self.document)
+            self._regions.cancel()
+            if not self.finder.isHidden():
+                self.finder.dismiss()
 
     def return_to_hit(self) -> None:
-        if self._given:
-            self.number.setValue(self._given.place.page)
+        if self._given and self._given.place != self.place:
+            self.loader.show(self._given)
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        # These are in the menu too, and give way to the file's name.
-        self._zoom_tools.setVisible(self.width() >= 680)
-        self._hit_tools.setVisible(self.width() >= 560)
+    def retreat(self) -> bool:
+        """Undoes the last of: choosing a region, finding, and the grid. False if there was none."""
+        if self.canvas.region_mode or (self.selection and self.selection.region):
+            self._regions.cancel()
+            self.canvas.deselect()
+        elif self.finder.isVisible():
+            self.finder.dismiss()
+        elif self.canvas.grid and self.canvas.isVisible():
+            self.does.grid.setChecked(False)
+        else:
+            return False
+        return True
 
-    def _tool_bar(self) -> QFrame:
-        canvas = self.canvas
-        back = action(self, "Previous page", self.number.stepDown, Key.Back, icon="left")
-        on = action(self, "Next page", self.number.stepUp, Key.Forward, icon="right")
-        zooms = [
-            action(
-                self, "Zoom out", lambda: canvas.set_zoom(canvas.zoom / _ZOOM_STEP), Key.ZoomOut, icon="minus"
-            ),
-            action(
-                self,
-                "Zoom in",
-                lambda: canvas.set_zoom(canvas.zoom * _ZOOM_STEP),
-                Key.ZoomIn,
-                "Ctrl+=",
-                icon="plus",
-            ),
-            action(self, "Fit the page or its width", self._toggle_fit, "Ctrl+0", icon="fit"),
-        ]
-        self.explain = action(self, "Why this hit", self._explain, "Ctrl+I", icon="why")
-        self.region = action(self, "Search for a region", self._offer_region, "Ctrl+Shift+R", icon="region")
-        for switch in (self.explain, self.region):
-            switch.setCheckable(True)
-        self.like = action(self, "More like this", lambda: self._like(None), "Ctrl+R", icon="similar")
-        self.open = action(self, "Open at this page", self._open, Key.Open, icon="open")
-        self.next_match = action(self, "Next match", lambda: self._step_match(1), Key.FindNext)
-        previous_match = action(self, "Previous match", lambda: self._step_match(-1), Key.FindPrevious)
-        closer = (
-            action(self, "Look closer at this page", self._look_at_page, "Ctrl+Shift+K"),
-            action(self, "Look closer at this file", self._look_at_file),
-        )
-        self._ask = action(self, "Ask about this page", lambda: self.ask_wanted.emit(self.place), "Ctrl+D")
-        reveal = action(self, "Show in the file manager", self._reveal, "Ctrl+Shift+O")
-        entries = (
-            *(self.open, reveal, self._ask, None),
-            *(self.explain, self.like, self.region, None),
-            *(*closer, None),
-            *(self.next_match, previous_match),
-            *zooms,
-        )
-        more = menu_tool("More about this page", "more", *entries)
-        context = QMenu(self)
-        context.addAction("Copy the selected text", canvas.copy)
-        context.addSeparator()
-        context.addActions(more.menu().actions())
-        self._menus = (more.menu(), context)
-        canvas.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        canvas.customContextMenuRequested.connect(lambda point: context.popup(canvas.mapToGlobal(point)))
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        buttons = {Qt.MouseButton.BackButton: self.does.back, Qt.MouseButton.ForwardButton: self.does.forward}
+        if entry := buttons.get(event.button()):
+            entry.trigger()
+
+    def _connect_actions(self) -> None:
+        does, canvas, bridge = self.does, self.canvas, self._bridge
+
+        def on_page(act: Callable[[Place], object]) -> Callable[[], object]:
+            return lambda: self.place and act(self.place)
+
+        acts: dict[QAction, Callable[[], object]] = {
+            does.previous: self.number.stepDown,
+            does.next: self.number.stepUp,
+            does.back: self.trail.back,
+            does.forward: self.trail.forward,
+            does.next_match: lambda: self._step_match(1),
+            does.previous_match: lambda: self._step_match(-1),
+            does.find: self.finder.begin,
+            does.zoom_out: lambda: canvas.set_zoom(canvas.zoom / _ZOOM_STEP),
+            does.zoom_in: lambda: canvas.set_zoom(canvas.zoom * _ZOOM_STEP),
+            does.fit: self._toggle_fit,
+            does.beside: self._keep_beside,
+            does.like: on_page(lambda place: self._like(Selection(place))),
+            does.copy: lambda: self._taking.copy(self.selection),
+            does.copy_picture: lambda: self._regions.give(self._taking.copy_picture),
+            does.copy_table: lambda: self._regions.give(self._taking.copy_table),
+            does.open: on_page(self._open),
+            does.reveal: on_page(lambda place: programs.reveal(bridge, place.path)),
+            does.ask: on_page(self.ask_wanted.emit),
+            does.page_first: on_page(lambda place: bridge.look_closer([place], "This page")),
+            does.file_first: on_page(lambda place: bridge.look_closer([place.path], "This file")),
+        }
+        for entry, act in acts.items():
+            entry.triggered.connect(lambda _=False, act=act: act())
         for entry in self.actions():
             entry.triggered.connect(self.used)
-        self._zoom_tools = frame("", row(*map(tool, zooms), gap=0))
-        self._hit_tools = frame("", row(tool(self.explain), tool(self.like), tool(self.region), gap=0))
-        paging = row(tool(back), self.number, self._total, tool(on), gap=3)
-        parts = (self.title, paging, self._zoom_tools, self._hit_tools, row(tool(self.open), more, gap=0))
-        return frame("top", row(*parts, gap=10, margins=(18, 8, 10, 8)))
+        does.explain.toggled.connect(self._explain)
+        does.contents.toggled.connect(self._show_contents)
+        does.spread.toggled.connect(self._arrange)
+        does.grid.toggled.connect(self._arrange)
+
+    def _connect_parts(self) -> None:
+        canvas, trail = self.canvas, self.trail
+        self.number.typed.connect(trail.jump)
+        self.number.stepped.connect(self.loader.turn_to)
+        self.number.paged.connect(canvas.keyPressEvent)
+        self.bar.handle.pulled.connect(lambda: self._taking.drag(self.place))
+        self.contents.chosen.connect(trail.follow)
+        self.document.strip.chosen.connect(lambda page: trail.jump(page, None))
+        canvas.pulled.connect(lambda: self._taking.drag(self.place))
+        canvas.link_clicked.connect(trail.click)
+        canvas.copy_wanted.connect(lambda: self._taking.copy(self.selection))
+        canvas.opened.connect(lambda: self.does.grid.setChecked(False))
+        canvas.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        canvas.customContextMenuRequested.connect(self._show_menu)
+        for moved in (canvas.turned, trail.moved, self.number.stepped):
+            moved.connect(self.used)
+        trail.changed.connect(self._show_trail)
+        self.loader.shown.connect(lambda: self._stack.setCurrentWidget(self.document))
+        self.loader.changed.connect(self._follow)
+        self.loader.failed.connect(self._fail)
+
+    def _follow(self) -> None:
+        if place := self.place:
+            labels = self.loader.labels
+            counted = self._hit.page_count if self._hit and self._hit.path == place.path else 1
+            printed = labels[place.page - 1] if place.page <= len(labels) else ""
+            self.bar.show_page(place.page, max(len(labels) or counted, place.page), printed)
+            self.title.setText(plain(place.path.name))
+            self.canvas.setAccessibleName(wording.place(place))
+        self._explain()
+
+    def _show_trail(self) -> None:
+        self.bar.trail.setVisible(bool(self.trail.behind or self.trail.ahead))
+        self.does.back.setEnabled(bool(self.trail.behind))
+        self.does.forward.setEnabled(bool(self.trail.ahead))
+
+    def _show_menu(self, point: QPoint) -> None:
+        self.does.copy.setEnabled(bool(self.selection and self.selection.text))
+        self.does.context.popup(self.canvas.mapToGlobal(point))
+
+    def _show_contents(self, shown: bool) -> None:
+        self._bridge.memory.setValue("outline", shown)
+        self.contents.setVisible(shown and self.place is not None)
+
+    def _arrange(self) -> None:
+        spread, grid = self.does.spread.isChecked(), self.does.grid.isChecked()
+        self._bridge.memory.setValue("spread", spread)
+        self.number.setSingleStep(2 if spread and not grid else 1)
+        self.canvas.arrange(2 if spread else 1, grid)
+        if grid:
+            self.canvas.setFocus()
 
     def _toggle_fit(self) -> None:
         self.canvas.toggle_fit()
         self._bridge.memory.setValue("wide", self.canvas.wide)
 
-    def _number_pages(self, pages: int) -> None:
-        if place := self.place:
-            with QSignalBlocker(self.number):
-                self.number.setMaximum(max(pages, place.page))
-                self.number.setValue(place.page)
-            self._total.setText(f" of {self.number.maximum():,}")
+    def _keep_beside(self) -> None:
+        if self.beside.isHidden():
+            self.beside.show()
+            side, *pages = self._columns.sizes()
+            self._columns.setSizes([side, sum(pages) // 2, sum(pages) // 2])
+        self.beside.keep(self.loader.view)
 
-    def _count_pages(self, status: FileStatus) -> None:
-        if self.place and self.place.path == status.path and status.stages:
-            self._number_pages(max(progress.total for progress in status.stages.values()))
-
-    def _go_to(self, page: int) -> None:
-        if self._given:
-            self.loader.show(self._given.turned_to(page))
-            self._explain()
-            self.used.emit()
+    def _with_selection(self, act: Act) -> None:
+        if selection := self.selection:
+            act(selection)
 
     def _shown_hit(self) -> Hit | None:
         return self._hit if self._hit and self._hit.place == self.place else None
@@ -215,67 +269,30 @@ class PagePane(QFrame):
 
     def _fail(self, reason: str) -> None:
         view, hit = self.loader.view, self._shown_hit()
-
-        def again() -> None:
-            self.loader.show(None)
-            self.loader.show(view)
-
-        if hit and hit.pageless and not hit.offline:
-            locked = hit.pageless == Locked.CAUSE
-            offer = (
-                ("Unlock…", partial(Unlock, self, self._bridge, hit.path))
-                if locked
-                else ("Show in folder", self._reveal)
-            )
-            self.blank.tell("search", "Found by its name", hit.snippet, *offer)
-            self.heat.tell("")
-            self._stack.setCurrentWidget(self.blank)
-            return
+        again = "Try again", lambda: self.loader.show(view, 0.0)
         if hit and hit.offline:
             reason = f"Connect its drive to see it. The passage that matched:\n\n{hit.passage or hit.snippet}"
-        title = "This page is offline" if hit and hit.offline else "This page cannot be shown"
-        self.blank.tell("warning", title, reason, "Try again", again)
-        self.heat.tell("")
+            self.blank.tell("warning", "This page is offline", reason, *again)
+        elif hit and hit.pageless == Locked.CAUSE:
+            unlock = partial(Unlock, self, self._bridge, hit.path)
+            self.blank.tell("search", "Found by its name", hit.snippet, "Unlock…", unlock)
+        elif hit and hit.pageless:
+            self.blank.tell(
+                "search", "Found by its name", hit.snippet, "Show in folder", self.does.reveal.trigger
+            )
+        else:
+            self.blank.tell("warning", "This page cannot be shown", reason, *again)
         self._stack.setCurrentWidget(self.blank)
 
     def _step_match(self, by: int) -> None:
-        if not self.loader.step_match(by):
+        if self.canvas.finding:
+            self.finder.step(by)
+        elif not self.canvas.step_match(by):
             self.matches_ended.emit(by)
 
-    def _offer_region(self) -> None:
-        self.canvas.set_region_mode(self.region.isChecked())
-        if self.region.isChecked():
-            self.canvas.setFocus()
-            self._bridge.told.emit("Drag over part of the page, or zoom to it and press Enter")
-        else:
-            self._wants_region = None
+    def _like(self, selection: Selection) -> None:
+        self.like_wanted.emit(selection.place, selection.region)
 
-    def _take_region(self, region: Box) -> None:
-        if (act := self._wants_region) and self.place:
-            self.region.trigger()
-            act(Selection(self.place, region=region))
-        else:
-            self._like(region)
-
-    def _like(self, region: Box | None) -> None:
-        self.region.setChecked(False)
-        self._offer_region()
-        if self.place:
-            self.like_wanted.emit(self.place, region)
-
-    def _open(self) -> None:
-        if place := self.place:
-            hit = self._shown_hit()
-            programs.open_at(self._bridge, place, hit.line if hit else None)
-
-    def _reveal(self) -> None:
-        if place := self.place:
-            programs.reveal(self._bridge, place.path)
-
-    def _look_at_page(self) -> None:
-        if place := self.place:
-            self._bridge.look_closer([place], "This page")
-
-    def _look_at_file(self) -> None:
-        if place := self.place:
-            self._bridge.look_closer([place.path], "This file")
+    def _open(self, place: Place) -> None:
+        hit = self._shown_hit()
+        programs.open_at(self._bridge, place, hit.line if hit else None)

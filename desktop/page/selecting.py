@@ -1,105 +1,218 @@
-"""Adds the pointer and the keys to the canvas: selecting text, and dragging a region to search for."""
+"""Adds the pointer and the keys to the canvas: selecting text or a region, links, and the grid."""
 
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence, QMouseEvent
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent, QPainter
+from PySide6.QtWidgets import QApplication
 
-from desktop.page.canvas import Canvas
-from desktop.pictures import as_box
-from retrieval.records import Word
+from desktop.page import painting
+from desktop.page.marked import MarkedCanvas
+from desktop.page.selection import as_text
+from desktop.page.sheet import Sheet
+from desktop.pictures import as_box, on_page
+from retrieval.reading import Link
+from retrieval.records import Box, Word
 
 _SMALLEST_REGION = 8
+Key, Cursor, Held = Qt.Key, Qt.CursorShape, Qt.KeyboardModifier
 
 
-class SelectingCanvas(Canvas):
+class SelectingCanvas(MarkedCanvas):
     region_chosen = Signal(object)
-    turned = Signal(int)
+    """On the current page, with Shift or in `region_mode`."""
+    copy_wanted = Signal()
+    hovered = Signal(object)
+    """The link under the pointer, or None."""
+    link_clicked = Signal(object)
+    opened = Signal()
+    """The current page, from the grid."""
+    pulled = Signal()
+    """The current page is being dragged out of the grid."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.words: tuple[Word, ...] = ()
         self.region_mode = False
-        self._range = range(0)
-        self._pressed: QPointF | None = None
+        self.selected: dict[int, tuple[Word, ...]] = {}
+        """By page."""
+        self.band: tuple[int, Box] | None = None
+        """The selected region, after its page."""
+        self._pressed: tuple[int, QPointF] | None = None
+        """A page, and a point from its corner, which stays true while it scrolls."""
+        self._dragged = False
         self._anchor: int | None = None
+        self._passed: dict[int, tuple[Word, ...]] = {}
+        """The words of the pages that a selection has passed over. Their sheets may be gone."""
+        self._link: Link | None = None
+        self.viewport().setMouseTracking(True)
         self.set_region_mode(False)
 
     @property
     def selected_text(self) -> str:
-        text, last = "", None
-        for word in (self.words[number] for number in self._range):
-            if last and word.boxes:
-                text += "\n" if word.boxes[0][1] > (last[1] + last[3]) / 2 else " "
-            text += word.text.replace("\xad", "")
-            last = word.boxes[-1] if word.boxes else last
-        return text
-
-    def set_words(self, words: tuple[Word, ...]) -> None:
-        self.words, self._anchor = words, None
-        self._select(range(0))
+        return "\n".join(as_text(words) for words in self.selected.values())
 
     def set_region_mode(self, on: bool) -> None:
         self.region_mode = on
-        self.viewport().setCursor(Qt.CursorShape.CrossCursor if on else Qt.CursorShape.IBeamCursor)
+        self._hover(None)
 
-    def copy(self) -> None:
-        if text := self.selected_text:
-            QGuiApplication.clipboard().setText(text)
+    def deselect(self) -> None:
+        self.selected, self.band, self._anchor, self._passed = {}, None, None, {}
+        self.viewport().update()
+
+    def open(self, labels: tuple[str, ...], shape: float) -> None:
+        self._pressed = None
+        self.deselect()
+        self._hover(None)
+        super().open(labels, shape)
+
+    def arrange(self, across: int, grid: bool) -> None:
+        super().arrange(across, grid)
+        self._hover(None)
+
+    def paint_page(self, painter: QPainter, number: int, page: QRectF, sheet: Sheet) -> None:
+        super().paint_page(painter, number, page, sheet)
+        painting.wash(
+            painter, page, sheet, (box for word in self.selected.get(number, ()) for box in word.boxes)
+        )
+        if self.band and self.band[0] == number:
+            painting.band(painter, page, sheet, self.band[1])
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
+        if not self.labels or event.button() not in (Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton):
+            event.ignore()
+            return
+        self.choose(number := self.number_at(point := event.position()))
+        self.viewport().update()
         if event.button() == Qt.MouseButton.LeftButton:
-            self._pressed = event.position()
-            self._select(range(0))
-            if self.region_mode or event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
-                self.band = QRectF(self._pressed, self._pressed)
+            self.deselect()
+            self._pressed, self._dragged = (number, point - self.page.topLeft()), False
+            if self.grid:
+                return
+            if self.region_mode or event.modifiers() & (Held.ShiftModifier | Held.ControlModifier):
+                self.band = number, (0, 0, 0, 0)
             else:
-                self._anchor = self._nearest(self._pressed)
+                self._anchor, self._passed = self._nearest(number, point), {number: self.words}
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        point = event.position()
         if self._pressed is None:
+            self._hover(self._link_at(point))
             return
-        if self.band is not None:
-            self.band = QRectF(self._pressed, event.position()).normalized().intersected(self.page)
-            self.viewport().update()
-        elif self._anchor is not None and (reached := self._nearest(event.position())) is not None:
-            self._select(range(min(self._anchor, reached), max(self._anchor, reached) + 1))
+        number, offset = self._pressed
+        start = (page := self.rect_of(number)).topLeft() + offset
+        self._dragged |= (point - start).manhattanLength() >= QApplication.startDragDistance()
+        if self.grid:
+            if self._dragged:
+                self._pressed = None
+                self.pulled.emit()
+            return
+        if self.band:
+            self.band = number, as_box(QRectF(start, point), page)
+        elif self._dragged:
+            self._select_to(number, point)
+        beyond = point.y() - min(max(point.y(), 0), self.viewport().height())
+        self.verticalScrollBar().setValue(self.verticalScrollBar().value() + round(beyond))
+        self.viewport().update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        band, self.band, self._pressed = self.band, None, None
-        self.viewport().update()
-        if band and min(band.width(), band.height()) >= _SMALLEST_REGION:
-            self.region_chosen.emit(as_box(band, self.page))
+        if event.button() != Qt.MouseButton.LeftButton or not (pressed := self._pressed):
+            return
+        self._pressed = None
+        if self.grid:
+            self.opened.emit()
+        elif self.band:
+            self.choose(pressed[0])
+            area = on_page(self.band[1], self.page)
+            if min(area.width(), area.height()) < _SMALLEST_REGION:
+                self.deselect()
+            elif self.region_mode or not event.modifiers() & Held.ControlModifier:
+                self.region_chosen.emit(self.band[1])
+        elif not self._dragged and (link := self._link_at(event.position())):
+            self._hover(None)
+            self.link_clicked.emit(link)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if (number := self._nearest(event.position())) is not None:
-            self._select(range(number, number + 1))
+        number = self.number_at(event.position())
+        if not self.grid and (at := self._nearest(number, event.position())) is not None:
+            self.selected = {number: self.sheets[number].words[at : at + 1]}
+            self.viewport().update()
+
+    def scrollContentsBy(self, dx: int, dy: int) -> None:
+        super().scrollContentsBy(dx, dy)
+        if self._link:
+            self._hover(None)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._hover(None)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        scroll, key = self.verticalScrollBar(), event.key()
+        key = event.key()
         if event.matches(QKeySequence.StandardKey.Copy):
-            self.copy()
+            self.copy_wanted.emit()
         elif event.matches(QKeySequence.StandardKey.SelectAll):
-            self._select(range(len(self.words)))
-        elif self.region_mode and key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.deselect()
+            self.selected = {self.number: self.words} if self.words else {}
+        elif key in (Key.Key_Return, Key.Key_Enter) and self.grid:
+            self.opened.emit()
+        elif key in (Key.Key_Return, Key.Key_Enter) and self.region_mode:
+            self.band = self.number, self.in_sight
             self.region_chosen.emit(self.in_sight)
-        elif key == Qt.Key.Key_PageDown and scroll.value() == scroll.maximum():
-            self.turned.emit(1)
-        elif key == Qt.Key.Key_PageUp and scroll.value() == 0:
-            self.turned.emit(-1)
+        elif self.labels and (step := self._steps().get(key)):
+            self.go_to(self.number + step)
+            self.turned.emit(self.number)
         else:
             super().keyPressEvent(event)
 
-    def _select(self, numbers: range) -> None:
-        self._range = numbers
-        self.selected = tuple(box for number in numbers for box in self.words[number].boxes)
-        self.viewport().update()
+    def _steps(self) -> dict[int, int]:
+        """The keys that go by whole pages, each with its number of them."""
+        steps: dict[int, int] = {Key.Key_Home: -len(self.labels), Key.Key_End: len(self.labels)}
+        if self.grid:
+            return steps | {
+                Key.Key_Left: -1,
+                Key.Key_Right: 1,
+                Key.Key_Up: -self.columns,
+                Key.Key_Down: self.columns,
+            }
+        if self.page.height() <= self.viewport().height():
+            return steps | {Key.Key_PageUp: -self.columns, Key.Key_PageDown: self.columns}
+        return steps
 
-    def _nearest(self, point: QPointF) -> int | None:
-        page = self.page
+    def _hover(self, link: Link | None) -> None:
+        plain = Cursor.CrossCursor if self.region_mode else Cursor.IBeamCursor
+        self.viewport().setCursor(Cursor.PointingHandCursor if link or self.grid else plain)
+        if link != self._link:
+            self._link = link
+            self.hovered.emit(link)
+
+    def _link_at(self, point: QPointF) -> Link | None:
+        if self.grid or self.region_mode or not (sheet := self.sheets.get(number := self.number_at(point))):
+            return None
+        page = self.rect_of(number)
+        return next(
+            (one for one in sheet.links for box in one.boxes if on_page(box, page).contains(point)), None
+        )
+
+    def _select_to(self, first: int, point: QPointF) -> None:
+        """It stops short of a page whose words have not come, and so never leaves one out."""
+        self._passed |= {
+            number: sheet.words for number, sheet in self.sheets.items() if "words" in sheet.made
+        }
+        last = self.number_at(point)
+        numbers = range(min(first, last), max(first, last) + 1)
+        reached = self._nearest(last, point)
+        if self._anchor is None or reached is None or not all(number in self._passed for number in numbers):
+            return
+        (_, start), (_, end) = sorted([(first, self._anchor), (last, reached)])
+        words = {number: self._passed[number] for number in numbers}
+        words[numbers[-1]] = words[numbers[-1]][: end + 1]
+        words[numbers[0]] = words[numbers[0]][start:]
+        self.selected = {number: some for number, some in words.items() if some}
+
+    def _nearest(self, number: int, point: QPointF) -> int | None:
+        page, sheet = self.rect_of(number), self.sheets.get(number) or Sheet()
         x, y = (point.x() - page.x()) / page.width(), (point.y() - page.y()) / page.height()
         # Height counts for more, so that a point in the margin takes the word on its own line.
         distances = (
-            (max(left - x, 0, x - right) + 8 * max(top - y, 0, y - bottom), number)
-            for number, word in enumerate(self.words)
+            (max(left - x, 0, x - right) + 8 * max(top - y, 0, y - bottom), at)
+            for at, word in enumerate(sheet.words)
             for left, top, right, bottom in word.boxes
         )
         return min(distances, default=(0, None))[1]

@@ -1,6 +1,7 @@
 """What decides how a page looks. Equal views need no new picture or heatmap."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from retrieval import stages
 from retrieval.records import Box, Place
@@ -22,6 +23,12 @@ class View:
     """Text to mark on the page."""
     region: Box | None = None
     """The part of the page that a picture shows."""
+    weak: bool | None = None
+    """A weak hit gets no heat. None for a page that is not a hit."""
+
+    @property
+    def file(self) -> tuple[Path, int]:
+        return self.place.path, self.saved
 
     @property
     def sheet(self) -> tuple[Place, int]:
@@ -37,4 +44,4 @@ class View:
         """The marks stay behind on their own page."""
         if page == self.place.page:
             return self
-        return replace(self, place=Place(self.place.path, page), passage="", region=None)
+        return replace(self, place=Place(self.place.path, page), passage="", region=None, weak=None)

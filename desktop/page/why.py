@@ -27,10 +27,14 @@ class Why(QFrame):
         self.passage = label(role="muted", wrap=True)
         self._places = label(role="small", wrap=True)
         self._weights = table(16, 4)
+        self._explained: Hit | bool | None = False
         parts = (self.reason, self.passage, self._weights, self._places)
         self.setLayout(column(*parts, margins=(18, 12, 18, 14)))
 
     def explain(self, hit: Hit | None) -> None:
+        if hit is self._explained:
+            return
+        self._explained = hit
         self.reason.setText(
             _reason(hit) if hit else "This page is not the hit. Choose a hit to see why it was found."
         )

@@ -102,7 +102,9 @@ def arrange(request: SearchRequest, results: Results, unfolded: Set[Path] | None
 
     def view(hit: Hit) -> View:
         rankers = tuple(stage.name for stage in reached if stage.keeps_up or stage.name in hit.matched)
-        return View(hit.place, results.query, using, saved[hit.path], rankers, region=hit.region)
+        return View(
+            hit.place, results.query, using, saved[hit.path], rankers, region=hit.region, weak=hit.weak
+        )
 
     rows: list[HitRow] = []
     if results.documents is not None:

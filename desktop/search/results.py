@@ -39,7 +39,7 @@ class ResultsPane(QFrame):
         self.grid = self._switch("Grid of thumbnails", "grid", "Ctrl+Shift+T")
         self.grouped = self._switch("Group by document", "group", "Ctrl+Shift+D")
         self.exporting = Exporting(bridge, live, self.hits)
-        closer = action(self, "Look closer at these hits", self._look_closer)
+        closer = action(self, "Index these hits first", self._look_closer)
         self.more = menu_tool("More about the hits", "more", closer, None, *self.exporting.actions)
         views = row(tool(self.grouped), tool(self.grid), self.more, gap=0)
         top = row(self.summary, self._sort, views, margins=(18, 8, 10, 8))

@@ -1,0 +1,88 @@
+"""Follows links and other jumps, and remembers the way for Back and Forward."""
+
+from PySide6.QtCore import QObject, Signal
+
+from desktop.bridge import Bridge
+from desktop.page import addresses
+from desktop.page.document import DocumentView
+from desktop.page.view import View
+from retrieval import Library
+from retrieval.paths import on_disk
+from retrieval.reading import Link, Target
+
+_MOST_STOPS = 200
+_Stop = tuple[View, float]
+"""With how far down its page the window was."""
+
+
+class Trail(QObject):
+    changed = Signal()
+    moved = Signal()
+
+    def __init__(self, bridge: Bridge, document: DocumentView) -> None:
+        super().__init__(document)
+        self._bridge, self._canvas, self._loader = bridge, document.canvas, document.loader
+        self.behind: list[_Stop] = []
+        self.ahead: list[_Stop] = []
+
+    def clear(self) -> None:
+        self._bridge.jobs.cancel("follow")
+        self.behind, self.ahead = [], []
+        self.changed.emit()
+
+    def click(self, link: Link) -> None:
+        if link.target:
+            self.follow(link.target)
+        else:
+            addresses.open_outside(self._bridge, link)
+
+    def follow(self, target: Target) -> None:
+        """The query comes along, so that the other document has its heat too."""
+
+        def find(library: Library) -> tuple[Target, int]:
+            return library.follow(target), on_disk(target.place.path).stat().st_mtime_ns
+
+        def arrive(found: tuple[Target, int]) -> None:
+            reached, saved = found
+            if (view := self._loader.view) and view.place.path == reached.place.path:
+                self.jump(reached.place.page, reached.top)
+            elif view:
+                self._leave()
+                self._loader.show(View(reached.place, view.query, view.using, saved), reached.top)
+                self.moved.emit()
+
+        self._bridge.run(find, arrive, lane="follow")
+
+    def jump(self, page: int, top: float | None = 0.0) -> None:
+        self._leave()
+        self._loader.turn_to(page, top)
+        self.moved.emit()
+
+    def back(self) -> None:
+        self._retrace(self.behind, self.ahead)
+
+    def forward(self) -> None:
+        self._retrace(self.ahead, self.behind)
+
+    def _here(self) -> list[_Stop]:
+        view = self._loader.view
+        return (
+            [(view, self._canvas.top if self._loader.painted and not self._canvas.grid else 0.0)]
+            if view
+            else []
+        )
+
+    def _leave(self) -> None:
+        self.behind, self.ahead = [*self.behind, *self._here()][-_MOST_STOPS:], []
+        self.changed.emit()
+
+    def _retrace(self, source: list[_Stop], other: list[_Stop]) -> None:
+        if source:
+            other += self._here()
+            view, top = source.pop()
+            if self._loader.view and self._loader.view.file == view.file:
+                self._loader.turn_to(view.place.page, top)
+            else:
+                self._loader.show(view, top)
+            self.changed.emit()
+            self.moved.emit()
