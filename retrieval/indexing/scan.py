@@ -12,7 +12,7 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from retrieval.read.formats import FORMATS, suffix
+from retrieval.read.formats import FORMATS, own_suffix, suffix
 from retrieval.settings import Settings
 from retrieval.store.files import Stat, is_placeholder
 from retrieval.store.paths import within
@@ -116,6 +116,7 @@ class _Walk:
                 continue
             if found.st_dev != parent_device or folder in self._anchors:
                 self._anchor(folder, [found.st_dev, found.st_ino, folder != top], empty=not entries)
+            summaries = {entry.name[:-4] for entry in entries if entry.name.endswith(".msf")}
             for entry in entries:
                 name = entry.name
                 if entry.is_symlink():
@@ -127,9 +128,9 @@ class _Walk:
                         )
                 elif (path := real + os.sep + name) in self._seen:
                     continue
-                elif (kind := suffix(entry.path)) in FORMATS:
+                elif (kind := own_suffix(name)) in FORMATS or name in summaries:
                     self._file(entry.path, path, relative + name)
-                elif name.endswith(".icloud") and suffix(name[:-7]) in FORMATS:
+                elif name.endswith(".icloud") and own_suffix(name[:-7]) in FORMATS:
                     self.survey.online_only.add(os.path.join(folder, name[1:-7]))
                 elif (
                     entry.is_file()

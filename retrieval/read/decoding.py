@@ -88,7 +88,7 @@ def as_utf8(data: bytes, legacy_encoding: str) -> bytes:
     """Line ends become \\n, and control characters go. Large files are why this is not a string: see `_pieces`."""
     if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):  # Browsers know no UTF-32.
         data = data.decode("utf-32", "replace").encode()
-    legacy = _named(legacy_encoding or _legacy_by_locale())
+    legacy = _named(legacy_encoding or legacy_by_locale())
     pieces, encoding = webencodings.iter_decode(_pieces(data), _encoding(data, legacy))
     line_ends = io.IncrementalNewlineDecoder(None, translate=True)
     utf8, characters, undecodable = io.BytesIO(), 0, 0
@@ -138,7 +138,7 @@ def _named(name: str) -> webencodings.Encoding:
     return webencodings.Encoding(name, codecs.lookup("gb18030") if codec.name == "gbk" else codec)
 
 
-def _legacy_by_locale() -> str:
+def legacy_by_locale() -> str:
     system = locale.getencoding()
     if system.startswith("cp") and system != "cp65001":
         return system

@@ -3,7 +3,6 @@
 import binascii
 import html
 import io
-import mmap
 import re
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -17,12 +16,13 @@ from retrieval.errors import Unreadable
 from retrieval.read.formats import MAX_LETTER, MAX_MEMBERS, MEGABYTE, check
 from retrieval.read.letter import Letter, Letters
 from retrieval.read.members import Member, by_name, file_name
+from retrieval.read.resaved import Cut, restored, searchable
 from retrieval.read.source import Container, Source, head, mistaken
 from retrieval.records import Document
 
 # Notes are told apart by their tags, and parsed one by one: a fault in one then costs no other, and any can be
 # reached without parsing gigabytes before it.
-_EDGE = re.compile(rb"<(?:!\[CDATA\[.*?(?:\]\]>|\Z)|(note>|/note>))", re.DOTALL)
+_EDGE = re.compile(rb"<(?:!\[CDATA\[.*?(?:\]\]>|\Z)|(note(?=[\s>])|/note>))", re.DOTALL)
 _TITLE = re.compile(rb"<title>(?:<!\[CDATA\[)?([^<]{0,1000}?)(?:\]\]>)?</title>")
 _NOT_TEXT = re.compile(r"<en-crypt\b[^<>]*>[^<]*</en-crypt>|<\?xml[^<>]*>")
 _OPENING = b'<?xml version="1.0" encoding="UTF-8"?>\n<en-export>\n'
@@ -30,7 +30,7 @@ _CLOSING = b"\n</en-export>\n"
 
 
 def export(path: Path, legacy_encoding: str) -> Source:
-    if b"<en-export" not in head(path):
+    if b"<en-export" not in restored(head(path)):
         raise mistaken(path, "an Evernote export")
     found = path.stat()
     notes, damage = _listed(path, found.st_size, found.st_mtime_ns, found.st_ctime_ns)
@@ -52,8 +52,10 @@ class _Note(Letters):
     def letter(self, path: Path, legacy_encoding: str) -> Letter:
         if path.stat().st_size > MAX_LETTER:
             raise Unreadable(f"too large: the limit for one note is {MAX_LETTER // MEGABYTE:,} MB")
-        parser = etree.XMLParser(resolve_entities=False, no_network=True, recover=True, huge_tree=True)
-        root = etree.fromstring(path.read_bytes(), parser)
+        parser = etree.XMLParser(
+            encoding="utf-8", resolve_entities=False, no_network=True, recover=True, huge_tree=True
+        )
+        root = etree.fromstring(restored(path.read_bytes()), parser)
         if root is None or (note := root.find("note")) is None:
             raise Unreadable("damaged: the note cannot be parsed")
         letter = Letter(
@@ -80,10 +82,10 @@ def _listed(path: Path, *version: int) -> tuple[dict[str, Member], str]:
     """With its damage. Kept, since finding one note takes a pass over the file. `version` is the cache's key."""
     spans: list[list[int]] = []
     notes = []
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+    with searchable(path) as (data, cut):
         for edge in _EDGE.finditer(data):
             is_open = bool(spans) and len(spans[-1]) == 1
-            if edge.lastindex and edge[1] == b"note>" and not is_open:
+            if edge.lastindex and edge[1] == b"note" and not is_open:
                 spans.append([edge.start()])
                 check(len(spans), MAX_MEMBERS, "notes")
             elif edge.lastindex and edge[1] == b"/note>" and is_open:
@@ -95,14 +97,12 @@ def _listed(path: Path, *version: int) -> tuple[dict[str, Member], str]:
             title = _TITLE.search(data, start, end)
             name = file_name(html.unescape(title[1].decode(errors="replace")) if title else "", ".enex")
             size = len(_OPENING) + end - start + len(_CLOSING)
-            notes.append(Member(name, size, partial(_note, path, start, end)))
+            notes.append(Member(name, size, partial(_note, cut, start, end)))
     return by_name(notes), "incomplete: the end of the file is missing" if cut_off else ""
 
 
-def _note(path: Path, start: int, end: int) -> IO[bytes]:
-    with path.open("rb") as file:
-        file.seek(start)
-        return io.BytesIO(_OPENING + file.read(end - start) + _CLOSING)
+def _note(cut: Cut, start: int, end: int) -> IO[bytes]:
+    return io.BytesIO(_OPENING + cut(start, end) + _CLOSING)
 
 
 def _moment(text: str) -> datetime | None:

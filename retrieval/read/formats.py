@@ -1,6 +1,7 @@
 """The formats that are read, and their limits. The window's process imports this, so it stays light."""
 
 import os
+import re
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 
@@ -101,21 +102,29 @@ FORMATS: dict[str, Format] = {
     **_row(".odp .otp", "slides", 1024, "odp:Odp", "odp", 1),
     **_row(".ppt .pps", "slides", 100, "legacy:presentation", "ppt", 1),
     **_row(_PICTURES, "image", 1024, "image:Photo", "retrieval.read.image:Photo", 2),
-    **_holding(_row(".eml .emlx", "mail", MAX_LETTER // MEGABYTE, "mail:Mail", "mail", 1)),
-    **_holding(_row(".msg", "mail", MAX_LETTER // MEGABYTE, "outlook:Outlook", "outlook", 1)),
-    **_holding(_row(".mbox .mbx", "mail", 32768, "mailbox:Mailbox", "mailbox", 1)),
+    **_holding(_row(".eml .emlx", "mail", MAX_LETTER // MEGABYTE, "mail:message", "mail", 1)),
+    **_holding(_row(".msg", "mail", MAX_LETTER // MEGABYTE, "mail:message", "outlook", 1)),
+    **_holding(_row(".mbox .mbx", "mail", 32768, "mailbox:mailbox", "mailbox", 1)),
     **_holding(_row(".enex", "note", 16384, "evernote:export", "evernote", 1)),
     **_holding(_row(".zip", "archive", 65536, "zipped:Zip", "zip", 1)),
     **_row(".mhtml .mht", "web", 200, "web_archive:WebArchive", "mhtml", 1),
 }
 
 
+_MAILBOXES = ("mbox", "inbox", "sent", "drafts", "archives")
+_SUFFIX = re.compile(r"\.\w{1,12}\Z")
+
+
+def own_suffix(name: str) -> str:
+    """In lower case. Mail programs give their mailboxes none, so the usual ones are given one."""
+    found = _SUFFIX.search(name := name.lower())
+    return found[0] if found else ".mbox" if name in _MAILBOXES else ""
+
+
 def suffix(path: str | PurePath) -> str:
-    """In lower case. Apple Mail and Thunderbird give their mailboxes none, so those are given one."""
-    name = os.path.basename(path)
-    if "." in name:
-        return name[name.rfind(".") :].lower()
-    return ".mbox" if name == "mbox" or os.path.lexists(f"{path}.msf") else ""
+    """As `own_suffix`, but any mailbox of Thunderbird's is known by the summary beside it."""
+    own = own_suffix(os.path.basename(path))
+    return ".mbox" if own not in FORMATS and os.path.lexists(f"{path}.msf") else own
 
 
 def format_of(path: str | PurePath) -> Format | None:

@@ -1,6 +1,5 @@
 """What a message looks like, whichever program saved it: its subject, its headers, its body and its attachments."""
 
-import os
 import re
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
@@ -11,8 +10,8 @@ from pathlib import Path
 from retrieval.read import markup, mime
 from retrieval.read.blocks import Block, Blocks, Content
 from retrieval.read.flow import Flow
-from retrieval.read.formats import FORMATS
-from retrieval.read.members import Member, held
+from retrieval.read.formats import FORMATS, own_suffix
+from retrieval.read.members import Member, held, lacks_suffix, suffix_by_content
 from retrieval.read.payloads import without_payloads
 from retrieval.read.plain import paragraphs
 
@@ -44,7 +43,7 @@ class Letter:
     def attach(self, name: str, content_type: str, data: bytes, in_body: bool = False) -> None:
         """A picture in the body is a member too, so that a logo in a thousand messages is read once."""
         if len(data) > (_LARGEST_ORNAMENT if in_body else 0):
-            name = _named(name, content_type.lower())
+            name = _named(name, suffix_by_content(data) or mime.suffix(content_type.lower()))
             self.attachments.append(held(name, data, self.written.timestamp() if self.written else None))
             if not in_body:
                 self._listed.append(name)
@@ -72,12 +71,11 @@ class Letter:
                 yield Block("property", f"{label}: {value}")
 
 
-def _named(name: str, content_type: str) -> str:
-    """With the suffix of its type, if it has none or only that says how to read it: "Scan 3.4.2026"."""
-    name, suffix = re.split(r"[/\\]", name)[-1] or "attachment", mime.suffix(content_type)
-    own = os.path.splitext(name)[1].lower()
-    readable = suffix in FORMATS and own not in FORMATS and not (suffix == ".txt" and own[1:].isalpha())
-    return name + suffix if readable or not own else name
+def _named(name: str, suffix: str) -> str:
+    """With the suffix of its type, if it has none or only that says how to read it."""
+    name = re.split(r"[/\\]", name)[-1] or "attachment"
+    readable = suffix in FORMATS and suffix != ".txt" and own_suffix(name) not in FORMATS
+    return name + suffix if readable or lacks_suffix(name) else name
 
 
 class Letters(Flow):

@@ -13,10 +13,11 @@ from itertools import chain, pairwise
 from pathlib import Path
 from typing import IO
 
-from retrieval.read import mime
+from retrieval.read import mail, mime
 from retrieval.read.formats import MAX_MESSAGES, check
 from retrieval.read.members import Member, by_name, file_name
-from retrieval.read.source import Container, head, mistaken
+from retrieval.read.resaved import Cut, restored, searchable
+from retrieval.read.source import Container, Source, head, mistaken
 
 _FROM_LINE = (
     rb"From (?:(?=[^\n]{0,200}\d:\d\d)(?=[^\n]{0,200}\d{4})[^\n]{1,300}|\S{0,100} ?\r?)\n(?=[!-9;-~]{1,80}:)"
@@ -33,10 +34,17 @@ _LONGEST_HEADERS = 100_000
 _LONGEST_SUBJECT = 80
 
 
-class Mailbox(Container):
+def mailbox(path: Path, legacy_encoding: str) -> Source:
+    """One that starts with a header is a single message."""
+    if not (start := head(path)) or _FIRST.match(restored(start)):
+        return _Mailbox(path, legacy_encoding)
+    if (first := mime.parse(start)) is None or not {"from", "received"} & {*map(str.lower, first.keys())}:
+        raise mistaken(path, "a mailbox")
+    return mail.Mail(path, legacy_encoding)
+
+
+class _Mailbox(Container):
     def __init__(self, path: Path, legacy_encoding: str) -> None:
-        if (start := head(path)) and not _FIRST.match(start):
-            raise mistaken(path, "a mailbox")
         self._path, self._legacy_encoding = path, legacy_encoding
 
     def named_members(self) -> dict[str, Member]:
@@ -49,11 +57,11 @@ class Mailbox(Container):
 @lru_cache(maxsize=8)
 def _listed(path: Path, legacy_encoding: str, *version: int) -> dict[str, Member]:
     """Kept, since finding one message takes a pass over the file. `version` is the cache's key."""
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        return by_name(_messages(path, data, legacy_encoding))
+    with searchable(path) as (data, cut):
+        return by_name(_messages(data, cut, legacy_encoding))
 
 
-def _messages(path: Path, data: mmap.mmap, legacy_encoding: str) -> list[Member]:
+def _messages(data: mmap.mmap | bytes, cut: Cut, legacy_encoding: str) -> list[Member]:
     partings = [match.span() for match in chain(filter(None, [_FIRST.match(data)]), _NEXT.finditer(data))]
     check(len(partings), MAX_MESSAGES, "messages")
     messages = []
@@ -63,19 +71,17 @@ def _messages(path: Path, data: mmap.mmap, legacy_encoding: str) -> list[Member]
             written = mime.moment(fields.get("date"))
             subject = mime.header(fields.get("subject"), legacy_encoding)[:_LONGEST_SUBJECT]
             name = file_name(f"{written.date() if written else ''} {subject}", ".eml")
-            load = partial(_message, path, start, end)
+            load = partial(_message, cut, start, end)
             messages.append(Member(name, end - start, load, written.timestamp() if written else None))
     return messages
 
 
-def _fields(data: mmap.mmap, start: int, end: int) -> Iterator[tuple[str, str]]:
+def _fields(data: mmap.mmap | bytes, start: int, end: int) -> Iterator[tuple[str, str]]:
     blank = _END_OF_HEADERS.search(data, start, end)
     for name, value in reversed(_WANTED.findall(data, start - 1, blank.start() if blank else end)):
         yield name.decode().lower(), value.decode("ascii", "surrogateescape")
 
 
-def _message(path: Path, start: int, end: int) -> IO[bytes]:
+def _message(cut: Cut, start: int, end: int) -> IO[bytes]:
     """Without the blank line that parts it from the next, so that it stays the same when one is added."""
-    with path.open("rb") as file:
-        file.seek(start)
-        return io.BytesIO(_QUOTED_FROM.sub(b"\n", file.read(end - start).rstrip(b"\r\n")))
+    return io.BytesIO(_QUOTED_FROM.sub(b"\n", cut(start, end).rstrip(b"\r\n")))

@@ -18,6 +18,8 @@ Finder = Callable[[str], Callable[[], bytes] | None]
 
 # Not <head>: the parser leaves in it the first elements of a page that has no <body> tag.
 _SKIPPED = {"script", "style", "template", "noscript", "iframe", "object", "select", "rp", "annotation"}
+_SHADOW = {"shadowmode", "shadowrootmode"}
+"""A <template> with one of these is shown. Chrome saves the inside of a page's components so."""
 _SKIPPED_IN_SVG = {"title", "desc", "metadata"}
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCKS = {
@@ -184,7 +186,7 @@ class _Builder:
         elif tag == "title" and not self._open_tags["svg"]:
             self._take_title()
         elif (
-            tag in _SKIPPED
+            (tag in _SKIPPED and not attributes.keys() & _SHADOW)
             or (tag in _SKIPPED_IN_SVG and self._open_tags["svg"])
             or (tag == "span" and attributes.get("class") == "katex-html")  # It repeats the MathML before it.
         ):

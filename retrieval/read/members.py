@@ -13,6 +13,7 @@ from retrieval.text.display import plain
 
 _RESERVED = re.compile(r'[<>:"|?*]')
 """On Windows. Names are the same on every system."""
+_SIGNATURES = {b"%PDF-": ".pdf", b"\x89PNG": ".png", b"\xff\xd8\xff": ".jpg", b"{\\rtf": ".rtf"}
 _LONGEST_STEM, _LONGEST_SUFFIX, _DEEPEST = 150, 16, 12
 
 
@@ -34,6 +35,15 @@ def held(name: str, data: bytes, modified: float | None = None) -> Member:
 def file_name(title: str, suffix: str) -> str:
     """For a member that has only a title, such as a message."""
     return (" ".join(re.sub(r"[/\\:]", " ", title).split()).lstrip(". ") or "untitled") + suffix
+
+
+def suffix_by_content(start: bytes) -> str:
+    return next((suffix for signature, suffix in _SIGNATURES.items() if start.startswith(signature)), "")
+
+
+def lacks_suffix(name: str) -> bool:
+    """As "Annex" and "Scan 3.4.2026" do."""
+    return not re.search(r"\.(?=\d?[a-z])[a-z\d]{1,10}$", name.lower())
 
 
 def by_name(members: Iterable[Member]) -> dict[str, Member]:

@@ -5,6 +5,7 @@ import email
 import email.header
 import email.utils
 import mimetypes
+import quopri
 import re
 from contextlib import suppress
 from datetime import datetime
@@ -15,8 +16,9 @@ from functools import cache
 
 import webencodings
 
-from retrieval.read.decoding import as_utf8, markup_as_utf8
+from retrieval.read.decoding import as_utf8, legacy_by_locale, markup_as_utf8
 from retrieval.read.formats import MAX_MEMBERS, check
+from retrieval.read.resaved import restored
 
 _LONGEST_HEADER = 20_000
 _OFFICE = "application/vnd.openxmlformats-officedocument"
@@ -28,7 +30,9 @@ _NEWER_TYPES = {
     f"{_OFFICE}.presentationml.presentation": ".pptx",
 }
 _HEADER_LINE = re.compile(rb"[!-9;-~]+:")
-_BEFORE_HEADERS = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:From .*\n)?")
+_BEFORE_HEADERS = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:>?From .*\n)?")
+_ESCAPE = re.compile(r"\\(?:u(?!d[89a-f])[0-9a-f]{4}|U000[0-9a-f]{5})")
+_RAW_BYTE = re.compile("[\udc80-\udcff]")
 
 
 class _AsWritten(Compat32):
@@ -43,6 +47,7 @@ class _AsWritten(Compat32):
 
 def parse(data: bytes) -> Message | None:
     """None if it does not start with a header."""
+    data = restored(data)
     start = _BEFORE_HEADERS.match(data).end()  # type: ignore[union-attr]
     if not _HEADER_LINE.match(data, start):
         return None
@@ -59,13 +64,11 @@ def header(value: str | None, legacy_encoding: str) -> str:
     """Takes it as the parser gives it: folded, with encoded words or with raw bytes."""
     text = " ".join((value or "")[:_LONGEST_HEADER].split())
     if not text.isascii():
-        text = _decoded(text.encode("utf-8", "surrogateescape"), "", legacy_encoding)
+        text = decoded(text.encode("utf-8", "surrogateescape"), "", legacy_encoding)
     if "=?" not in text:
         return text
     with suppress(HeaderParseError, UnicodeError):
-        text = "".join(
-            _word(piece, charset, legacy_encoding) for piece, charset in email.header.decode_header(text)
-        )
+        text = "".join(_word(*piece, legacy_encoding) for piece in email.header.decode_header(text))
     return " ".join(text.split())
 
 
@@ -83,17 +86,18 @@ def content(part: Message) -> bytes:
         data = part.get_payload(decode=True)
         return data if isinstance(data, bytes) else b""
     data = b"".join(inner.as_bytes() for inner in part.get_payload() if isinstance(inner, Message))
-    if part.get("Content-Transfer-Encoding", "").strip().lower() == "base64":  # Forbidden, and common.
-        with suppress(binascii.Error):
+    transfer = part.get("Content-Transfer-Encoding", "").strip().lower()  # Both are forbidden, and common.
+    with suppress(binascii.Error):
+        if transfer == "base64":
             return binascii.a2b_base64(data)
-    return data
+    return quopri.decodestring(data) if transfer == "quoted-printable" else data
 
 
 def text(part: Message, legacy_encoding: str) -> bytes:
     """In UTF-8."""
     data = content(part)
     if declared := charset(part):
-        return as_utf8(_decoded(data, declared, legacy_encoding).encode(), legacy_encoding)
+        return as_utf8(decoded(data, declared, legacy_encoding).encode(), legacy_encoding)
     if part.get_content_subtype() == "html":
         return markup_as_utf8(data, legacy_encoding)
     return as_utf8(data, legacy_encoding)
@@ -109,14 +113,15 @@ def name(part: Message, legacy_encoding: str) -> str:
     for key, field in (("filename", "content-disposition"), ("name", "content-type")):
         if isinstance(value := part.get_param(key, "", field), tuple):
             declared, _, written = value
-            return _decoded(written.encode("latin-1", "replace"), declared or "", legacy_encoding)
+            raw = _RAW_BYTE.sub(lambda byte: chr(ord(byte[0]) & 0xFF), written).encode("latin-1", "replace")
+            return decoded(raw, declared or "", legacy_encoding)
         if value:
             return header(value, legacy_encoding)
     return ""
 
 
 def suffix(content_type: str) -> str:
-    return _types().guess_extension(content_type) or ""
+    return "" if content_type.endswith("/octet-stream") else _types().guess_extension(content_type) or ""
 
 
 @cache
@@ -132,8 +137,9 @@ def _word(piece: bytes | str, charset: str | None, legacy_encoding: str) -> str:
     if isinstance(piece, str):
         return piece
     if charset:
-        return _decoded(piece, charset.partition("*")[0], legacy_encoding)
-    return piece.decode("raw-unicode-escape")
+        return decoded(piece, charset.partition("*")[0], legacy_encoding)
+    # Text beside encoded words comes back escaped, but its own backslashes are not.
+    return _ESCAPE.sub(lambda escape: escape[0].encode().decode("unicode-escape"), piece.decode("latin-1"))
 
 
 def _known(charset: str) -> str:
@@ -150,11 +156,11 @@ def _known(charset: str) -> str:
     return ""
 
 
-def _decoded(data: bytes, charset: str, legacy_encoding: str) -> str:
+def decoded(data: bytes, charset: str, legacy_encoding: str) -> str:
     """Sound UTF-8 is hardly ever anything else, whatever is declared."""
     known = _known(charset.lower())
     if not (known and data.isascii()):
         with suppress(UnicodeError):
             return data.decode()
-    guessed = "utf-8" if charset.lower() == "utf-8" else legacy_encoding or "cp1252"
+    guessed = "utf-8" if charset.lower() == "utf-8" else legacy_encoding or legacy_by_locale()
     return data.decode(known or guessed, "replace").encode(errors="replace").decode()

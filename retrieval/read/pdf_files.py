@@ -10,7 +10,7 @@ from pymupdf import mupdf
 
 from retrieval.errors import Unreadable
 from retrieval.read.formats import MAX_UNPACKED, MEGABYTE
-from retrieval.read.members import Member
+from retrieval.read.members import Member, lacks_suffix, suffix_by_content
 
 
 def attached(file: pymupdf.Document) -> Iterator[Member]:
@@ -27,6 +27,8 @@ def attached(file: pymupdf.Document) -> Iterator[Member]:
         name = next(filter(None, names), "attachment").replace("\\", "/").rpartition("/")[2]
         if not name.endswith(".joboptions"):  # Distiller's settings.
             room -= (size := _size(stream, room))
+            if lacks_suffix(name):
+                name += suffix_by_content(_content(stream).read(8))
             yield Member(name, size, partial(_content, stream))
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from retrieval.errors import Unreadable
+from retrieval.read.decoding import legacy_by_locale
 from retrieval.read.formats import MAX_MEMBERS, check
 from retrieval.read.members import Member
 from retrieval.read.source import Container, head, mistaken
@@ -71,6 +72,9 @@ class Zip(Container):
         stream: Any = self._archive.open(entry)
         if entry.compress_type == zipfile.ZIP_BZIP2:
             stream._decompressor = _Bounded(entry.file_size)
+        elif entry.compress_type == zipfile.ZIP_LZMA:  # It has no bound either, but grows far less.
+            read = stream._read2
+            stream._read2 = lambda wanted: read(stream.MIN_READ_SIZE)
         return stream
 
 
@@ -98,8 +102,10 @@ def _undeclared(entry: zipfile.ZipInfo) -> bytes:
 
 def _encoding(names: Sequence[bytes], chosen: str) -> str:
     """`chosen` is the setting notes.encoding."""
-    candidates = {"utf-8": ".*", _DOS.get(chosen, chosen): ".*"} if chosen else _CODE_PAGES
-    for encoding, likely in candidates.items():
+    own = chosen or legacy_by_locale()
+    # Western letters fit any bytes, and so do most others that take one: only the locale can tell those apart.
+    first = [("utf-8", ".*"), (_DOS.get(own, own), ".*")] if chosen or own != "cp1252" else []
+    for encoding, likely in (*first, *_CODE_PAGES.items()):
         with suppress(UnicodeError, LookupError):
             if all(re.fullmatch(likely, name.decode(encoding)) for name in names):
                 return encoding

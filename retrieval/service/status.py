@@ -178,7 +178,7 @@ class Reporter:
             return "it is a folder"
         if Rules(settings.index_ignore).ignores(path.relative_to(roots[0]).as_posix()):
             return "a rule in the setting index.ignore skips it"
-        if suffix(path.name) not in FORMATS:
+        if suffix(path) not in FORMATS:
             return f"Pinleaf does not read this kind of file; it reads {' '.join(FORMATS)}"
         for problem in self.status().problems:
             if path.is_relative_to(problem.path):

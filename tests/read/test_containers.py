@@ -3,6 +3,7 @@
 import base64
 import io
 import os
+import quopri
 import random
 import struct
 import unicodedata
@@ -19,7 +20,7 @@ from retrieval.errors import Unreadable
 from retrieval.indexing.extract import Extractor, Room
 from retrieval.read.members import by_name, held
 from retrieval.settings import IGNORED
-from tests.support.containers import evernote, mbox, message, outlook, pdf, zipped
+from tests.support.containers import bare_outlook, evernote, mbox, message, outlook, pdf, zipped
 
 
 @pytest.fixture
@@ -78,6 +79,7 @@ def test_a_message_has_its_headers_body_and_attachments(suffix, write, reader, t
     [
         (b"=?utf-8?Q?K=C3?=\r\n =?utf-8?Q?=A4se?=", "text/plain", "Käse".encode(), "Käse"),
         ("Käse".encode(), "text/plain; charset=iso-8859-1", "Käse".encode(), "Käse"),
+        ("=?utf-8?Q?=C3=A4?= C:\\users ж".encode(), "text/plain", "ä C:\\users ж".encode(), "ä C:\\users ж"),
         (b"K\xe4se \x80", "text/plain; charset=iso-8859-1", b"K\xe4se \x80", "Käse €"),
         ("сыр".encode("koi8-r"), "text/plain; charset=KOI8-R", "сыр".encode("koi8-r"), "сыр"),
         (
@@ -103,6 +105,50 @@ def test_a_message_has_its_headers_body_and_attachments(suffix, write, reader, t
 def test_mail_is_decoded_however_it_was_written(subject, headers, body, expected, write, text_of):
     path = write("a.eml", b"Subject: " + subject + f"\r\nContent-Type: {headers}\r\n\r\n".encode() + body)
     assert text_of(path).split("\n\n") == [expected, expected]
+
+
+@pytest.mark.parametrize("suffix", [".eml", ".mbox", ".enex"])
+def test_mail_reads_the_same_however_it_was_saved(suffix, write, text_of, listed):
+    mail, note = message("Käse", "Grüße\nvom Hafen"), ("Käse", "<div>Grüße</div>", {})
+    text = {".eml": mail, ".mbox": mbox(mail, mail), ".enex": evernote(note, note)}[suffix].decode()
+    ways = [text.replace("\n", end).encode() for end in ("\n", "\r\n", "\r", "\r\r\n")]
+    ways += [text.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-32")]
+    ways.append(text.replace("UTF-8", "ISO-8859-1").replace("<note>", '<note id="1">').encode("latin-1"))
+    paths = [write(f"{number}{suffix}", data) for number, data in enumerate(ways)]
+    first, *rest = ({name: text_of(path / name) for name in listed(path) or [""]} for path in paths)
+    assert all("Käse" in one and "Grüße" in one for one in first.values()) and rest == [first] * len(rest)
+
+
+def test_a_message_is_read_under_the_suffix_of_another_kind(write, text_of):
+    for name, make in {"a.msg": message, "a.mbox": message, "a.eml": outlook}.items():
+        assert text_of(write(name, make("Order", "walrus"))).endswith("walrus")
+    with pytest.raises(Unreadable, match="not a mailbox"):
+        text_of(write("Inbox", "Todo: walrus"))
+
+
+@pytest.mark.parametrize(
+    ("tag", "body", "numbers", "expected"),
+    [
+        ("1000001E", "сыр".encode("cp1251"), {0x3FFD0003: 1251}, "сыр"),
+        ("1000001E", "сыр".encode("cp1251"), {0x3FDE0003: 1251}, "сыр"),
+        ("1000001E", "Käse “5 €”".encode("cp1252"), {0x3FFD0003: 65001}, "Käse “5 €”"),
+        ("10130102", "<p>сыр".encode("koi8-r"), {0x3FDE0003: 20866}, "сыр"),
+        ("10130102", "<p>図書".encode("iso2022_jp"), {0x3FDE0003: 50220}, "図書"),
+        ("1013001F", "<p>сыр".encode("utf-16-le"), {}, "сыр"),
+    ],
+)
+def test_an_outlook_body_is_read_in_its_code_page(tag, body, numbers, expected, write, text_of):
+    assert text_of(write("a.msg", bare_outlook({"001A001E": b"IPM.Note", tag: body}, numbers))) == expected
+
+
+def test_what_programs_leave_in_a_message_is_no_problem(write, reader, text_of, listed):
+    parts = (
+        multipart("alternative", b"\nwalrus", b"Content-Type: text/x-amp-html\n\n<p>walrus"),
+        b'Content-Type: text/x-moz-deleted; name="Deleted: a.pdf"\n\nYou deleted an attachment',
+        encoded('Content-Type: application/pkcs7-mime; name="deed.p7m"', b"sealed"),
+    )
+    path = write("a.eml", multipart("mixed", *parts))
+    assert text_of(path) == "Attached: deed.p7m\n\nwalrus" and not reader.describe(path).damage
 
 
 def test_one_alternative_is_shown_and_the_attachments_of_all_are_kept(write, text_of, listed):
@@ -132,17 +178,28 @@ def test_an_attachment_is_read_by_the_type_and_encoding_that_the_message_declare
         encoded(
             'Content-Type: text/plain; charset=koi8-r; name="=?utf-8?Q?=C3=A4.txt?="', "сыр".encode("koi8-r")
         ),
+        encoded("Content-Type: text/html; charset=koi8-r; name*=utf-8''ö.html", "<p>чай".encode("koi8-r")),
+        encoded("Content-Type: application/octet-stream; name=Annex", pdf("seal")),
+        encoded("Content-Type: text/plain; charset=latin1; name=b.pdf", pdf("otter", deflate=True)),
+        encoded("Content-Type: text/plain; charset=latin1; name=c.txt", b"as it was\r\n"),
     )
     path = write("a.eml", multipart("mixed", *parts))
     assert {name: text_of(path / name) for name in listed(path)} == {
         "Scan 3.4.2026.pdf": "walrus",
         "ä.txt": "сыр",
+        "ö.html": "чай",
+        "Annex.pdf": "seal",
+        "b.pdf": "otter",
+        "c.txt": "as it was",
     }
+    assert listed(path)["c.txt"].size == len(b"as it was\r\n")
 
 
 def test_a_forwarded_message_is_a_member(write, text_of):
     inner = message("Plans: a/b", "walrus", {"a.txt": b"narwhal"})
-    for part in (b"Content-Type: message/rfc822\n\n" + inner, encoded("Content-Type: message/rfc822", inner)):
+    kind = "Content-Type: message/rfc822"
+    quoted = f"{kind}\nContent-Transfer-Encoding: quoted-printable\n\n".encode() + quopri.encodestring(inner)
+    for part in (f"{kind}\n\n".encode() + inner, encoded(kind, inner), quoted):
         path = write("a.eml", multipart("mixed", b"\nSee below", part))
         assert text_of(path / "Plans a b.eml" / "a.txt") == "narwhal"
     path = write("a.msg", outlook("Fwd", "See below", forwarded=("Plans", "walrus")))
@@ -155,7 +212,7 @@ def test_a_forwarded_message_is_a_member(write, text_of):
     [
         ("Takeout.mbox", b"From 1790000000000000000@xxx Tue Mar 03 09:15:00 +0000 2026"),
         ("mbox", b"From office@example.org Tue Mar  3 09:15:00 2026"),
-        ("Inbox", b"From "),
+        ("Acme Inc. 2026", b"From "),
     ],
 )
 def test_a_mailbox_is_parted_into_its_messages(name, parting, line_end, write, text_of, listed):
@@ -164,7 +221,7 @@ def test_a_mailbox_is_parted_into_its_messages(name, parting, line_end, write, t
         b"X-Mozilla-Status: 0009\n" + message("Deleted", "gone"),
         message("Weekend", "Sun."),
     ]
-    write("Inbox.msf", "")
+    write("Acme Inc. 2026.msf", "")
     path = write(name, b"".join(parting + b"\n" + one + b"\n" for one in messages).replace(b"\n", line_end))
     first, second = listed(path)
     assert (first, second) == ("2026-03-03 Weekend.eml", "2026-03-03 Weekend (2).eml")
@@ -191,7 +248,7 @@ def test_a_saved_page_shows_its_frames_and_pictures(write, reader):
         encoded("Content-Type: text/html\nContent-Location: http://example.org/b/c", page.encode("cp1251")),
         b"Content-Type: text/css\n\np {color: red}",
         encoded("Content-Type: image/png\nContent-Location: http://example.org/a.png", noise()),
-        b"Content-Type: text/html\n\n<p>frame</p>",
+        b"Content-Type: text/html\n\n<a-b><template shadowmode=open><p>frame</p></template></a-b>",
     )
     path = write("a.mht", multipart("related", *parts))
     (shown,) = reader.pages(path, 1, 9)
@@ -221,6 +278,11 @@ def test_names_in_a_zip_are_decoded(name, encoding, write, text_of, listed):
     raw = (unicodedata.normalize("NFD", name) if encoding == "utf-8" else name).encode(encoding)
     path = write("a.zip", with_raw_name(raw))
     assert [*listed(path)] == [name] and text_of(path / name) == "walrus"
+
+
+def test_names_in_a_zip_follow_the_locale(write, listed, monkeypatch):
+    monkeypatch.setattr("retrieval.read.zipped.legacy_by_locale", lambda: "cp1250")
+    assert [*listed(write("a.zip", with_raw_name("Załącznik.txt".encode("cp852"))))] == ["Załącznik.txt"]
 
 
 def test_a_zip_may_carry_its_names_twice(write, listed):
@@ -261,7 +323,7 @@ def test_a_zip_bomb_is_refused_before_anything_is_unpacked(write, reader, listed
 
 
 def test_a_pdf_holds_attachments_and_files_pinned_to_its_pages(write, text_of, listed):
-    with pymupdf.open("pdf", pdf("cover", {"C:\\plans\\plan.pdf": pdf("easement")})) as file:
+    with pymupdf.open("pdf", pdf("cover", {"C:\\plans\\plan": pdf("easement")})) as file:
         file[0].add_file_annot((50, 50), b"paddock", "note.txt")
         path = write("a.pdf", file.tobytes())
     assert {name: text_of(path / name) for name in listed(path)} == {

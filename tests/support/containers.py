@@ -90,5 +90,17 @@ def outlook(subject, body, attachments=(), forwarded=None):
     return buffer.getvalue()
 
 
+def bare_outlook(streams, numbers):
+    """Both are by the property's tag, which ends in its type."""
+    from extract_msg import OleWriter
+
+    writer, rows = OleWriter(), (struct.pack("<IIq", tag, 6, value) for tag, value in numbers.items())
+    writer.addEntry("__properties_version1.0", bytes(32) + b"".join(rows))
+    for tag, data in streams.items():
+        writer.addEntry(f"__substg1.0_{tag}", data)
+    writer.write(buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
 def locked_pdf(text, password, attachments=()):
     return pdf(text, attachments, encryption=pymupdf.PDF_ENCRYPT_AES_256, user_pw=password, owner_pw="owner")
