@@ -63,7 +63,10 @@ class Filters:
                 condition, args = self._condition(one, kinds)
             except ValueError as error:
                 faults.append(str(error))
-                condition, args = "0", []
+                condition, args = (
+                    "?",
+                    [False],
+                )  # With a constant, SQLite refuses a query that names its index.
             group = one if one.negated or one.name in ("tag", "after", "before") else one.name
             groups.setdefault(group, []).append(f"NOT ({condition})" if one.negated else f"({condition})")
             values.setdefault(group, []).extend(args)
