@@ -81,7 +81,9 @@ class Desk:
     tray: tuple[Place, ...] = ()
     conversation: str = ""
     scope: str = ""
-    """Where Ask looks for pages."""
+    """Where Ask looks for pages, unless that is a document."""
+    document: Place | None = None
+    """A page of the document that Ask keeps to."""
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from desktop.bridge import Bridge
 from desktop.keep.collection import Collection
+from desktop.keep.conversations import Conversations
 from desktop.keep.pinning import Pinning
 from desktop.keep.resuming import Resuming
 from desktop.keep.searches import SavedSearches
@@ -14,4 +15,5 @@ class Keeping:
         self.collection = collection = Collection(bridge)
         self.pinning = Pinning(bridge, collection, space)
         self.searches = SavedSearches(collection, box, space)
-        self.resuming = Resuming(bridge, collection, box, space, self.pinning)
+        self.conversations = Conversations(bridge, space.ask)
+        self.resuming = Resuming(bridge, collection, box, space, self.pinning, self.conversations)

@@ -28,20 +28,17 @@ class Resuming:
     def desk(self) -> Desk:
         """Without the pages that are gone."""
         for item in self._keeper.current("desk"):
-            desk = self._read(Desk, item)
-            place = desk.place if desk.place and desk.place.page else None
-            return replace(desk, place=place, tray=tuple(one for one in desk.tray if one.page))
+            return _with_only(self._read(Desk, item), lambda place: place.page > 0)
         return Desk()
 
     def keep_desk(self, desk: Desk) -> None:
         with self._keeper.turn:
             before = self._keeper.current("desk")
             known = {_place(one): one for item in before for one in item.anchors if self._holds(one)}
-            for place in {*filter(None, [desk.place]), *desk.tray} - known.keys():
+            for place in {*filter(None, [desk.place, desk.document]), *desk.tray} - known.keys():
                 with suppress(Refused):
                     known[place] = self._keeper.follower.anchor(place)
-            tray = tuple(place for place in desk.tray if place in known)
-            desk = replace(desk, place=desk.place if desk.place in known else None, tray=tray)
+            desk = _with_only(desk, known.__contains__)
             if before or desk != Desk():
                 item = _item("desk", desk, known.__getitem__)
                 self._keeper.locker.put(replace(item, id=before[0].id if before else None))
@@ -88,6 +85,11 @@ class Resuming:
         # Another file may have taken the path of a page that is gone, and must not vouch for it when it is sent.
         places = [_place(one) if self._holds(one) else Place(Path(one.path), 0) for one in item.anchors]
         return record(kind, item.data, places)
+
+
+def _with_only(desk: Desk, is_there: Callable[[Place], bool]) -> Desk:
+    place, document = (one if one and is_there(one) else None for one in (desk.place, desk.document))
+    return replace(desk, place=place, document=document, tray=tuple(filter(is_there, desk.tray)))
 
 
 def record(kind: type[_Record], data: dict[str, Any], places: list[Place]) -> _Record:

@@ -2,9 +2,12 @@ import pymupdf
 import pytest
 from PySide6.QtWidgets import QApplication
 
+from desktop.ask.scope import DOCUMENT
 from desktop.keep.forms import NameForm, PinForm
 from desktop.panel.folders import Folders
 from retrieval import Library, Place
+from retrieval.keep.keeper import ERASED
+from tests.support.answer_server import AnswerServer, Reply
 from tests.support.documents import write_pdf
 from tests.support.library import prose, stored_bytes
 
@@ -141,3 +144,59 @@ def test_the_search_and_the_place_come_back_until_their_folder_is_forgotten(user
     assert b"my own words" in stored and not any(
         word in stored for word in (b"heron", b"renamed", b"Life on")
     )
+
+
+def test_conversations_come_back_and_follow_their_files(launch, folder):
+    (folder / "Private").mkdir()
+    river = write_pdf(folder / "Private" / "river.pdf", PAGES[1:2])
+    write_pdf(folder / "crows.pdf", ["Crows roost in the elms."])
+
+    def ask(question):
+        before = len(user.ask.transcript.turns)
+        user.type(user.ask.question, question)
+        user.press("Return")
+        user.until(lambda: len(user.ask.transcript.turns) > before and not user.ask.asker.busy)
+
+    def offered():
+        user.ask.more.menu().aboutToShow.emit()
+        user.until(lambda: user.idle("conversations"))
+        return {one.text().split("\t")[0]: one for one in user.window.keeping.conversations.earlier.actions()}
+
+    replies = ("They roost in elms [1].", "It nests beside the weir [1].", "In spring.")
+    with AnswerServer(*map(Reply, replies)) as server:
+        user = launch(folder, answer_url=server.url, answer_model="seer")
+        user.until_indexed("keyword", 2)
+        user.press("Ctrl+J")
+        ask("Where do crows roost?")
+        user.click(user.ask.fresh)
+        user.search("heron")
+        user.press("Ctrl+D")
+        choose(user.page, "Ask about this document")
+        ask("Where does the heron nest?")
+        user.until(lambda: "Where does the heron nest?" in offered())
+        home = user.bridge.home
+        user.quit()
+
+        place = Place(river.rename(river.with_name("stream.pdf")), 1)
+        user = launch(home=home)
+        transcript = user.ask.transcript
+        user.until(lambda: [one.pages for one in transcript.turns] == [(place,)])
+        user.until(lambda: user.ask.tray.pages == [place] and user.page.place == place)
+        assert user.ask.isVisible() and user.ask.scope.value == f"{DOCUMENT}{place.path}"
+        ask("When?")
+        assert "It nests beside the weir" in str(server.requests[-1])
+
+    with Library(home) as other:
+        user.until(lambda: len(other.conversations()[0].turns) == 2)
+        other.remove_folder(folder / "Private")
+    user.until(lambda: [one.text for one in transcript.turns] == [ERASED] * 2)
+    user.until(lambda: not (user.ask.tray.pages or user.ask.scope.value))
+    offered()["Where do crows roost?"].trigger()
+    user.until(lambda: "roost in elms" in transcript.toPlainText())
+    offered()["Delete this conversation…"].trigger()
+    user.click(user.dialog().yes)
+    user.until(lambda: not transcript.turns)
+    user.quit()
+    stored = stored_bytes(home)
+    assert b"Where does the heron nest?" in stored
+    assert not any(word in stored for word in (b"weir", b"stream.pdf", b"river.pdf", b"They roost"))
