@@ -36,7 +36,11 @@ class Epub(Flow):
                 markup.parse(html, blocks, partial(self._picture, chapter))
         missing = len(set(chapters) - self._members)
         damage = f"incomplete: {missing} of its {len(chapters)} chapters cannot be found" if missing else ""
-        return Content(blocks.all, titles.trusted(package.findtext(".//{*}title")), damage=damage)
+        title, date = (package.findtext(f".//{{*}}{name}") or "" for name in ("title", "date"))
+        authors = "; ".join(filter(None, (creator.text for creator in package.iter("{*}creator"))))
+        return Content(
+            blocks.all, titles.trusted(title), damage=damage, author=authors, date=titles.day(date)
+        )
 
     def _picture(self, chapter: str, address: str) -> Callable[[], bytes] | None:
         name = _beside(chapter, address)

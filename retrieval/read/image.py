@@ -1,17 +1,26 @@
 """Photos and scans. Each frame of a TIFF is a page; other images are one page."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pymupdf
-from PIL import Image, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
-from retrieval.read import drawing, pictures
+from retrieval.read import drawing, pictures, titles
 from retrieval.read.formats import LONGEST, MAX_RENDER
 from retrieval.read.source import Source, mistaken
 from retrieval.records import Box, Clipping, Document, Page, Pixels, Word
 
 _EXPORTED_POINTS = 842
+
+
+def _taken(image: Image.Image) -> str:
+    with suppress(Exception):  # Cameras write all kinds of EXIF, and none is worth losing the picture for.
+        if "exif" in image.info or image.format == "TIFF":  # Else asking a PNG would decode it.
+            stamp = image.getexif().get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal]
+            return titles.day(stamp[:10].replace(":", "-"))
+    return ""
 
 
 class Photo(Source):
@@ -23,9 +32,10 @@ class Photo(Source):
             except UnidentifiedImageError:
                 raise mistaken(path, "an image") from None
             self.page_count = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
+            self._date = _taken(image)
 
     def describe(self) -> Document:
-        return Document(self.page_count)
+        return Document(self.page_count, date=self._date)
 
     def page(self, number: int) -> Page:
         return Page(number, "", needs_ocr=True, pictorial=True)

@@ -20,6 +20,8 @@ _STRICT = re.compile(rb"""(?<=["'])http://purl\.oclc\.org/ooxml/(\w+)/""")
 _PERCENTAGE = re.compile(rb"""(?<!descr)(?<!name)="(-?\d{1,9}(?:\.\d+)?)%\"""")
 _SIGN_BEFORE = {"den": "/", "sup": "^", "sub": "_"}
 _LIBRARIES = ("python-docx", "python-pptx")
+_TEMPLATE_DATES = ("2013-12-23T23:15:00Z", "2013-01-27T09:14:16Z")
+"""They leave these in every file."""
 
 
 class About(NamedTuple):
@@ -36,11 +38,10 @@ class Relation(NamedTuple):
 
 def about(package: zipfile.ZipFile) -> About:
     core = archive.xml(package, "docProps/core.xml")
-    title, author, date, remark = (
-        (core.findtext(f"{{*}}{name}") or "").strip()
-        for name in ("title", "creator", "created", "description")
+    title, author, date = (
+        (core.findtext(f"{{*}}{name}") or "").strip() for name in ("title", "creator", "created")
     )
-    if remark.endswith(_LIBRARIES):  # They leave the date of their template in every file.
+    if date in _TEMPLATE_DATES:
         date = ""
     return About(titles.trusted(title), "" if author in _LIBRARIES else author, date[:10])
 

@@ -133,7 +133,9 @@ class Pdf(Source):
     def _largest_text(self) -> str:
         try:
             lines = [
-                line for line in pdf_text.sized_lines(self._file[0]) if sum(map(str.isalpha, line[1])) > 1
+                (size, text)
+                for size, text in pdf_text.sized_lines(self._file[0])
+                if sum(map(str.isalpha, text)) > 1 and not titles.is_boilerplate(text)
             ]
         except Exception:  # A bad first page must not lose the others.
             return ""
@@ -144,7 +146,9 @@ class Pdf(Source):
         # Where everything is set in one size, only the first line can stand for the rest.
         kept = 1 if len(largest) == len(lines) or len(largest) > 5 else 5
         title = join_text("\n".join(largest[:kept])).replace(SOFT, "")
-        return "" if text_layer.is_garbage(title) else titles.tidy(text_layer.without_unmapped(title)[0])
+        if text_layer.is_garbage(title) or (kept == 1 and titles.is_prose(title)):
+            return ""
+        return titles.tidy(text_layer.without_unmapped(title)[0])
 
     def _damage(self) -> str:
         if not self._file.is_repaired:

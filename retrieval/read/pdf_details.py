@@ -12,6 +12,8 @@ from retrieval.read import titles
 _NOBODY = re.compile(
     r"anonymous|unknown|unspecified|admin(istrator)?|(microsoft office |windows )?user|owner|\W*", re.I
 )
+_SERVICE = re.compile(r" - [\w-]+\.[a-z]{2,4}$")
+_UNSET_CLOCK = re.compile(r"(?:D:)?(?:19[78]0|2000)0101000000")
 _DATE = re.compile(r"(?:D:)?(\d{4})(?:-?(\d\d))?(?:-?(\d\d))?")
 _MOST_KEYWORDS, _MOST_XML, _MOST_FORM_TEXT = 100, 20_000_000, 200_000
 _PAYLOAD = re.compile(r"[A-Za-z0-9+/=]{60}")
@@ -30,16 +32,23 @@ def details(file: pymupdf.Document) -> Details:
     xmp = _parsed(_stream(_in_catalog(file, "Metadata")))
     authors = [given.get("author", ""), "; ".join(_property(xmp, "creator"))]
     keywords = given.get("keywords") or ",".join(_property(xmp, "Keywords") or _property(xmp, "subject"))
-    date = _DATE.match(given.get("creationDate") or "".join(_property(xmp, "CreateDate")))
+    stamp = given.get("creationDate") or "".join(_property(xmp, "CreateDate"))
+    date = None if _UNSET_CLOCK.match(stamp) else _DATE.match(stamp)
+    programs = {name for key in ("creator", "producer") for name in given.get(key, "").lower().split()[:1]}
     subject = given.get("subject") or " ".join(_property(xmp, "description")[:1])
     return Details(
-        next((author for author in authors if not _NOBODY.fullmatch(author)), ""),
+        next((author for author in authors if _is_somebody(author, programs)), ""),
         "-".join(filter(None, date.groups())) if date else "",
         tuple(dict.fromkeys(filter(None, map(titles.tidy, re.split("[,;\n，；、]", keywords)))))[
             :_MOST_KEYWORDS
         ],
         "" if _NOBODY.fullmatch(subject) else titles.trusted(subject),
     )
+
+
+def _is_somebody(author: str, programs: set[str]) -> bool:
+    """Scanners and converters sign as the author, who would then be cited."""
+    return not (_NOBODY.fullmatch(author) or _SERVICE.search(author) or author.lower().split()[0] in programs)
 
 
 def form_text(file: pymupdf.Document) -> list[str]:

@@ -2,6 +2,8 @@
 
 import re
 
+from retrieval.text.dates import spelled
+
 _LONGEST = 200
 _JUNK = re.compile(
     r"^(untitled|unknown|microsoft (word|powerpoint|excel)\b|adobe \w+ pdf"
@@ -9,6 +11,9 @@ _JUNK = re.compile(
     r"|(document|presentation|slide|layout|title|page|print|scan|scanned document|image|book)\W*\d*$)"
     r"|\.[a-z][a-z0-9]{1,3}$|[\\_\x00-\x1f\ud800-\udfff\ufffd]|^/",
     re.IGNORECASE,
+)
+_BOILERPLATE = re.compile(
+    r"((table of )?contents|for (immediate )?release|confidential|draft|please wait)\W*", re.I
 )
 
 
@@ -23,7 +28,18 @@ def trusted(metadata: str | None) -> str:
     return title if wordy and not _JUNK.search(title) else ""
 
 
+def is_boilerplate(line: str) -> bool:
+    return bool(_BOILERPLATE.fullmatch(line.strip()))
+
+
+def is_prose(line: str) -> bool:
+    """A greeting, a sentence, or the start of a paragraph. The file's name says more than any of them."""
+    words = line.split()
+    running = 2 * sum(word[:1].islower() for word in words) > len(words)
+    return line.endswith(",") or (running and len(words) > (3 if line.endswith(".") else 11))
+
+
 def day(metadata: str) -> str:
-    """As YYYY, YYYY-MM or YYYY-MM-DD, of a date that starts with its year. Else ""."""
-    found = re.match(r"\W*([12]\d{3})(?:[-/.](0?[1-9]|1[0-2])(?:[-/.]([0-3]?\d))?)?(?![\d/.-])", metadata)
-    return "-".join(part.zfill(2) for part in found.groups() if part) if found else ""
+    """As YYYY, YYYY-MM or YYYY-MM-DD, of a date in any usual spelling. Else ""."""
+    found = re.match(r"\W*([12]\d{3})(?:[-/.](0?[1-9]|1[0-2])(?:[-/.]([0-3]?\d))?)?(?![\d/.年년-])", metadata)
+    return "-".join(part.zfill(2) for part in found.groups() if part) if found else spelled(metadata)

@@ -14,30 +14,60 @@ from typing import NamedTuple
 from retrieval.text.languages import ENGLISH, recognise
 from retrieval.text.terms import alike, fold
 
-_READ, _HEAD, _SHORT_LINE = 6000, 400, 30
-"""In characters: of a page, of its opening, and beside a date that stands apart."""
+_READ, _HEAD, _REACH, _SHORT_LINE = 6000, 400, 80, 30
+"""In characters: of a page, of its opening, from a column's label to its date, and beside a date that stands apart."""
 _COMMON_LANGUAGES = ("pt", "nl", "it", "es", "fr", "de", ENGLISH)
 """Always tried, since a receipt has too few words to show its language."""
+_OTHER_LANGUAGES = ("ar", "cs", "da", "fi", "hu", "id", "nb", "pl", "ro", "ru", "sv", "tr")
+"""Of these only the full names are always tried, since their short ones are words elsewhere."""
 _YEAR, _NAME = r"(?P<year>(?:1[89]|20)\d\d)", r"(?<![^\W\d_])(?P<name>[^\W\d_]{3,12})\.?"
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|o|\.)?"
-_START, _END = r"(?<!\d)(?<!\d[./-])", r"(?![./-]?\d)"
+_DAY, _SHORT_YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|o|\.)?", r"(?P<year>\d\d)"
+_TO_DAY = r"(?: ?[-–] ?\d\d?(?:st|nd|rd|th|\.)?)?"
+_TIME = r"(?=[ ,]*\d\d?:\d\d)"
+"""OCR often loses the space before it."""
+_START, _END = r"(?<!\d)(?<!\d[./-])", rf"(?:(?![./-]?\d)|{_TIME})"
+_DAY_AND_MONTH = r"(?P<first>\d\d?) ?(?P<mark>[-/.]) ?(?P<second>\d\d?) ?(?P=mark) ?"
 _SPELLINGS = [
     re.compile(spelling)
     for spelling in (
-        rf"{_START}{_YEAR} ?[-/.年년] ?(?P<month>\d\d?) ?[-/.月월] ?(?P<day>\d\d?)(?!\d)",
-        rf"{_START}(?P<first>\d\d?)(?P<mark>[-/.]) ?(?P<second>\d\d?)(?P=mark) ?{_YEAR}{_END}",
-        rf"{_START}(?P<first>\d\d(?=\.\d\d)|\d\d?(?=/))(?P<mark>[/.])(?P<second>\d\d?)(?P=mark)(?P<year>\d\d){_END}",
-        rf"(?<!\d){_DAY}[ /-]*(?:of |de )?{_NAME}[ ,/-]*(?:del? )?{_YEAR}(?!\d)",
-        rf"{_NAME} *{_DAY}[ ,]+{_YEAR}(?!\d)",
-        rf"{_NAME}[ ,]+(?:de )?{_YEAR}{_END}",
+        rf"{_START}{_YEAR} ?[-/.年년] ?(?P<month>\d\d?) ?[-/.月월] ?(?P<day>\d\d?)(?:(?!\d)|{_TIME})",
+        rf"{_START}{_DAY_AND_MONTH}{_YEAR}{_END}",
+        rf"{_START}(?P<first>\d\d(?=\.\d\d)|\d\d?(?=/))(?P<mark>[/.])(?P<second>\d\d?)(?P=mark){_SHORT_YEAR}{_END}",
+        rf"(?<!\d){_DAY}{_TO_DAY}[ /-]*(?:(?:day )?of |de )?{_NAME}[ ,/-]*(?:del? )?{_YEAR}(?:(?!\d)|{_TIME})",
+        rf"{_NAME}[ /-]*(?:the )?{_DAY}{_TO_DAY}[ ,/-]+{_YEAR}(?:(?!\d)|{_TIME})",
+        rf"{_START}{_YEAR}\.?[ /-]{_NAME}[ /-]{_DAY}(?![\d:])",
+        rf"(?<![\w-])(?P<day>\d\d?)(?P<mark>[-/]?){_NAME}(?P=mark){_SHORT_YEAR}(?![\w:-])",
+        rf"(?<!\d){_DAY} {_NAME} ['’]?{_SHORT_YEAR}(?:$|{_TIME})",
+        rf"{_NAME}[ ,-]+(?:de )?{_YEAR}{_END}",
+        rf"{_NAME} ['’]{_SHORT_YEAR}(?!\d)",
         rf"{_START}{_YEAR} ?[年년] ?(?P<month>\d\d?) ?[月월]",
         rf"(?:©|copyright)(?: ?\(c\))? ?{_YEAR}(?!\d)",
     )
 ]
 """The most exact first."""
-_MAY_HOLD = re.compile(r"(?:1[89]|20)\d\d|\d[./]\d\d?[./]\d")
-_LABEL = re.compile(
-    r"(?:\b(?:date|dated|issued?|published|sent|fecha|data|dato|дата)|datum|日期|日付)(?: on)?\W*(?:\w+day\W*)?$"
+_DOUBTFUL = [
+    re.compile(spelling)
+    for spelling in (
+        rf"{_START}{_DAY_AND_MONTH}{_SHORT_YEAR}{_END}",
+        rf"{_START}{_YEAR}(?P<month>\d\d)(?P<day>\d\d){_END}",
+        rf"{_START}{_YEAR}[-/](?P<month>\d\d){_END}",
+        rf"{_START}(?P<month>\d\d?)[./]{_YEAR}{_END}",
+    )
+]
+"""As often a version, a code or an account. They count only after a label, or before a time."""
+_OF_A_YEAR = re.compile(
+    rf"(?=.*\b(?:report|edition|spring|summer|autumn|fall|winter|q[1-4]|\w*bericht|rapport|informe)\b).*?\b{_YEAR}\b"
+)
+_MAY_HOLD = re.compile(
+    r"(?:1[89]|20)\d\d|\d ?[-./] ?\d\d? ?[-./] ?\d|\d\.?[-/ ]?[^\W\d_]{3,12}\.?[-/ ]?\d\d|['’]\d\d"
+)
+_DATE = r"(?:\b(?:date|dated|fecha|data|dato|дата)\b|datum|日期|日付)"
+_LABEL = re.compile(rf"(?:{_DATE}|\b(?:issued?|published|sent|stand))(?: on)?\W*(?:\w+day\W*)?$")
+_HEAD_OF_COLUMN = re.compile(rf".*?{_DATE}")
+_OF_THE_DOCUMENT = re.compile(r"(?:invoice|statement|issue|bill|receipt|rechnung|factur|fattur)\D{0,14}$")
+_OF_AN_EVENT = re.compile(
+    r"(?:\b(?:delivery|start|end|renewal|effective|arrival|departure|check.?(?:in|out)|appointment|ship\w*) date"
+    r"|(?:liefer|leistungs)datum)\W*$"
 )
 _OF_SOMETHING_ELSE = re.compile(
     r"(?:\b(?:due|born|dob|until|by|before|since|deadline|accessed|retrieved|bis)\b"
@@ -48,7 +78,7 @@ _STORED = re.compile(r"(?!0|1[0-5])\d{4}(?:-(?:0[1-9]|1[0-2])(?:-(?:0[1-9]|[12]\
 
 
 class Prominence(IntEnum):
-    IN_PROSE, IN_OPENING, APART, LABELLED = range(4)
+    IN_PROSE, IN_OPENING, APART, LABELLED, OWN = range(5)
 
 
 class _Printed(NamedTuple):
@@ -73,36 +103,65 @@ def own_date(stated: str, first_page: str, pictorial: bool = False, scanned: boo
     return max(printed, key=lambda one: (one.prominence, len(one.date))).date
 
 
+def spelled(value: str) -> str:
+    """Of a property that is known to be a date, in any spelling, or "" if it is none."""
+    if re.fullmatch(r"1\d{9}(\d{3})?", value):  # Seconds or milliseconds since 1970.
+        return date.fromtimestamp(int(value[:10])).isoformat()
+    return next((one.date for one in _printed(f"Date: {value[:_HEAD]}")), "")
+
+
 def _printed(text: str) -> Iterator[_Printed]:
     if not _MAY_HOLD.search(plain := alike(fold(text))):
         return
     language = recognise(text)
     months, day_first = _months(language), _day_first(text, language)
     offset, above = 0, ""
+    heads: list[tuple[int, str]] = []
+    """Labels that still wait for their dates, as in a table's first row, each with its offset."""
     for line in filter(None, (" ".join(line.split()) for line in plain.splitlines())):
-        for (start, end), found in _dates_in(line, months, day_first):
-            before = line[:start] or (above if len(above) <= _SHORT_LINE else "")
-            if _OF_SOMETHING_ELSE.search(before):
+        heads = [head for head in heads if offset - head[0] < _REACH]
+        dates, after = _dates_in(line, months, day_first), 0
+        for (start, end), found, doubtful in dates:
+            before, after = line[after:start].strip(), end
+            if heads and not _LABEL.search(before):
+                before = f"{heads.pop(0)[1]} {before}"
+            before = before or (above if len(above) <= _SHORT_LINE and not start else "")
+            labelled = bool(_LABEL.search(before)) and len(before) <= 2 * _SHORT_LINE
+            if _OF_SOMETHING_ELSE.search(before) or (
+                doubtful and not (labelled or re.match(_TIME, line[end:]))
+            ):
                 continue
-            if _LABEL.search(before) and len(before) <= 2 * _SHORT_LINE:
-                yield _Printed(Prominence.LABELLED, found)
+            if _OF_AN_EVENT.search(before):
+                yield _Printed(Prominence.IN_OPENING, found)
+            elif labelled:
+                yield _Printed(
+                    Prominence.OWN if _OF_THE_DOCUMENT.search(before) else Prominence.LABELLED, found
+                )
             elif len(line) - (end - start) <= _SHORT_LINE:
                 yield _Printed(Prominence.APART, found)
             elif found <= date.today().isoformat():
                 yield _Printed(
                     Prominence.IN_OPENING if offset + start < _HEAD else Prominence.IN_PROSE, found
                 )
+        if not dates and len(line) <= 2 * _SHORT_LINE and _LABEL.search(line):
+            heads += [(offset, head) for head in _HEAD_OF_COLUMN.findall(line)]
+        if not dates and offset < _HEAD and len(line) <= _SHORT_LINE and (year := _OF_A_YEAR.match(line)):
+            yield _Printed(Prominence.IN_OPENING, year["year"])
         offset, above = offset + len(line), line
 
 
-def _dates_in(line: str, months: Mapping[str, int], day_first: bool) -> list[tuple[tuple[int, int], str]]:
-    found: dict[tuple[int, int], str] = {}
-    for spelling in _SPELLINGS if _MAY_HOLD.search(line) else ():
+def _dates_in(
+    line: str, months: Mapping[str, int], day_first: bool
+) -> list[tuple[tuple[int, int], str, bool]]:
+    """Each with its span, and whether its spelling is doubtful."""
+    found: list[tuple[tuple[int, int], str, bool]] = []
+    for spelling in (*_SPELLINGS, *_DOUBTFUL) if _MAY_HOLD.search(line) else ():
         for match in spelling.finditer(line):
-            if not any(start < match.end() and match.start() < end for start, end in found):
+            if not any(start < match.end() and match.start() < end for (start, end), *_ in found):
                 with suppress(KeyError, ValueError):
-                    found[match.span()] = _date_of(match.groupdict(), months, day_first)
-    return sorted(found.items())
+                    day = _date_of(match.groupdict(), months, day_first)
+                    found.append((match.span(), day, spelling in _DOUBTFUL))
+    return sorted(found)
 
 
 def _date_of(parts: Mapping[str, str], months: Mapping[str, int], day_first: bool) -> str:
@@ -117,7 +176,7 @@ def _date_of(parts: Mapping[str, str], months: Mapping[str, int], day_first: boo
         return date(year, month, day).isoformat()
     month = months[parts["name"]] if "name" in parts else int(parts.get("month", 1))
     whole = date(year, month, int(parts.get("day", 1))).isoformat()
-    return "-".join(whole.split("-")[: len(parts)])
+    return "-".join(whole.split("-")[: len(parts.keys() - {"mark"})])
 
 
 def _day_first(text: str, language: str) -> bool:
@@ -139,8 +198,8 @@ def _months(language: str) -> dict[str, int]:
     from babel import Locale, localedata
 
     months: dict[str, int] = {}
-    for one in filter(localedata.exists, filter(None, (*_COMMON_LANGUAGES, language))):
+    for one in filter(localedata.exists, filter(None, (*_OTHER_LANGUAGES, *_COMMON_LANGUAGES, language))):
         for widths in Locale(one).months.values():
-            for width in ("wide", "abbreviated"):
-                months |= {fold(name).rstrip("."): number for number, name in widths[width].items()}
+            for width in ("wide", "abbreviated") if one in (*_COMMON_LANGUAGES, language) else ("wide",):
+                months |= {alike(fold(name)).rstrip("."): number for number, name in widths[width].items()}
     return months | {"sept": 9, "maerz": 3, "mrz": 3}

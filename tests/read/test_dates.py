@@ -1,12 +1,15 @@
-from datetime import date
+from datetime import date, datetime
 
+import pymupdf
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import ExifTags, Image
 
 from retrieval.records import Recognised, Word
 from retrieval.text.dates import own_date
 from retrieval.text.headline import headline
+from tests.support.documents import write_epub, write_pdf
 
 PROSE = "The harbour wall was rebuilt with stone from the old quarry, and the work took two summers. " * 6
 
@@ -32,6 +35,20 @@ PROSE = "The harbour wall was rebuilt with stone from the old quarry, and the wo
         ("Date of birth: 1 May 1970\nDue date: 2 April 2024\nInvoice date\n3 March 2024", "2024-03-03"),
         ("Version 1.2.10, sort code 12-10-15, 10.11.12.13, ISBN 978-2019-11-05, room 2024", ""),
         ("31.02.2024", ""),
+        ("Till 4\n14-03-24 10:22", "2024-03-14"),
+        ("03/14/202410:22AM", "2024-03-14"),
+        ("Date: 20240303", "2024-03-03"),
+        ("Stand: 03/2024", "2024-03"),
+        ("Congress\nMarch 3–5, 2024", "2024-03-03"),
+        ("2024. március 3.", "2024-03-03"),
+        ("3 marca 2024", "2024-03-03"),
+        ("٣ مارس ٢٠٢٤", "2024-03-03"),
+        ("Harbour Trust\nAnnual report 2023", "2023"),
+        ("Order date: 1 March 2024\nInvoice date: 3 March 2024", "2024-03-03"),
+        ("Renewal date: 1 May 2025\n3 March 2024", "2024-03-03"),
+        ("Due date Date\n2 April 2024 3 March 2024", "2024-03-03"),
+        ("Number\nInvoice date\nDue date\nA-17\n3 March 2024\n2 April 2024", "2024-03-03"),
+        ("Order 20240303, season 2010-11, meet on 3 May 10:30, 12 May 20 people", ""),
         (f"{PROSE}The first wall fell in the great storm of 9 November 1989, and lay for years.", ""),
     ],
 )
@@ -42,7 +59,22 @@ def test_a_first_page_gives_its_date(page, expected):
 @given(
     st.dates(date(1950, 1, 1), date(2026, 1, 1)),
     st.sampled_from(
-        ["%Y-%m-%d", "%d.%m.%Y", "%d %B %Y", "%B %d, %Y", "%A, %d %b %Y", "%Y/%m/%d", "%m/%d/%Y $"]
+        [
+            "%Y-%m-%d",
+            "%d.%m.%Y",
+            "%d %B %Y",
+            "%B %d, %Y",
+            "%A, %d %b %Y",
+            "%Y/%m/%d",
+            "%m/%d/%Y $",
+            "%d-%b-%y",
+            "%d %b %y",
+            "%d%b%y",
+            "%b-%d-%Y",
+            "%Y-%b-%d",
+            "%d . %m . %Y",
+            "Date: %-d.%-m.%y",
+        ]
     ),
 )
 def test_any_day_is_read_in_any_usual_spelling(day, spelling):
@@ -82,3 +114,40 @@ def test_a_scan_is_titled_by_its_largest_print():
     )
     assert headline(scan(*opening, *body)) == "Harbour Trust"
     assert headline(scan(("12 345", 0.02))) == ""
+
+
+@pytest.mark.parametrize(
+    "created",
+    ["March 3, 2024", "3.3.24", "20240303", f"{datetime(2024, 3, 3, 12).timestamp():.0f}000", "2024年3月3日"],
+)
+def test_front_matter_is_dated_in_any_spelling(reader, write, created):
+    note = write("note.md", f"---\ncreated: {created}\n---\nText")
+    assert reader.describe(note).date == "2024-03-03"
+
+
+def test_photos_and_books_have_dates(reader, tmp_path):
+    exif = Image.Exif()
+    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = "2021:07:09 10:00:00"
+    Image.new("RGB", (8, 8)).save(photo := tmp_path / "photo.jpg", exif=exif)
+    assert reader.describe(photo).date == "2021-07-09"
+    about = "Tides</title><creator>Harbour Trust</creator><date>2019-05</date><title>"
+    book = reader.describe(write_epub(tmp_path / "book.epub", about, ["<p>Text</p>"]))
+    assert (book.title, book.author, book.date) == ("Tides", "Harbour Trust", "2019-05")
+
+
+@pytest.mark.parametrize(
+    ("opening", "title"),
+    [
+        ("Table of contents\nHarbour dues for the season", "Harbour dues for the season"),
+        ("Dear members,\nthe dues have risen.", ""),
+        (PROSE, ""),
+    ],
+)
+def test_what_a_program_left_or_a_page_opens_with_is_not_cited(reader, tmp_path, opening, title):
+    with pymupdf.open(path := write_pdf(tmp_path / "a.pdf", [opening])) as file:
+        file.set_metadata(
+            {"author": "Acme Inc", "producer": "ACME Scan 2", "creationDate": "D:19700101000000"}
+        )
+        file.saveIncr()
+    about = reader.describe(path)
+    assert (about.title, about.author, about.date) == (title, "", "")
