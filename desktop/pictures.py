@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen
 
-from retrieval.colours import SHADE, layer, tint
-from retrieval.records import Box, Floats, Heatmap
+from retrieval.colours import SHADE, tint
+from retrieval.records import Box, Floats
 
 # These lie on the page, which is the same in both themes. Blue stands apart from the heat.
 MARK = QColor(20, 90, 200, 190)
@@ -23,10 +23,6 @@ def to_image(pixels: NDArray[np.uint8]) -> QImage:
 
 def heat_image(grid: Floats) -> QImage:
     return to_image(tint(grid))
-
-
-def heat_layer(heatmap: Heatmap, word: str = "") -> QImage:
-    return to_image(layer(heatmap, word))
 
 
 def on_page(box: Box, page: QRectF) -> QRectF:

@@ -8,8 +8,10 @@ from PySide6.QtGui import QColor, QImage, QPainter
 
 from desktop import theme
 from desktop.bridge import Bridge
+from desktop.page import painting
+from desktop.page.sheet import Drawn, Tint
 from desktop.page.view import View
-from desktop.pictures import heat_layer, spotlight, to_image
+from desktop.pictures import spotlight, to_image
 from retrieval import Library
 
 _BYTES = 32_000_000
@@ -81,22 +83,22 @@ class Thumbnails(QObject):
             if picture is not None:
                 theme.icon("warning").paint(painter, page.adjusted(16, 16, -16, -16).toRect())
         else:
-            painter.drawImage(page, picture)
-            if (
-                heated
-                and view.query
-                and not view.weak
-                and (heat := self._heat_of(view))
-                and not heat.isNull()
-            ):
-                painter.drawImage(page, heat)
+            warm = self._heated(view, longest, dark) if heated and view.query and not view.weak else None
+            painter.drawImage(page, warm if warm and not warm.isNull() else picture)
             if view.region:
                 spotlight(painter, page, view.region, 1)
         painter.restore()
 
-    def _heat_of(self, view: View) -> QImage | None:
+    def _heated(self, view: View, longest: int, dark: bool) -> QImage | None:
+        """The picture under its heat, whose colours depend on the paper."""
+
         def make(library: Library) -> QImage:
-            return heat_layer(library.heatmap(view.place, view.query, view.using))
+            drawn = Drawn.of(library.image(view.place, longest, dark=dark))
+            tint = Tint.of(library.heatmap(view.place, view.query, view.using), drawn, "")
+            with QPainter(drawn.image) as painter:
+                painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+                painting.heat(painter, QRectF(drawn.image.rect()), tint, 1)
+            return drawn.image
 
         waiting = any(self._bridge.jobs.busy(lane) for lane in _AHEAD)
-        return self._heat.get(view, None if waiting else make)
+        return self._heat.get((view, longest, dark), None if waiting else make)

@@ -45,6 +45,7 @@ class Canvas(QAbstractScrollArea):
         self._shapes = np.full(1, 11 / 8.5, np.float32)
         self._layout = self._laid_out(self.wide, self.zoom)
         self._aim: tuple[float, Box | None] = 0.0, None
+        self._read_at = 0, 0.0
         self._placing = False
         self._moving = QTimer(self, singleShot=True, interval=70)
         self._moving.timeout.connect(self.moved)
@@ -100,7 +101,7 @@ class Canvas(QAbstractScrollArea):
 
     def open(self, labels: tuple[str, ...], shape: float) -> None:
         """Each page is taken to have this height over its width, until its picture says otherwise."""
-        self.labels, self.sheets, self.number = labels, {}, 1
+        self.labels, self.sheets, self.number, self._read_at = labels, {}, 1, (0, 0.0)
         self._shapes = np.full(max(len(labels), 1), shape, np.float32)
         self.lay_out()
 
@@ -145,9 +146,13 @@ class Canvas(QAbstractScrollArea):
         self.arrange(self.across, self.grid)
 
     def arrange(self, across: int, grid: bool) -> None:
+        """The place on the page is kept, even through the grid, unless the whole page then fits."""
+        if not self.grid:
+            self._read_at = self.number, self.top
         self.across, self.grid = across, grid
         self.lay_out()
-        self.go_to(self.number)
+        number, top = self._read_at
+        self.go_to(self.number, top if number == self.number and self.page.height() > self.height() else 0.0)
 
     def lay_out(self, around: QPointF | None = None) -> None:
         """What is at `around` on the current page stays there. By default that is the top of the window."""

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QModelIndex, QStringListModel, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QShowEvent
-from PySide6.QtWidgets import QFrame, QListView
+from PySide6.QtCore import QEvent, QModelIndex, QStringListModel, Qt, Signal
+from PySide6.QtGui import QHelpEvent, QKeyEvent, QShowEvent
+from PySide6.QtWidgets import QFrame, QListView, QToolTip
 
 from desktop import wording
 from desktop.bridge import Bridge
 from desktop.page.document import DocumentView
-from desktop.widgets import column, label, say
+from desktop.widgets import column, label, say, tip
 from retrieval import Library
 from retrieval.reading import Backlink, Heading, Target
 from retrieval.records import Place
@@ -42,6 +42,12 @@ class Entries(QListView):
             self._choose(self.currentIndex())
         else:
             super().keyPressEvent(event)
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent):  # The column is narrow, and cuts most names short.
+            QToolTip.showText(event.globalPos(), tip((self.indexAt(event.pos()).data() or "").strip()), self)
+            return True
+        return super().viewportEvent(event)
 
     def _choose(self, index: QModelIndex) -> None:
         if index.isValid():

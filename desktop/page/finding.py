@@ -56,7 +56,8 @@ class FindBar(QFrame):
             self._seek(go=True)
 
     def dismiss(self) -> None:
-        self._canvas.setFocus()
+        if self.isAncestorOf(self.window().focusWidget()):
+            self._canvas.setFocus()
         self.hide()
         self._seek(go=False)
 

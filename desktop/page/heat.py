@@ -93,7 +93,8 @@ class HeatBar(QFrame):
             self._query = view.query
             self.word.choose("", "")
         self.heatmap = sheet.heatmap
-        self.source.setText(self._state(view) if shown else _marked(view))
+        hidden = "Heat is hidden while you find" if view.query else ""
+        self.source.setText(self._state(view) if shown else _marked(view) or hidden)
         self.insist.setVisible(shown and loader.is_heated(view) is False)
         self.word.setVisible(shown and bool(self.word.value or (self.heatmap and self.heatmap.by_word)))
         self._legend.setVisible(shown)
@@ -129,6 +130,6 @@ class HeatBar(QFrame):
 
 
 def _marked(view: View) -> str:
-    if view.region:
-        return "What the picture shows is marked"
-    return "The supporting passage is marked" if view.passage else ""
+    if view.region:  # A hit has one only when it was found by a picture.
+        return "The region is marked" if view.weak is None else "What the picture shows is marked"
+    return "The quoted passage is marked" if view.passage else ""

@@ -5,10 +5,11 @@ from PySide6.QtCore import QRectF, QSizeF
 
 from retrieval.records import Floats
 
-MARGIN = 20
-CAPTION = 30
+MARGIN = 16
+CAPTION = 26
 """The room under each page of the grid."""
-_GAP = 14
+_GAP, _ROW_GAP = 14, MARGIN + 4
+"""With a page at the top of the window, the one before is out of sight, shadow and all."""
 _READING_WIDTH = 900
 _TILE, _TILE_SHAPE = 150, 1.42
 
@@ -20,9 +21,11 @@ class Layout:
         """`shapes` has each page's height over its width, and `below` is kept free under each row."""
         self.across, self._widths, self._heights = across, widths, widths * shapes
         self._column = float(widths.max())
-        rows = np.maximum.reduceat(self._heights, np.arange(0, len(shapes), across)) + below + _GAP
+        rows = np.maximum.reduceat(self._heights, np.arange(0, len(shapes), across)) + below + _ROW_GAP
         self._tops = MARGIN + np.concatenate([[0], np.cumsum(rows.round(), dtype=np.float64)])
-        self.size = QSizeF(across * (self._column + _GAP) - _GAP + 2 * MARGIN, self._tops[-1] - _GAP + MARGIN)
+        self.size = QSizeF(
+            across * (self._column + _GAP) - _GAP + 2 * MARGIN, self._tops[-1] - _ROW_GAP + MARGIN
+        )
 
     @classmethod
     def for_reading(cls, shapes: Floats, room: QSizeF, across: int, wide: bool, zoom: float) -> "Layout":

@@ -65,6 +65,15 @@ class PageLoader(QObject):
             self.advance()
             self.changed.emit()
 
+    def reopen(self, view: View, pages: int) -> None:
+        """Takes the view of a file that has been saved again, and stays where the user is in it."""
+        now, canvas = self.painted, self._canvas
+        self._given, canvas.current = view, None
+        if now and now.place.path == view.place.path and now.place.page <= pages:
+            self._go(view.turned_to(now.place.page), 0.0 if canvas.grid else canvas.top)
+        else:
+            self._go(view, None)
+
     def turn_to(self, page: int, top: float | None = 0.0) -> None:
         if self._given:
             self._go(self._given.turned_to(page), top)
@@ -235,4 +244,4 @@ class PageLoader(QObject):
 
 
 def _profiling(view: View) -> object:
-    return view.file, view.query, view.using
+    return view.file, view.query, view.using, view.rankers

@@ -98,7 +98,7 @@ class MarkedCanvas(Canvas):
         if self.finding:
             painting.wash(painter, page, sheet, found := [box for match in sheet.found for box in match])
             painting.matches(painter, page, sheet, found)
-        else:
+        elif not (self.grid and sheet.heat):  # At that size the boxes would hide the heat.
             painting.matches(painter, page, sheet, sheet.matches)
         painting.current_match(painter, page, self.current_boxes(number))
         if self.grid:

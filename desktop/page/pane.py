@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QFrame, QSplitter, QStackedWidget
 from desktop import programs, wording
 from desktop.bridge import Bridge
 from desktop.messages import Blank
+from desktop.page import absent
 from desktop.page.actions import PageActions
 from desktop.page.beside import Beside
 from desktop.page.contents import Contents
@@ -23,9 +24,7 @@ from desktop.page.toolbar import PageBox, ToolBar
 from desktop.page.trail import Trail
 from desktop.page.view import View
 from desktop.page.why import Why
-from desktop.unlocking import Unlock
 from desktop.widgets import Keys, action, column
-from retrieval.errors import Locked
 from retrieval.records import Hit, Place
 from retrieval.text.display import plain
 
@@ -118,19 +117,25 @@ class PagePane(QFrame):
         if hit and view and before and self.place and view.finding == before.finding:
             self.loader.refine(view)
             return
-        for part in (self.bar, self.heat):
-            part.setVisible(view is not None)
+        self.bar.setVisible(view is not None)
+        marked = bool(view and (view.passage or view.region))
+        self.heat.setVisible(marked or bool(view and view.query))
         for entry in self.actions():
             entry.setEnabled(view is not None)
         self.contents.setVisible(view is not None and self.does.contents.isChecked())
+        if marked:
+            self.does.grid.setChecked(False)
+        if not self.finder.isHidden() and (marked or not (view and before and view.query == before.query)):
+            self.finder.dismiss()
         self.trail.clear()
-        self.loader.show(view)
+        if hit and view and before and view.is_later(before):
+            self.loader.reopen(view, hit.page_count)
+        else:
+            self.loader.show(view)
         self._follow()
         if view is None:
             self._stack.setCurrentWidget(self.document)
             self._regions.cancel()
-            if not self.finder.isHidden():
-                self.finder.dismiss()
 
     def return_to_hit(self) -> None:
         if self._given and self._given.place != self.place:
@@ -189,6 +194,7 @@ class PagePane(QFrame):
         does.explain.toggled.connect(self._explain)
         does.contents.toggled.connect(self._show_contents)
         does.spread.toggled.connect(self._arrange)
+        does.grid.toggled.connect(self.trail.pass_grid)
         does.grid.toggled.connect(self._arrange)
 
     def _connect_parts(self) -> None:
@@ -218,6 +224,10 @@ class PagePane(QFrame):
             counted = self._hit.page_count if self._hit and self._hit.path == place.path else 1
             printed = labels[place.page - 1] if place.page <= len(labels) else ""
             self.bar.show_page(place.page, max(len(labels) or counted, place.page), printed)
+            self.does.previous.setEnabled(place.page > 1)
+            self.does.next.setEnabled(place.page < self.number.maximum())
+            for zoom in self.does.zooms:
+                zoom.setEnabled(not self.canvas.grid)
             self.title.setText(plain(place.path.name))
             self.canvas.setAccessibleName(wording.place(place))
         self._explain()
@@ -240,6 +250,7 @@ class PagePane(QFrame):
         self._bridge.memory.setValue("spread", spread)
         self.number.setSingleStep(2 if spread and not grid else 1)
         self.canvas.arrange(2 if spread else 1, grid)
+        self._follow()
         if grid:
             self.canvas.setFocus()
 
@@ -268,20 +279,8 @@ class PagePane(QFrame):
         self.why.setVisible(wanted)
 
     def _fail(self, reason: str) -> None:
-        view, hit = self.loader.view, self._shown_hit()
-        again = "Try again", lambda: self.loader.show(view, 0.0)
-        if hit and hit.offline:
-            reason = f"Connect its drive to see it. The passage that matched:\n\n{hit.passage or hit.snippet}"
-            self.blank.tell("warning", "This page is offline", reason, *again)
-        elif hit and hit.pageless == Locked.CAUSE:
-            unlock = partial(Unlock, self, self._bridge, hit.path)
-            self.blank.tell("search", "Found by its name", hit.snippet, "Unlock…", unlock)
-        elif hit and hit.pageless:
-            self.blank.tell(
-                "search", "Found by its name", hit.snippet, "Show in folder", self.does.reveal.trigger
-            )
-        else:
-            self.blank.tell("warning", "This page cannot be shown", reason, *again)
+        again = partial(self.loader.show, self.loader.view, 0.0)
+        absent.explain(self.blank, self._bridge, self._shown_hit(), reason, again)
         self._stack.setCurrentWidget(self.blank)
 
     def _step_match(self, by: int) -> None:

@@ -145,7 +145,10 @@ class SelectingCanvas(MarkedCanvas):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key = event.key()
-        if event.matches(QKeySequence.StandardKey.Copy):
+        if key == Key.Key_Space:
+            paging = Key.Key_PageUp if event.modifiers() & Held.ShiftModifier else Key.Key_PageDown
+            self.keyPressEvent(QKeyEvent(event.type(), paging, Held.NoModifier))
+        elif event.matches(QKeySequence.StandardKey.Copy):
             self.copy_wanted.emit()
         elif event.matches(QKeySequence.StandardKey.SelectAll):
             self.deselect()

@@ -24,10 +24,11 @@ class Trail(QObject):
         self._bridge, self._canvas, self._loader = bridge, document.canvas, document.loader
         self.behind: list[_Stop] = []
         self.ahead: list[_Stop] = []
+        self._before_grid: list[_Stop] = []
 
     def clear(self) -> None:
         self._bridge.jobs.cancel("follow")
-        self.behind, self.ahead = [], []
+        self.behind, self.ahead, self._before_grid = [], [], []
         self.changed.emit()
 
     def click(self, link: Link) -> None:
@@ -47,16 +48,23 @@ class Trail(QObject):
             if (view := self._loader.view) and view.place.path == reached.place.path:
                 self.jump(reached.place.page, reached.top)
             elif view:
-                self._leave()
+                self._leave(self._here())
                 self._loader.show(View(reached.place, view.query, view.using, saved), reached.top)
                 self.moved.emit()
 
         self._bridge.run(find, arrive, lane="follow")
 
     def jump(self, page: int, top: float | None = 0.0) -> None:
-        self._leave()
+        self._leave(self._here())
         self._loader.turn_to(page, top)
         self.moved.emit()
+
+    def pass_grid(self, entering: bool) -> None:
+        """To leave the grid at another page is a jump too."""
+        here, before = self._here(), self._before_grid
+        self._before_grid = here if entering else []
+        if before and here and before[0][0].place != here[0][0].place:
+            self._leave(before)
 
     def back(self) -> None:
         self._retrace(self.behind, self.ahead)
@@ -72,8 +80,8 @@ class Trail(QObject):
             else []
         )
 
-    def _leave(self) -> None:
-        self.behind, self.ahead = [*self.behind, *self._here()][-_MOST_STOPS:], []
+    def _leave(self, stops: list[_Stop]) -> None:
+        self.behind, self.ahead = [*self.behind, *stops][-_MOST_STOPS:], []
         self.changed.emit()
 
     def _retrace(self, source: list[_Stop], other: list[_Stop]) -> None:

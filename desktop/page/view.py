@@ -40,6 +40,10 @@ class View:
         """What stays the same while a search is refined."""
         return self.sheet, self.query, self.region
 
+    def is_later(self, before: "View") -> bool:
+        """The same hit, in a file that has been saved again."""
+        return (self.place, self.query) == (before.place, before.query) and self.saved != before.saved
+
     def turned_to(self, page: int) -> "View":
         """The marks stay behind on their own page."""
         if page == self.place.page:

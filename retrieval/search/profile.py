@@ -45,13 +45,16 @@ def profile(
     ranked = {one.page: one for one in ranking}
     own = [ranked[page] for page in pages]
     evidence = np.array([(_WEAK if one.weights else 0) if one.weak else 1 for one in own])
-    strengths = evidence * np.maximum(_above_typical(np.array([one.score for one in own])), _FAINTEST)
+    scores = np.array([one.score for one in own])
+    # In a short document every page may be among the library's best.
+    typical = min(float(np.median(scores)), float(np.median([one.score for one in ranking])))
+    strengths = evidence * np.maximum(_above(typical, scores), _FAINTEST)
     strong = frozenset(number for number, one in enumerate(own, 1) if not one.weak)
     return Profile(strengths.astype(np.float32), strong)
 
 
-def _above_typical(scores: Scores) -> Scores:
-    """0 up to the median page, and 1 at the best. Where most pages are the best, the worst sets the scale."""
+def _above(typical: float, scores: Scores) -> Scores:
+    """0 up to the typical page, and 1 at the best. Where most pages are the best, the worst sets the scale."""
     best = scores.max()
-    floor = next((low for low in (np.median(scores), scores.min()) if low < best), best - 1)
+    floor = next((low for low in (typical, scores.min()) if low < best), best - 1)
     return np.clip((scores - floor) / (best - floor), 0, 1)

@@ -50,7 +50,8 @@ def test_text_free_pages_are_found_and_the_heat_lies_on_the_object(launch, folde
         assert user.search(colour)[0] == ("discs.pdf", page)
         assert user.heatmap().source == "visual"
         assert "Appearance" in user.page.heat.source.text()
-        user.until(lambda: user.canvas.sharp)
+        user.until(lambda: user.canvas.sharp and user.page.loader.profile and user.idle("profile"))
+        assert user.page.document.strip.strengths.argmax() + 1 == page
         user.page.heat.slider.setValue(0)
         bare = on_screen(user)
         user.page.heat.slider.setValue(100)

@@ -153,7 +153,14 @@ def test_reading_through_a_report(launch, folder, monkeypatch):
     )
     assert len(canvas.numbers()) >= 12 and canvas.rect_of(4).width() > canvas.rect_of(4).height()
     user.qtbot.mouseClick(canvas.viewport(), LEFT, pos=canvas.rect_of(7).center().toPoint())
-    assert page.place.page == 7 and not canvas.grid
+    assert page.place.page == 7 and not canvas.grid and page.trail.behind[-1][0].place.page == 2
+    wheel(canvas, 2)
+    top = canvas.top
+    user.press("Ctrl+3")
+    user.press("Esc")
+    assert canvas.top == pytest.approx(top, abs=0.01) and top > 0.1
+    user.press("Space")
+    assert page.place.page == 8
     user.press("Ctrl+2")
     assert canvas.rect_of(7).top() == canvas.rect_of(8).top() and canvas.rect_of(8).right() < canvas.width()
     user.press("Ctrl+2")
@@ -161,7 +168,7 @@ def test_reading_through_a_report(launch, folder, monkeypatch):
     page.number.setValue(2)
     at(user, "report.pdf", 2)
     user.until(lambda: page.beside.document.canvas.words)
-    assert page.beside.document.canvas.words[1].text == "7." and page.beside.isVisible()
+    assert page.beside.document.canvas.words[1].text == "8." and page.beside.isVisible()
     page.beside.dismiss.trigger()
 
     # A table, and the same region as a picture.
@@ -185,6 +192,20 @@ def test_reading_through_a_report(launch, folder, monkeypatch):
     QTest.mouseRelease(native, LEFT, PLAIN, start + QPoint(60, 60))
     with pymupdf.open(path := Path(dragged[0].toLocalFile())) as taken:
         assert path.name == "report, page 2.pdf" and len(taken) == 1 and "Leaf 2." in taken[0].get_text()
+
+    # The file is saved again while another of its pages is being read.
+    page.number.setValue(30)
+    at(user, "report.pdf", 30)
+    user.until(lambda: canvas.words)
+    with pymupdf.open(folder / "report.pdf") as document:
+        document[29].insert_text((72, 130), "Revised.")
+        document.saveIncr()
+    user.until(lambda: "Revised." in [word.text for word in canvas.words])
+
+    # A new query ends the finding, and leaves the keyboard in its box.
+    user.press("Ctrl+Alt+F")
+    user.search("willow")
+    assert not page.finder.isVisible() and user.window.box.hasFocus()
 
 
 def test_following_links_between_notes_in_the_dark(launch, folder, browser, qapp):
@@ -219,6 +240,9 @@ def test_following_links_between_notes_in_the_dark(launch, folder, browser, qapp
     try:
         theme.apply(qapp, dark=True)
         user.until(lambda: canvas.sheet.drawn.is_dark)
+        user.search("waits")
+        user.until(lambda: canvas.heat and canvas.heat.glow)
+        assert canvas.heat.over is None
     finally:
         theme.apply(qapp, dark=False)
 
