@@ -33,14 +33,19 @@ def wait(seconds: float, until: Callable[[], object] = lambda: True) -> None:
 
 @contextmanager
 def stalls(figures: Figures, name: str) -> Iterator[None]:
-    """The longest gap between the ticks of a 2 ms timer."""
-    ticks, timer = [time.perf_counter()], QTimer(timerType=Qt.TimerType.PreciseTimer)
-    timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
+    """The longest gap between the ticks of a 2 ms timer, by the clock and in the window thread's CPU time.
+
+    The second leaves out waiting, for a core or for the GIL, and so holds on a busy machine.
+    """
+    ticks, timer = [(time.perf_counter(), time.thread_time())], QTimer(timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(lambda: ticks.append((time.perf_counter(), time.thread_time())))
     timer.start(2)
     yield
     wait(0.5)
     timer.stop()
-    figures[f"longest stall, {name}, ms"] = 1000 * max(after - before for before, after in pairwise(ticks))
+    for unit, times in zip(("ms", "CPU ms"), zip(*ticks, strict=True), strict=True):
+        longest = max(after - before for before, after in pairwise(times))
+        figures[f"longest stall, {name}, {unit}"] = 1000 * longest
 
 
 @contextmanager

@@ -5,7 +5,6 @@ xvfb-run -s "-screen 0 2800x1800x24" python -m benchmarks.window_scrolling WORK 
 
 import random
 import sys
-import time
 from pathlib import Path
 
 import psutil
@@ -48,19 +47,15 @@ def use(window: MainWindow) -> Figures:
     scroll = page.canvas.verticalScrollBar()
 
     def scroll_by(name: str, pixels: int) -> None:
-        """The window's own CPU time in a frame is given too, since it does not depend on what else runs."""
-        busiest = 0.0
         scroll.setValue(0)
         with stalls(figures, name):
             for _ in range(_FRAMES):
-                before = time.thread_time()
                 scroll.setValue(scroll.value() + pixels)
                 wait(_FRAME_SECONDS)
-                busiest = max(busiest, time.thread_time() - before)
-        figures[f"most CPU in a frame, {name}, ms"] = 1000 * busiest
 
-    window.box.setText(_QUERY)
-    wait(0.1, lambda: page.heat.heatmap and page.loader.profile and jobs.idle)
+    with stalls(figures, "opening"):
+        window.box.setText(_QUERY)
+        wait(0.1, lambda: page.heat.heatmap and page.loader.profile and jobs.idle)
     scroll_by("wheel", 96)
     for sweep in range(1, _SWEEPS + 1):
         scroll_by(f"dragging the bar {sweep}", scroll.maximum() // _FRAMES - sweep)
