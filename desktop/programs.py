@@ -17,6 +17,7 @@ from desktop.bridge import Bridge
 from retrieval import Library
 from retrieval.errors import Refused
 from retrieval.paths import on_disk
+from retrieval.read.formats import format_of
 from retrieval.records import Place
 from retrieval.text.display import plain
 
@@ -92,10 +93,9 @@ def open_at(bridge: Bridge, place: Place, hit_line: int | None) -> None:
     own = {key: str(bridge.memory.value(key, "")).strip() for key in (PDF_COMMAND, NOTE_COMMAND)}
     is_pdf = place.path.suffix.lower() == ".pdf"
 
-    def plan(library: Library) -> _Way | None:
+    def plan(library: Library) -> _Way:
         _require(place.path)
-        if not (file := library.file_to_open(place.path)):
-            return None
+        file = library.file_to_open(place.path)
         try:
             line = None if is_pdf else hit_line or library.line(place)
         except Refused:  # It has no pages, and was found by its name.
@@ -104,12 +104,12 @@ def open_at(bridge: Bridge, place: Place, hit_line: int | None) -> None:
         parts = command(Place(file, place.page), line, program) if is_pdf or line else []
         return _Way(file, parts, f"line {line}" if line else wording.page(place.page))
 
-    def launch(way: _Way | None) -> None:
+    def launch(way: _Way) -> None:
         """On the GUI thread, since a program would inherit a job's low priority."""
         try:
-            if not way:
+            if not format_of(place.path):
                 bridge.told.emit("Shown in its folder, since opening a file of an unknown type could run it")
-                reveal(bridge, place.path)
+                reveal(bridge, way.file)
             elif way.command:
                 _start(way.command)
             elif _open_plainly(bridge, way.file) and way.where:

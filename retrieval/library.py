@@ -220,10 +220,10 @@ class Library(AskingMethods, KeepingMethods):
     def export_pdf(self, places: Sequence[Place]) -> bytes:
         return self._engine.viewer.export([_place(place) for place in places])
 
-    def file_to_open(self, path: AnyPath) -> Path | None:
+    def file_to_open(self, path: AnyPath) -> Path:
         """The file itself, or for one that lies inside another, a read-only copy in the index folder.
 
-        None for a type that is not read, since it may be a program.
+        One of a type that is not read may be a program.
         """
         return self._engine.viewer.file_to_open(_absolute(path))
 

@@ -52,8 +52,8 @@ class Indexer:
         self._catalog, self._settings, self._models, self._changes = catalog, settings, models, changes
         self._demands, self._requests = Demands(settings), Requests(changes)
         self.pace, self.related = Pace(catalog.meta), Related(catalog)
-        self._intake = Intake(home, catalog, settings, self.rescan)
         self.marking = Marking(home, catalog, settings)
+        self._intake = Intake(home, catalog, settings, self.marking, self.rescan)
         self._scanner = Scanner(
             home, catalog, settings, self._demands, self._requests, self._intake, self.marking
         )

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from retrieval.errors import Crashed, TimedOut, Unopened
 from retrieval.indexing import moves
 from retrieval.indexing.extract import Extractor
+from retrieval.indexing.marking import Marking
 from retrieval.indexing.reading import FRESH_FILES, Reading, Readings
 from retrieval.indexing.restless import Restless
 from retrieval.indexing.scan import Survey, is_watched
@@ -19,6 +20,7 @@ from retrieval.read.formats import suffix
 from retrieval.store.catalog import Catalog
 from retrieval.store.files import Stat
 from retrieval.store.ids import page_id
+from retrieval.store.marks import StoredMark
 from retrieval.store.settings_file import SettingsFile
 
 _MOST_READERS = 4
@@ -39,10 +41,15 @@ class Intake:
     """`reconcile` is for one thread. `read_next` is for one thread a reader."""
 
     def __init__(
-        self, home: Path, catalog: Catalog, settings: SettingsFile, rescan: Callable[[], None]
+        self,
+        home: Path,
+        catalog: Catalog,
+        settings: SettingsFile,
+        marking: Marking,
+        rescan: Callable[[], None],
     ) -> None:
         self._catalog, self._settings, self._rescan = catalog, settings, rescan
-        self._home = home
+        self._home, self._marking = home, marking
         self._lock = threading.Lock()
         self._queue: deque[_Waiting] = deque()
         self._reading: dict[str, Stat] = {}
@@ -169,6 +176,12 @@ class Intake:
         kept = {waiting: self._to_keep(waiting, readings) for waiting, readings in group.items()}
         sound: list[tuple[Reading, int | None]] = []
         looks: dict[int, bytes] = {}
+        marks = {
+            one.path: self._marking.holding_copy(one.path, one.stat.size, one.digest)
+            for readings in kept.values()
+            for one in readings
+            if one.inside and one.digest
+        }
         with self._catalog.transaction():
             for waiting, readings in kept.items():
                 for reading in readings if is_watched(waiting.path, self._settings.current) else ():
@@ -179,7 +192,7 @@ class Intake:
             self._catalog.documents.set_looks(looks)
             # Files come after all pages, since each makes FTS5 write out what it has gathered.
             for reading, document in sound:
-                self._put(reading, document)
+                self._put(reading, document, marks.get(reading.path, ()))
             self._review_notes([reading.path for reading, _ in sound if not reading.inside])
         return len(sound) == sum(map(len, group.values()))
 
@@ -198,7 +211,8 @@ class Intake:
             looks |= {page_id(document, number): look for number, look in reading.looks}
         return document
 
-    def _put(self, reading: Reading, document: int | None) -> None:
+    def _put(self, reading: Reading, document: int | None, marks: Sequence[StoredMark]) -> None:
+        """`marks` are those that hold a copy of a member."""
         catalog, path = self._catalog, reading.path
         skipped = None if document or reading.failure else suffix(path)
         catalog.files.put(
@@ -206,6 +220,8 @@ class Intake:
         )
         if document and reading.inside:
             catalog.locks.inherit(document, path, reading.inside)
+            for mark in marks:
+                catalog.marks.catch_copy(mark, document)
         if isinstance(reading.failure, Crashed | TimedOut | Unopened):
             catalog.setbacks.in_reading(path)
         if reading.members is not None:

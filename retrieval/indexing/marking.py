@@ -22,14 +22,17 @@ from retrieval.store.settings_file import SettingsFile
 _REST = 100
 """Between two walks of the marked folders, in times the length of one."""
 _MOST_TRAITS = 50
+_Hashed = tuple[str, Stat, str]
 
 
 class Marking:
-    """Any thread may call, while it holds the settings' turn."""
+    """Any thread may call, while it holds the settings' turn. `holding_copy` needs none."""
 
     def __init__(self, home: Path, catalog: Catalog, settings: SettingsFile) -> None:
         self._home, self._catalog, self._marks, self._settings = home, catalog, catalog.marks, settings
-        self._digests: dict[tuple[str, Stat, str], bytes] = {}
+        self._digests: dict[_Hashed, bytes] = {}
+        self._unread: dict[int, dict[int, list[tuple[str, Stat]]]] = {}
+        """For each mark, by their size, those of its files that the catalog lacked at the last walk."""
         self._next_walk = 0.0
         if not settings.found and (self._marks.all or catalog.counts.files()):
             settings.doubt("settings")
@@ -83,6 +86,17 @@ class Marking:
         if self._marks.all and (thorough or time.monotonic() >= self._next_walk):
             self._walk(self._marks.all, files)
 
+    def holding_copy(self, member: str, size: int, digest: bytes) -> list[StoredMark]:
+        """The marks with an unread file of this content. No scan sees a member, so no walk has allowed for it."""
+        return [
+            mark
+            for mark in self._marks.all
+            if any(
+                self._digest(path, stat, suffix(member), self._digests) == digest
+                for path, stat in self._unread.get(mark.id, {}).get(size, ())
+            )
+        ]
+
     def move(self, mark: StoredMark, path: str, leave: bool = False) -> None:
         """What it has caught goes with it."""
         self._set([*self._settings.current.folders_never_send, path])
@@ -133,21 +147,28 @@ class Marking:
         sizes: dict[int, Counter[str]] = defaultdict(Counter)
         for path, stat in watched.items():
             sizes[stat.size][suffix(path)] += 1
-        encoding = self._settings.current.notes_encoding
         for mark in marks:
             roots = [mark.path] if os.path.isabs(mark.path) else []
-            digests = []
+            digests, unread = [], defaultdict(list)
             for path, stat in scan(roots, Rules((".git/",)), self._home, {}).files.items():
                 read = path in indexed and stat.same(indexed[path])
                 itself = path in watched and watched[path].size == stat.size
                 for kind, count in sizes[stat.size].items():
                     if kind != suffix(path) or (not read and count > itself):
-                        with suppress(OSError):
-                            key = path, stat, kind
-                            self._digests[key] = before.get(key) or digest_of(path, stat, encoding, kind)
-                            digests.append(self._digests[key])
-            self._marks.catch_contents(mark, digests)
+                        digests.append(self._digest(path, stat, kind, before))
+                if not read:
+                    unread[stat.size].append((path, stat))
+            self._marks.catch_contents(mark, filter(None, digests))
+            self._unread[mark.id] = unread
         self._next_walk = time.monotonic() + _REST * (time.monotonic() - started)
+
+    def _digest(self, path: str, stat: Stat, kind: str, known: Mapping[_Hashed, bytes]) -> bytes:
+        """As a file with the suffix `kind`. Empty if it cannot be opened."""
+        key, encoding = (path, stat, kind), self._settings.current.notes_encoding
+        with suppress(OSError):
+            digest = self._digests[key] = known.get(key) or digest_of(path, stat, encoding, kind)
+            return digest
+        return b""
 
 
 def standing(mark: StoredMark) -> Standing:

@@ -95,7 +95,7 @@ class Keeper:
         with self.turn, self._faults_logged():
             items = self.current()
             paths = {one.path for item in items for one in item.anchors if not self.follower.holder(one)}
-            deleted = {path for path in paths if path and not on_disk(Path(path)).exists()}
+            deleted = {path for path in paths if path and self._is_deleted(Path(path))}
             drawing = [item for item in items if _touches(item, deleted.__contains__)]
             for desk in (item for item in drawing if item.kind == "desk"):
                 self.locker.put(replace(desk, anchors=_without(desk.anchors, deleted.__contains__)))
@@ -103,6 +103,10 @@ class Keeper:
             quoted = {one.path for item in drawing if item.kind != "desk" for one in item.anchors}
             return sorted(map(Path, quoted & deleted))
         return []
+
+    def _is_deleted(self, path: Path) -> bool:
+        """A member that was taken out of its container counts."""
+        return not (path.exists() or (on_disk(path) != path and self._catalog.files.at(path)))
 
     def _followed(self, items: list[Item], all_read: bool) -> list[Item]:
         now = [self._follow(item, all_read) for item in items]

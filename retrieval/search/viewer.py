@@ -12,7 +12,7 @@ from retrieval.errors import ChildFailed, Refused, Unreadable
 from retrieval.kept import Caption, Reference
 from retrieval.paths import on_disk
 from retrieval.process.child import Child, Recipe
-from retrieval.read.formats import format_of, has_rows
+from retrieval.read.formats import has_rows
 from retrieval.read.reader import Reader
 from retrieval.records import Box, Document, Pixels, Place, Word
 from retrieval.store.catalog import Catalog
@@ -130,9 +130,7 @@ class Viewer:
         except ChildFailed as error:
             raise Unreadable(f"showing the page {error}") from error
 
-    def file_to_open(self, path: Path) -> Path | None:
-        if not format_of(path):
-            return None
+    def file_to_open(self, path: Path) -> Path:
         if on_disk(path) == path:
             return path
         if not self._catalog.files.at(path):

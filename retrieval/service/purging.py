@@ -54,7 +54,8 @@ class Purging:
 
     def folder(self, folder: Path) -> Purge:
         """Takes a real path."""
-        unpacked.require_whole(folder)
+        if self._catalog.files.at(folder) or self._catalog.members.of(str(folder)):
+            unpacked.require_whole(folder)  # One that was taken out of its container is a deleted file.
         with self._file.turn, self._keeper.turn:
             before = self._file.current
             roots = [one for one in before.folders if os.path.realpath(one) == str(folder)]

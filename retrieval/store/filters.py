@@ -16,6 +16,8 @@ from retrieval.text.terms import fold
 
 PRESENT = "FROM files JOIN documents ON documents.id = document WHERE gone_at IS NULL AND pages"
 _ENDS_WITH = "substr(folded, -length(?)) = ?"
+_CONTAINERS = "FROM files WHERE name IS NOT NULL AND document IS NOT NULL AND gone_at IS NULL"
+"""Those that have no pages of their own, such as a mailbox."""
 _FIRST_DAY = "substr(date || '-01-01', 1, 10)"
 _LAST_DAY = "date || CASE length(date) WHEN 4 THEN '-12-31' WHEN 7 THEN '-28' ELSE '' END"
 ORDERS = {
@@ -103,7 +105,9 @@ class Filters:
             return "instr(folded, ?)", [f"/{value.strip('/')}/"]
         if one.name == "file":
             ending = value if Path(one.value).is_absolute() else f"/{value}"
-            if self._db.value(f"SELECT 1 FROM files WHERE gone_at IS NULL AND {_ENDS_WITH}", ending, ending):
+            if self._db.value(f"SELECT 1 {_CONTAINERS} AND {_ENDS_WITH}", ending, ending):
+                return "instr(folded || '/', ?)", [f"{ending}/"]
+            if "/" in value or self._db.value(f"SELECT 1 {PRESENT} AND {_ENDS_WITH}", ending, ending):
                 return _ENDS_WITH, [ending, ending]
             name = "substr(folded, length(rtrim(folded, replace(folded, '/', ''))) + 1)"
             whole_name = "*" in value or Path(value).suffix in kinds

@@ -152,6 +152,11 @@ class Marks:
         if marks:
             self._spread(document)
 
+    def catch_copy(self, mark: StoredMark, document: int) -> None:
+        """Call it as `catch`, for one that the marked folder is known to hold too."""
+        self._db.run(f"{_CATCH} SELECT ?, id FROM marks WHERE id = ?", document, mark.id)
+        self._spread(document)
+
     def inherit(self, document: int, written: float) -> None:
         """Call it as `catch`, with the time at which the file was last written."""
         if self.all and (earlier := self._lineage.earlier_versions(document, written)):

@@ -40,6 +40,7 @@ def test_members_are_found_shown_and_followed(library, folder, read):
     assert library.image(hit.place, 200).min() < 200 and library.words(hit.place)[0].text == "galvanised"
     assert "augers" in pymupdf.open("pdf", library.export_pdf([hit.place]))[0].get_text()
     assert library.file_status(hit.path).reason == ""
+    assert paths(library, "augers file:inbox.mbox") == paths(library, "augers in:papers.zip") == [hit.path]
     copy = library.file_to_open(hit.path)
     assert copy.is_relative_to(library.home) and copy.read_bytes() == pdf("galvanised augers")
     assert [path.name for path in folder.iterdir()] == ["Inbox.mbox"]
@@ -61,12 +62,16 @@ def test_a_message_added_to_a_mailbox_costs_one_message(library, folder, read, m
     (box := folder / "a.mbox").write_bytes(mbox(*messages))
     assert library.index(folder, until="keyword").pages == 40
     read.clear()
+    library.pin(Place(gone := box / "2026-03-03 Item 0.eml", 1), "Board")
     box.write_bytes(mbox(*messages[1:], message("News", "narwhal")))
     assert library.index(until="keyword").pages == 40
     assert read == ["a.mbox", "2026-03-03 News.eml"]
     assert names(library, "narwhal") == ["2026-03-03 News.eml"] and not names(
         library, '"Item 0"', exhaustive=True
     )
+    assert library.forget().quoted == (gone,)
+    library.remove_folder(gone)
+    assert b"Item 0" not in stored_bytes(library.home) and library.status().pages == 40
 
 
 def test_a_reading_that_was_broken_off_is_taken_up_again(library, folder, read, monkeypatch):
@@ -109,6 +114,11 @@ def test_members_are_withheld_and_purged_with_their_container(library, folder, t
     (folder / "copy.zip").write_bytes(zipped({"a.txt": "walrus", "later.txt": "manatee"}))
     library.index(until="keyword")
     assert not library.may_send(Place(folder / "copy.zip" / "later.txt", 1))
+
+    (private / "scan.pdf").write_bytes(scan := pdf("dugong", {"c.txt": b"porpoise"}))
+    (folder / "sent.eml").write_bytes(message("Results", "Here is the otter.", {"scan.pdf": scan}))
+    library.index(until="keyword")
+    assert paths(library, "otter dugong porpoise", sendable_only=True) == [folder / "sent.eml"]
 
     library.image(Place(marked / "b.txt", 1), 100)
     library.remove_folder(marked)

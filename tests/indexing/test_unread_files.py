@@ -14,7 +14,7 @@ from tests.support.library import names, pinleaf, stored_bytes
 def test_other_files_are_found_by_name_and_counted(library, folder):
     for name in ("HolidayVideo.mp4", "roof-plans.dwg", "IMG_2041.MP4", "README", "a.md.tmp", ".hidden.mp4"):
         (folder / name).write_text("walrus")
-    (folder / "receipts.zip").write_bytes(zipped({"site/gable.dwg": "", "a.txt": "the roofs and vidoe"}))
+    (folder / "receipts.zip").write_bytes(zipped({"site/gable.dwg": "lines", "a.txt": "the roofs and vidoe"}))
     (folder / "torn report.pdf").write_text("no PDF")
     status = library.index(folder, until="keyword")
     assert (status.skipped, status.pages) == ({".dwg": 2, ".mp4": 2, "": 1}, 1)
@@ -35,7 +35,7 @@ def test_other_files_are_found_by_name_and_counted(library, folder):
             one.pageless for one in library.search(query, using=["keyword"], sendable_only=True).hits
         )
     assert not any(names(library, query) for query in ("walrus", "dwg", "able", "gable type:pdf"))
-    assert library.file_to_open(folder / "roof-plans.dwg") is None
+    assert library.file_to_open(folder / "receipts.zip/site/gable.dwg").read_text() == "lines"
     assert (
         "5 files not read, and found by name only: 2 .dwg, 2 .mp4, 1 without"
         in pinleaf(library.home, "status").stdout
@@ -54,7 +54,9 @@ def test_names_do_not_crowd_out_pages(library, folder):
     for number in range(30):
         (folder / f"walrus {number}.mov").touch()
         (folder / f"{number}.md").write_text(f"The walrus is {number} years old.")
+    (folder / "7").touch()
     library.index(folder, until="keyword")
+    assert "7.md" in names(library, "walrus file:7")
     hits = library.search("walrus", using=["keyword"], limit=10).hits
     assert [bool(hit.pageless) for hit in hits] == [False, False, True] + [False] * 7
     assert [hit.score for hit in hits] == sorted((hit.score for hit in hits), reverse=True)
