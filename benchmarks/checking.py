@@ -17,7 +17,7 @@ from collections.abc import Iterator
 from functools import cache, partial
 from pathlib import Path
 
-from benchmarks.claims import Case, about_rows, about_sentences, digits_of, invented
+from benchmarks.claims import ANY_ROW, Case, about_any_row, about_rows, about_sentences, digits_of, invented
 from retrieval import Library, Place
 from retrieval.answer.citations import check
 from retrieval.answer.pages import sheet_of
@@ -32,13 +32,20 @@ def part_of(file: str) -> str:
 def generated(library: Library, path: Path, pages: int, seed: int) -> Iterator[tuple[Place, Case]]:
     dice = random.Random(f"{seed} {path.name}")
     count = library.search(f'file:"{path}"').hits[0].page_count
-    tables = prose = 0
-    for page in dice.sample(range(1, count + 1), count):
+    tables = prose = others = 0
+    for page in dice.sample(range(1, count + 1), count if pages else 0):
         place = Place(path, page)
         text = library.text(place)
         if tables < pages and re.search(r"20\d\d\s+20\d\d", text):
             cases = list(about_rows(library.words(place), path.stem.split("_")[0].title(), dice))
             tables += bool(cases)
+            yield from ((place, case) for case in cases)
+        if (
+            others < pages
+            and ANY_ROW.search(text)
+            and (cases := list(about_any_row(text, library.words(place), dice)))
+        ):
+            others += 1
             yield from ((place, case) for case in cases)
         if prose < pages / 2 and (cases := list(about_sentences(text, dice))):
             prose += 1
@@ -52,11 +59,14 @@ def written(library: Library, path: Path, seed: int) -> Iterator[tuple[Place, Ca
         heading, *answers = section.strip().split("\n")
         name, page = heading.split()
         for answer in answers if name == path.name else []:
+            question, _, answer = answer.rpartition(" => ")
             place, parts = Place(path, int(page)), re.split("[{}]", answer.replace("\\n", "\n"))
+            case = partial(Case, question=question or Case.question)
+            yield place, case("written, whole", "".join(parts), "")
             for at in range(1, len(parts), 2):
                 other = invented(parts[at], library.text(place), dice)
-                yield place, Case("written, true", "".join(parts), parts[at])
-                yield place, Case("written, invented", "".join([*parts[:at], other, *parts[at + 1 :]]), other)
+                yield place, case("written, true", "".join(parts), parts[at])
+                yield place, case("written, invented", "".join([*parts[:at], other, *parts[at + 1 :]]), other)
 
 
 def _is_about(fact: Fact, case: Case) -> bool:
@@ -68,7 +78,9 @@ def main() -> None:
     parser.add_argument("set", type=Path)
     parser.add_argument("--home", type=Path, required=True)
     parser.add_argument("--part", choices=("tuned", "measured"), default="measured")
-    parser.add_argument("--pages", type=int, default=8, help="with tables, from each document")
+    parser.add_argument(
+        "--pages", type=int, default=8, help="with tables, from each document; 0 for no templates"
+    )
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--misses", action="store_true")
     options = parser.parse_args()
@@ -86,10 +98,12 @@ def main() -> None:
             for place, case in cases:
                 beside = [Place(path, page) for page in (place.page - 1, place.page + 1) if 0 < page <= count]
                 start = time.process_time()
-                citations, uncited = check("What does it say?", case.answer, [place, *beside], read)
+                citations, uncited = check(case.question, case.answer, [place, *beside], read)
                 seconds.append(time.process_time() - start)
                 facts = [fact for citation in citations for fact in citation.facts] + list(uncited)
-                if case.kind.endswith("true"):
+                if case.kind.endswith("whole"):
+                    right = all(fact.check is Check.FOUND for fact in facts)
+                elif case.kind.endswith("true"):
                     mine = [one for one in facts if _is_about(one, case)]
                     marked = any(
                         fact.computed
@@ -117,7 +131,7 @@ def main() -> None:
                         f"{case.kind} | {path.name[:14]} {place.page} | {case.figure} | {case.answer!r}\n      {told}"
                     )
     for kind, rights in sorted(outcomes.items()):
-        verb = "found and marked" if kind.endswith("true") else "flagged"
+        verb = {"true": "found and marked", "whole": "without an alarm"}.get(kind.split()[-1], "flagged")
         print(f"{kind:22} {sum(rights):4} of {len(rights):4} {verb:17} {sum(rights) / len(rights):.1%}")
     print(f"{1000 * sum(seconds) / len(seconds):.0f} ms of CPU a claim")
 

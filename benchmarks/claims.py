@@ -13,6 +13,9 @@ _CELL = re.compile(r"\$?\(?\$?(\d{1,3}(?:,\d{3})*(?:\.\d+)?)\)?(%?)")
 _IN_PROSE = re.compile(
     r"(?<![\w.,/-])\$?(\d{1,3}(?:,\d{3})*(?:\.\d+)?)(?:%| percent| million| billion|(?<=,\d{3}))(?!\w)"
 )
+ANY_ROW = re.compile(
+    r"(?m)^([A-Z][A-Za-z ,()/&’'-]{5,90})\n((?:[\s$%)]*\(?\d{1,3}(?:,\d{3})*(?:\.\d+)?[ )%]*\n){2,})"
+)
 _FORMS = (
     "{label} was {figure} in {year} [1].",
     "In fiscal {year}, the company reported {label} of {figure} [1].",
@@ -39,6 +42,7 @@ class Case:
     """As the answer has it."""
     printed: str = ""
     """The digits to be marked, for a true claim."""
+    question: str = "What does it say?"
 
 
 @dataclass(frozen=True)
@@ -114,6 +118,20 @@ def about_rows(words: Sequence[Word], firm: str, dice: random.Random) -> Iterato
                     f"{label} {'rose' if change > 0 else 'fell'} {written} {stated} [1].",
                     written,
                 )
+
+
+def about_any_row(text: str, words: Sequence[Word], dice: random.Random) -> Iterator[Case]:
+    """Of any table, whatever its columns are: a line of words in the page's text, and a figure of those after it."""
+    found = list(ANY_ROW.finditer(text))
+    for row in dice.sample(found, min(len(found), 2)):
+        cell = dice.choice([one[0] for one in _CELL.finditer(row[2])])
+        names = [word.boxes[0] for word in words if word.text == row[1].split()[-1]]
+        cells = [word.boxes[0] for word in words if word.text.strip("$()%") == digits_of(cell)]
+        if not any(abs(one[3] - other[3]) < 0.005 and one[0] < other[0] for one in names for other in cells):
+            continue  # They only follow each other in the text.
+        form = dice.choice(("{} was {} [1].", "The company reported {1} for {0} [1].", "{}: {} [1]"))
+        for kind, figure in (("true", cell), ("invented", invented(cell, text, dice))):
+            yield Case(f"any row, {kind}", form.format(row[1].strip(), figure), figure, digits_of(cell))
 
 
 def about_sentences(text: str, dice: random.Random) -> Iterator[Case]:

@@ -56,17 +56,18 @@ class FirstChoice(QDialog):
     """Accepted once the settings name a model that answers, or the download is agreed to."""
 
     def __init__(self, bridge: Bridge, parent: QWidget, absent: ModelInfo) -> None:
-        super().__init__(parent, windowTitle="Pinleaf")
+        super().__init__(parent)
+        self.setWindowTitle("Pinleaf")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._bridge, self._name = bridge, plain(absent.name.rsplit("/", 1)[-1])
         size = f", {display.size(absent.size)}" if absent.size else ""
         ways = WAYS | {"download": Way(f"Download a model{size}", f"{self._name} runs inside Pinleaf.")}
         self.options = {key: QRadioButton(way.title) for key, way in ways.items()}
         self.details = {key: label(way.detail, "small", wrap=True) for key, way in ways.items()}
-        self.address = QLineEdit(placeholderText="https://api.example.com/v1", accessibleName="Address")
-        self.key = QLineEdit(
-            echoMode=QLineEdit.EchoMode.Password, placeholderText="Key", accessibleName="Key"
-        )
+        self.address = QLineEdit(placeholderText="https://api.example.com/v1")
+        self.address.setAccessibleName("Address")
+        self.key = QLineEdit(echoMode=QLineEdit.EchoMode.Password, placeholderText="Key")
+        self.key.setAccessibleName("Key")
         self.key.setToolTip("Kept in the system’s keyring, for this server alone.")
         self.models = Picker({})
         self.models.setEditable(True)
@@ -93,7 +94,8 @@ class FirstChoice(QDialog):
         self.no.setFocus()
         group.buttonToggled.connect(lambda _, on: self._switch() if on else None)
         self.models.editTextChanged.connect(self._enable)
-        self.finished.connect(lambda: [bridge.jobs.cancel(lane) for lane in (_LANE, "speed")])
+        for lane in (_LANE, "speed"):
+            self.finished.connect(lambda _, lane=lane: bridge.jobs.cancel(lane))
         if absent.name == Settings().answer_model:
             bridge.run(lambda library: library.answering_speed(), self._tell_speed, lane="speed")
         self.open()

@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
-from itertools import combinations, pairwise
+from itertools import chain, combinations, pairwise
 
 from retrieval.answer.checking.claims import Claim
 from retrieval.answer.checking.figures import Figure, Kind, figures, units
 from retrieval.answer.checking.matching import NAMED, Match, Wanted, match
 from retrieval.answer.checking.sheet import Entry, Sheet
-from retrieval.answer.checking.subjects import Subject, share, subject, weight
+from retrieval.answer.checking.subjects import Subject, implied, named_in, share, subject, weight
 from retrieval.answer.checking.sums import Operand, calculation, choices
 from retrieval.records import Check, Fact, Place, Printed, Span
 from retrieval.text.terms import tokens
@@ -22,7 +22,7 @@ _CHANGE = re.compile(
 _COMBINED = re.compile(
     r"(?i)\b(?:combin|together|sum|plus|minus|ratio|margin|rate|divided|times|per\b)|% +of\b"
 )
-_DURATION = re.compile(r"(?i)[- ](?:year|month|week|day|quarter|decimal)")
+_DURATION = re.compile(r"(?i)-[a-z]| (?:year|month|week|day|quarter|decimal)")
 _RECENT = 8
 """How many of the answer's figures a calculation may draw on. Among more, anything can be computed."""
 
@@ -34,7 +34,9 @@ class Checker:
         self._question, self._pages, self._read = question, pages, read
         said = [one.scale for claim in claims for one in claim.figures if one.scale and one.scale > 1]
         self._scales = {*said, *units(" ".join([question, *(claim.text for claim in claims)]))}
-        self._names = subject(" ".join(re.sub(r"[\W_]", " ", place.path.stem) for place in pages))
+        self._names = named_in(
+            {place.path.stem for place in pages}, " ".join([question, *(claim.text for claim in claims)])
+        )
         self._claims = claims
         self._operands: dict[tuple[Claim, Figure], Operand] = {}
         self._workings: dict[Operand, str] = {}
@@ -138,13 +140,22 @@ class Checker:
     def _computed(self, claim: Claim, figure: Figure, cited: Sequence[Place], strict: bool) -> Operand | None:
         groups = self._groups(claim, figure, cited or self._pages)
         announced = _CHANGE.search(claim.text) or _COMBINED.search(claim.text) or "=" in claim.text
-        contradicted = any(self._match(claim, figure, place).rival for place in cited)
-        if (strict and figure.digits > 2) or (contradicted and figure.digits < 4 and not announced):
+        rivals = [rival for place in cited if (rival := self._match(claim, figure, place).rival)]
+        worked = sum(not one.is_time for one in claim.figures) > 2
+        # Where the claim retells a sentence, that sentence's figure is the one to give.
+        retold = figure.digits < 3 and not worked and any(not rival.row for rival in rivals)
+        doubtful = retold or (rivals and not announced and figure.digits < (3 if worked else 4))
+        if (strict and figure.digits > 2) or doubtful:
             return None
-        return next(filter(None, (calculation(figure, group) for group in groups)), None)
+        return next(filter(None, (calculation(figure, *group) for group in groups)), None)
 
-    def _groups(self, claim: Claim, figure: Figure, places: Sequence[Place]) -> Iterator[Sequence[Operand]]:
-        """The figures that this one may follow from: those beside it first, then those of rows that it names."""
+    def _groups(
+        self, claim: Claim, figure: Figure, places: Sequence[Place]
+    ) -> Iterator[tuple[Sequence[Operand], bool]]:
+        """The figures that this one may follow from: those beside it first, then those of rows that it names.
+
+        Each group says whether it can only give a change.
+        """
         at = self._claims.index(claim)
         stated = sorted(
             ((abs(self._claims.index(other) - at), one, operand) for (other, one), operand in self._operands.items()
@@ -153,23 +164,25 @@ class Checker:
         )  # fmt: skip
         beside = list({operand.exact: operand for distance, _, operand in stated if not distance}.values())
         recent = list({operand.exact: operand for _, _, operand in stated}.values())[:_RECENT]
-        yield from choices(beside[:_RECENT], 4 if figure.digits > 2 else 2)
-        yield from choices(recent[: _RECENT if figure.digits > 2 else 3], _RECENT if figure.digits > 3 else 2)
-        about = self._wanted(claim, figure).subject
-        if "margin" in claim.text.casefold():
-            about |= subject("profit revenue")
+        near = choices(beside[:_RECENT], 4 if figure.digits > 2 else 2)
+        further = choices(recent[: _RECENT if figure.digits > 2 else 3], _RECENT if figure.digits > 3 else 2)
+        yield from ((group, False) for group in chain(near, further))
+        about = self._wanted(claim, figure).subject | implied(claim.text)
+        # A claim that gives both ends of its change is held to those.
+        spelt_out = len({operand.printed[0].passage for operand in beside}) < len(beside)
         introduced = claim.text + (claim.lead.text if claim.lead else "")
         years = {one.year for one in claim.figures if one.year}
+        dated = years or {operand.year for operand in beside if operand.year}
         for place in places:
             rows = _named_rows(about, self._read(place), recent[:2])
-            for cells in rows[: max(len(beside), 1)][:2]:
+            for cells in [] if spelt_out else rows[: max(len(beside), 1)][:2]:
                 if _CHANGE.search(introduced.casefold().replace(cells[0].name.casefold(), "")):
                     pairs = combinations(cells, 2) if len(years) > 1 else pairwise(cells)
-                    yield from (list(map(_operand, pair)) for pair in pairs if _spans(pair, years))
+                    yield from ((list(map(_operand, pair)), True) for pair in pairs if _spans(pair, years))
             if _COMBINED.search(introduced) and figure.digits > 1:
                 for one, other in combinations(rows, 2):
                     stacked = zip(one, other, strict=False)
-                    yield from (list(map(_operand, pair)) for pair in stacked if _spans(pair, years))
+                    yield from ((list(map(_operand, pair)), False) for pair in stacked if _spans(pair, dated))
 
     def _date(self, claim: Claim, figure: Figure, cited: Sequence[Place], fact: Fact) -> Fact | None:
         """Beside an amount, a date says which column is meant. It is a fact of its own only if it is nowhere."""
@@ -228,7 +241,12 @@ class Checker:
                     return replace(fact, check=Check.UNCHECKED, printed=printed, reason=reason)
                 reason = f"The page has this figure only for {_described(found.entry)}."
                 return replace(fact, check=Check.NOT_FOUND, printed=printed, reason=reason)
-        return self._absent(places, fact)
+        absent = self._absent(places, fact)
+        if absent.check is Check.NOT_FOUND and any(
+            self._match(claim, figure, place).entry for place in places
+        ):
+            return replace(absent, reason="No row or sentence about that has this figure.")
+        return absent
 
 
 def _repeats(figure: Figure, other: Figure) -> bool:

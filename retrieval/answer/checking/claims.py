@@ -14,11 +14,11 @@ _MARKUP = re.compile(
     r"(?m)^[ \t>]*(?:#+ )?(?:\**\d{1,2}[.)]|[-+*•])(?= )|[*`]|(?<!\w)_+|_+(?!\w)|\]\([^()\s]*\)|https?://\S+"
 )
 _CONSTANT = re.compile(
-    r"(?<!\$)\(\d\)(?= (?![mb]illion|thousand)[^\W\d])"
-    r"|(?:[×*x]|\\times|\\cdot|multipl\w+ by) ?100\b(?![.,]\d) ?\\?%?|\b100 ?(?:[×*]|\\times)"
+    r"(?:[×x]|(?<!\*)\*|\\times|\\cdot|multipl\w+ by) ?100\b(?![.,]\d) ?\\?%?|\b100 ?(?:×|\*(?= ?[\d($])|\\times)"
     r"|(?<=\)) ?(?:[/÷] ?[2-5]|[-−] ?1)\b(?![.,]\d)"
 )
-"""Numbers that claim nothing: "(1)" in an enumeration, and the constants of a formula."""
+"""The constants of a formula claim nothing. Nor does "(2)", if there is a "(1)" too."""
+_ENUMERATED = re.compile(r"(?<!\$)\(\d\)(?= (?![mb]illion|thousand)[^\W\d])")
 _QUOTATION = re.compile(r"“([^“”\n]{3,})”|(?<![\w=])\"([^\"\n]{3,})\"|«([^«»\n]{3,})»|「([^「」\n]{2,})」")
 _OPERATOR = re.compile(r"[\s()]*(?:[-–−+/÷×]|\}\{)[\s()]*")
 _ITEM = re.compile(r"\s*(?:[-+*•|]|\d{1,2}[.)] )")
@@ -137,7 +137,8 @@ def _masked(answer: str, citations: Sequence[Span]) -> str:
         end = min(at for mark in "]】" if (at := answer.find(mark, end)) >= 0) + 1
         if start >= 0 and text[end - 1] != "\0":
             text = text[:start] + "\0" * (end - start) + text[end:]
-    for pattern in (_CONSTANT, _MARKUP):
+    enumerates = {"(1)", "(2)"} <= {*_ENUMERATED.findall(text)}
+    for pattern in (*[_ENUMERATED] * enumerates, _CONSTANT, _MARKUP):
         text = pattern.sub(lambda found: " " * len(found[0]), text)
     return text
 

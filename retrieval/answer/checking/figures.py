@@ -36,7 +36,7 @@ _FIGURE = r"""(?<![a-z\d])(?:
   | (?:[fc]y\ ?|fiscal\ (?=\d{{4}})|[1-4][qh])['’]?(?P<fiscal>{year}|\d\d(?!\d))
   | (?P<name>(?:pages?|pp?\.|notes?|items?|tables?|figures?|fig\.|sections?|chapters?|steps?|slides?|exhibit|form
         |part|level|tier|rule|source)\ \d{{1,3}}(?:\.\d+)*(?:\ ?[-–]\ ?\d+)?(?!,?\d|\ ?%|\ [mb]illion)
-        | \d+-[kq]\b | \d+\([a-z]\) | [1-4][qh]\b
+        | (?<=@)\d+ | \d+-[kq]\b | \d+\([a-z]\) | [1-4][qh]\b
         | (?!usd|eur|gbp|chf|inr|rs)(?-i:[A-Z][A-Za-z]*-?)\d+(?:\.\d+)*(?!,?\d))
   | (?P<spelt>{spelt})\b(?:\ (?P<spelt_scale>[mb]illion|thousand))?
   | (?P<open>\((?=[^()]{{1,20}}\))|[-−–](?<![\w%)].)(?=[$€£\d]))?
@@ -57,10 +57,10 @@ def _pattern(spaces: str) -> re.Pattern[str]:
 
 _PATTERNS = {False: _pattern("\xa0\u2009\u202f"), True: _pattern("\xa0\u2009\u202f ")}
 _UNIT = re.compile(
-    r"(?<![\d.] )(?<!\d)\b(thousand|[mb]illion|crore|lakh)s?\b|[$€£(] ?['’]?(000|mm?|bn)s?\b", re.I
+    r"(?<![\d.] )(?<!\d)\b(thousand|[mb]illion|crore|lakh|lac)s?\b|[$€£(] ?['’]?(000|mm?|bn)s?\b", re.I
 )
 _HEDGE = re.compile(r"(?i)(?:about|around|approx\w*\.?|roughly|some|close to|[~≈])\W*$")
-_BOUND = re.compile(r"(?i)(?:over|above|(?:more|less|fewer) than|nearly|almost|under|exceed\w*)\W*$")
+_BOUND = re.compile(r"(?i)\b(?:(over|above|more than|exceed\w*)|(?:less|fewer) than|nearly|almost|under)\W*$")
 _COMPARED = re.compile(
     r"(?i)\b(?:from|than|compared|versus|vs|against|over|since|prior|previous|before|after)(?:\W+(?:to|with|the|a|in|at|of|as|end|year|fiscal|about|approximately))*\W*$"
 )
@@ -84,6 +84,8 @@ class Figure:
     money: bool = False
     negative: bool = False
     spelt: bool = False
+    side: int = 0
+    """1 after "over", and -1 after "nearly"."""
     dates: tuple[tuple[int, int, int], ...] = ()
     """Each year, month and day that it can mean, with 0 for what it leaves out."""
 
@@ -109,6 +111,7 @@ class Figure:
         """Without a scale of its own, it may have one of `scales`."""
         return any(
             abs(value * scale - abs(exact)) <= slack * scale * (1 + 1e-9)
+            and self.side * (value * scale - abs(exact)) <= slack * scale / 2
             for value, slack in self.readings
             for scale in ([self.scale] if self.scale else [1, *scales])
         )
@@ -210,6 +213,7 @@ def _number(found: re.Match[str]) -> Figure | None:
         0.01 if found["points"] else SCALES.get((found["scale"] or "").casefold()),
         bool(found["money"]),
         bracketed or bool({found["open"], found["minus"]} - {None, "("}),
+        side=(1 if bound[1] else -1) if (bound := _BOUND.search(before)) else 0,
     )
 
 
@@ -227,7 +231,7 @@ def _readings(digits: str, before: str) -> tuple[tuple[float, float], ...]:
             if not fraction and (bound or _HEDGE.search(before)):
                 # "About 45,000" is rounded to thousands, but "about 100" is not 140.
                 step = 10.0 ** min(len(whole) - len(whole.rstrip("0")), max(len(whole) - 2, 0))
-            readings.append((float(f"{whole or 0}.{fraction or 0}"), step if bound else step / 2))
+            readings.append((float(f"{whole or 0}.{fraction or 0}"), 0.999 * step if bound else step / 2))
     # A comma before three digits parts thousands, whatever else it could do.
     return tuple(dict.fromkeys(readings[:1] if "," in digits else readings))
 

@@ -135,7 +135,7 @@ class Layout:
             is_data = amounts > sum(bool(one.wordy or one.figures) for one in heads) / 2
             if found and (is_data or found[-1].box[1] - run.box[3] > 2.5 * run.height or len(found) > 3):
                 break
-            if is_data or not (heads := [one for one in heads if one.wordy or one.figures]):
+            if is_data or not (heads := [one for one in heads if _may_head(one)]):
                 continue
             nearest = max(heads, key=lambda one: _overlap(one.box, cell.box))
             if len(heads) == len(cells) > 1 and cell in cells and not found:
@@ -215,6 +215,11 @@ def _wordy(text: str) -> bool:
 
 def _is_sign(run: Run) -> bool:
     return run.text in ("$", "€", "£", "%", ")")
+
+
+def _may_head(run: Run) -> bool:
+    """The mark of a footnote often stands between a heading and its column."""
+    return bool(run.wordy or run.figures) and not re.fullmatch(r"(?:\(\w\)[ ,]*)+", run.text)
 
 
 def _is_quantity(run: Run) -> bool:

@@ -1,7 +1,7 @@
 """Whether a page has a figure, in a row or sentence about the same thing and the same year."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from retrieval.answer.checking.figures import Figure, Kind, same
 from retrieval.answer.checking.sheet import Entry, Sheet
@@ -114,13 +114,28 @@ def _related(wanted: Wanted, entry: Entry) -> bool:
     known = (claim - wanted.names) & entry.sheet.subject
     if share(entry.label, claim) >= NAMED or (known and known <= entry.described and weight(known) >= 1):
         return True
+    own = (wanted.clause - wanted.names) & entry.sheet.subject
+    if (figure.digits > 2 and own <= entry.described and weight(own) >= 1) or _beside_another(wanted, entry):
+        return True
     close, around = weight(entry.described & claim), weight(entry.surroundings & claim)
     if figure.digits + as_printed > 3:
-        unlabelled = not (entry.row and entry.label)
+        unlabelled = not entry.row or weight(entry.label) < 1
         return close > 0.5 or around >= 1 or (unlabelled and weight(known) >= 2)
     if figure.digits + as_printed > 2:
         return close >= min(2, max(weight(known) / 2, 1)) or around >= max(0.7 * weight(known), 1)
     return close >= max(0.6 * weight(known), 1) or (as_printed and around >= max(0.8 * weight(known), 1))
+
+
+def _beside_another(wanted: Wanted, entry: Entry) -> bool:
+    """Two figures of a claim do not share a row by chance. That the row is the right one, the other must show."""
+    sheet = entry.sheet
+    return any(
+        _related(replace(wanted, figure=other, others=(), trailing=frozenset()), cell)
+        for cell in sheet.cells
+        if cell.row == entry.row and cell.run is not entry.run
+        for other in wanted.others
+        if other.digits > 2 and same(other, cell.figure, sheet.scales, wanted.scales)
+    )
 
 
 def _firm(wanted: Wanted, entry: Entry) -> bool:
@@ -136,6 +151,7 @@ def _rival(wanted: Wanted, entry: Entry, equal: Collection[Entry]) -> Entry | No
     sheet = entry.sheet
     claim = wanted.clause if any(_names(wanted.clause, cell) for cell in sheet.cells) else wanted.subject
     mine = weight(entry.described & (claim | wanted.context))
+    known = (claim - wanted.names) & sheet.subject
     taken = [one.row for one in equal]
     if claim is not wanted.clause or wanted.clause == wanted.sentence:
         taken += [
@@ -152,11 +168,16 @@ def _rival(wanted: Wanted, entry: Entry, equal: Collection[Entry]) -> Entry | No
         ):
             continue
         lead = weight(cell.described & (claim | wanted.context)) - mine
-        if share(entry.label, wanted.subject if cell.label < entry.label else claim) > 0.99:
+        if entry.row and weight(entry.label) < 1 and not entry.label & claim:
+            beaten = known <= cell.described  # A bare "Total" is of whatever its table is about.
+        elif entry.row and known == cell.label and weight(known - entry.label) >= 1:
+            beaten = True  # The claim is that row's very name.
+        elif share(entry.label, wanted.subject if cell.label < entry.label else claim) > 0.99:
             beaten = lead > 0.3 and entry.label < cell.label and share(cell.label, claim) > 0.99
         elif entry.row:
             whole = cell.label <= claim and cell.label < entry.label and share(entry.label, claim) < NAMED
-            beaten = lead > 0.5 or (lead > -0.1 and whole)
+            alike = 0.05 * entry.figure.value < cell.figure.value < 20 * entry.figure.value
+            beaten = lead > 0.5 or (lead > -0.1 and whole and alike)
         else:
             beaten = lead > 0.5 and not weight(entry.surroundings & cell.label) >= weight(cell.label & claim)
         if beaten:

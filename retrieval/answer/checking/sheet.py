@@ -190,10 +190,15 @@ class Entry:
         column = [
             run
             for run in self._layout.runs
-            if not run.wordy and run.box[0] < right + 0.02 and run.box[2] > left
+            if not run.wordy and run.box[0] < right + 0.02 and run.box[2] > left - 0.06 * (run.text == "$")
         ]
-        hints = [*self.row, *self.column, *self._titles[:2], *column]
-        return not self.sheet.units or any(_PERCENT.search(run.text) for run in hints)
+        if any(_PERCENT.search(run.text) for run in (*self.row, *self.column, *self._titles[:2])):
+            return True
+        signed = [run for run in column if run.middle < self.run.box[3] and re.search(r"[%$€£]", run.text)]
+        if signed and self.row:
+            nearest = max(signed, key=lambda run: (round(run.middle, 2), "%" in run.text))
+            return "%" in nearest.text
+        return not self.sheet.units or any("%" in run.text for run in column)
 
     @cached_property
     def printed(self) -> Printed:

@@ -27,6 +27,10 @@ _ALIKE = {
     "shareholders": r"stockholders?|shareowners?",
     "share": r"stock",
     "employees": r"employ(?:s|ed)?|staff|workforce|headcount|workers|personnel|associates",
+    "compensation": r"salar(?:y|ies)|wages?",
+    "male": r"men",
+    "female": r"women",
+    "comparable revenue": r"comps|(?:same-store|like-for-like) sales",
     "debt": r"borrowings?",
     "repurchase": r"buy-?backs?|bought back",
     "payment": r"paid|pays?",
@@ -39,6 +43,11 @@ _ALIKE = {
     "cash provided": r"cash (?:in|out)?flows?(?: from)?|cash (?:generated|from)",
 }
 _REWORDED = re.compile("|".join(rf"(\b(?:{pattern})(?!\w))" for pattern in _ALIKE.values()))
+_RATIOS = {
+    "margin": "profit revenue",
+    "effective (?:income )?(?:tax )?rate": "provision expense for income taxes, income before",
+    "current ratio": "total current assets liabilities",
+}
 _SOURCE = re.compile(
     r"(?:consolidated )?(?:statements? of [a-z]+(?: flows?| position| income)?|(?:income|cash flow) statements?"
     r"|balance sheets?)|(?:annual|quarterly) report|(?:earnings|press) release|year[- ](?:over|on)[- ]year"
@@ -71,6 +80,20 @@ def subject(text: str) -> Subject:
         for token in tokens(plain)
         if not token.word[0].isdigit() and (len(token.word) > 1 or not token.word.isascii())
         if token.word not in STOP_WORDS and token.word not in SCALES and token.stem not in _FILLER
+    )
+
+
+def implied(text: str) -> Subject:
+    """The rows that a well-known ratio is worked out from."""
+    return subject(" ".join(rows for name, rows in _RATIOS.items() if re.search(name, text.casefold())))
+
+
+def named_in(files: Iterable[str], text: str) -> Subject:
+    """The words of the files' names, and those that a name runs together, as BESTBUY does."""
+    names = " ".join(re.sub(r"[\W_]", " ", name) for name in files)
+    pairs = re.findall(r"(?=\b([A-Z]\w+) ([A-Z]\w+))", text)
+    return subject(
+        " ".join([names, *(" ".join(pair) for pair in pairs if "".join(pair).lower() in names.lower())])
     )
 
 

@@ -20,11 +20,13 @@ class Operand:
     year: int = 0
 
 
-def calculation(figure: Figure, operands: Sequence[Operand]) -> Operand | None:
-    """How the figure follows from all of `operands`, as an operand for further steps."""
+def calculation(figure: Figure, operands: Sequence[Operand], change: bool = False) -> Operand | None:
+    """How the figure follows from all of `operands`, as an operand for further steps. A `change` subtracts."""
     known = all(one.scale_known for one in operands)
     for values in ([one.exact for one in operands], [one.stated for one in operands]):
         for result, formula, is_ratio in _results(figure, operands, values):
+            if change and "−" not in formula:
+                continue
             scales = [1.0]
             if not (is_ratio or figure.kind is Kind.PERCENT or (known and figure.scale)):
                 scales += [
@@ -67,6 +69,8 @@ def _results(
             if operands[new].percent and not percent and figure.digits > 2:
                 yield values[new] * values[old] / 100, f"{first} × {second}", False
             continue
+        if operands[new].percent and figure.digits < 3:
+            continue  # Among a few percentages, some ratio is any round number.
         if percent and not 0 < operands[new].year < operands[old].year:
             yield 100 * (values[new] / values[old] - 1), f"({first} − {second}) ÷ {second}", True
         over_time = 0 < operands[new].year != operands[old].year > 0
