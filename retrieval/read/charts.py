@@ -58,6 +58,11 @@ class Chart:
     ink: str = ""
 
     @property
+    def titles(self) -> str:
+        """Its words, for a sheet, which has the numbers already."""
+        return " ".join(filter(None, (self.title, *self.captions, *(series.name for series in self.series))))
+
+    @property
     def rows(self) -> tuple[tuple[str, ...], ...]:
         """As a table. It has the first numbers of each series, and every category that is a name."""
         later = [name for name in dict.fromkeys(self.categories[_ROW - 1 :]) if any(map(str.isalpha, name))]

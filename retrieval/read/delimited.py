@@ -13,6 +13,8 @@ _SEPARATORS = "\t;|,"
 """Where two fit equally well the earlier wins: a comma is the likeliest to be part of a value."""
 _RARE_SEPARATORS = "^~¦:"
 _DECLARED = re.compile(rb'"?sep=([^\w\n"])"?\n', re.IGNORECASE)
+_KEPT_AS_TEXT = re.compile(rb'=(?<![^\n\t;|,]=)("[^"\n]*")(?![^\n\t;|,])')
+"""Exports write ="00735", so that Excel keeps the zeros."""
 _SAMPLE = 64_000
 
 csv.field_size_limit(MAX_CHARACTERS)
@@ -21,7 +23,7 @@ csv.field_size_limit(MAX_CHARACTERS)
 def rows(utf8: bytes) -> Iterator[Row]:
     """Numbered as a spreadsheet would number them."""
     check(utf8.count(b"\n"), MAX_LINES, "lines")
-    file = io.BytesIO(utf8)
+    file = io.BytesIO(_KEPT_AS_TEXT.sub(rb"\1", utf8))
     if declared := _DECLARED.match(utf8):
         separator = declared[1].decode()
         file.seek(declared.end())

@@ -11,8 +11,8 @@ from itertools import groupby
 from lxml import etree
 
 from retrieval.errors import Unreadable
-from retrieval.read import archive
-from retrieval.read.cells import PLAIN, Look, Row, Sheet, Workbook
+from retrieval.read import archive, odf
+from retrieval.read.cells import MOST_COLUMNS, PLAIN, Look, Row, Sheet, Workbook
 from retrieval.read.formats import MAX_CELLS, check
 
 _OFFICE, _TABLE, _TEXT, _STYLE, _FO = (
@@ -20,7 +20,6 @@ _OFFICE, _TABLE, _TEXT, _STYLE, _FO = (
     for name in ("office", "table", "text", "style", "xsl-fo-compatible")
 )
 _COLOUR = re.compile(r"#[0-9a-fA-F]{6}")
-_MOST_COLUMNS = 16_384
 
 
 def read(package: zipfile.ZipFile) -> Workbook:
@@ -46,7 +45,7 @@ def _rows(package: zipfile.ZipFile) -> Iterator[tuple[str, Row]]:
             elif event == "end" and element.tag == f"{_STYLE}style":
                 looks[element.get(f"{_STYLE}name")] = _look(element)
             elif event == "end":
-                values, own = _cells(element, looks)
+                values, own = _cells(element, looks, package)
                 repeats = int(element.get(f"{_TABLE}number-rows-repeated", 1))
                 check(repeats * len(values), MAX_CELLS, "cells")
                 for step in range(repeats if values else 0):
@@ -57,14 +56,16 @@ def _rows(package: zipfile.ZipFile) -> Iterator[tuple[str, Row]]:
                     element.getparent().remove(before)
 
 
-def _cells(row: etree._Element, looks: dict[str | None, Look]) -> tuple[list[str], list[Look]]:
+def _cells(
+    row: etree._Element, looks: dict[str | None, Look], package: zipfile.ZipFile
+) -> tuple[list[str], list[Look]]:
     values: list[str] = []
     own: list[Look] = []
     column = 0
     for cell in row:
         repeats = int(cell.get(f"{_TABLE}number-columns-repeated", 1))
-        if text := _text(cell):
-            check(column + repeats, _MOST_COLUMNS, "columns")
+        if text := _text(cell, package):
+            check(column + repeats, MOST_COLUMNS, "columns")
             gap = column - len(values)
             values += [""] * gap + [text] * repeats
             own += [PLAIN] * gap + [looks.get(cell.get(f"{_TABLE}style-name"), PLAIN)] * repeats
@@ -72,15 +73,17 @@ def _cells(row: etree._Element, looks: dict[str | None, Look]) -> tuple[list[str
     return values, own
 
 
-def _text(cell: etree._Element) -> str:
-    """With its comment. Some programs save only the value."""
+def _text(cell: etree._Element, package: zipfile.ZipFile) -> str:
+    """With its comment and charts. Some programs save only the value."""
     if len(cell) == 1 and not len(cell[0]):
         return cell[0].text or ""
     for space in cell.iter(f"{_TEXT}s", f"{_TEXT}tab", f"{_TEXT}line-break"):
         space.text = " "
     paragraphs = [*cell.iterfind(f"{_TEXT}p"), *cell.iterfind(f"*//{_TEXT}p")]
     saved = (cell.get(f"{_OFFICE}{name}value") for name in ("", "date-", "string-", "boolean-"))
-    return " ".join("".join(one.itertext()) for one in paragraphs) or next(filter(None, saved), "")
+    text = " ".join("".join(one.itertext()) for one in paragraphs) or next(filter(None, saved), "")
+    embedded = (odf.embedded(package, one) for one in cell.iter(f"{odf.DRAW}object"))
+    return " ".join([text, *(one if isinstance(one, str) else one.titles for one in embedded)]).strip()
 
 
 def _look(style: etree._Element) -> Look:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 from zlib import crc32
 
-from retrieval.read import archive, delimited, markup, titles
+from retrieval.read import archive, delimited, excel_xml, markup, titles
 from retrieval.read.blocks import Blocks
 from retrieval.read.cells import Row, Sheet, Workbook
 from retrieval.read.decoding import as_utf8, markup_as_utf8
@@ -133,17 +133,20 @@ def _workbook(path: Path, legacy_encoding: str, open_files: ExitStack) -> Workbo
     if start.startswith(_NOT_TEXT) or path.suffix.lower() not in (".csv", ".tsv", ".xls"):
         raise mistaken(path, "a spreadsheet")
     if re.match(
-        rb"\W*<(?:\?xml|!doctype|html|head|meta|body|style|div|table)\b", start.replace(b"\0", b""), re.I
+        rb"\W*<(?:\?xml|!doctype|html|head|meta|body|style|div|table|workbook)\b",
+        start.replace(b"\0", b""),
+        re.I,
     ):
-        return Workbook([Sheet("", _rows_of_markup(markup_as_utf8(path.read_bytes(), legacy_encoding)))])
+        return _of_markup(markup_as_utf8(path.read_bytes(), legacy_encoding))
     return Workbook([Sheet("", delimited.rows(as_utf8(path.read_bytes(), legacy_encoding)))])
 
 
-def _rows_of_markup(utf8: bytes) -> Iterator[Row]:
-    """Of an HTML table. Excel 2003's XML differs from one in the names of its tags."""
-    utf8 = re.sub(rb"(</?)(?:ss:)?Row\b", rb"\1tr", re.sub(rb"(</?)(?:ss:)?Cell\b", rb"\1td", utf8))
+def _of_markup(utf8: bytes) -> Workbook:
+    if re.search(rb"<(?:\w+:)?Workbook\b", utf8[:4096]):
+        return excel_xml.read(utf8)
     markup.parse(utf8, blocks := Blocks())
-    return (Row(number, block.text.split("\t")) for number, block in enumerate(blocks.all, 1))
+    rows = (Row(number, block.text.split("\t")) for number, block in enumerate(blocks.all, 1))
+    return Workbook([Sheet("", rows)])
 
 
 def _texts(row: Row) -> list[str]:

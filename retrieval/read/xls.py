@@ -71,7 +71,7 @@ def _value(cell: xlrd.sheet.Cell, date_system: int) -> Value:
         return bool(cell.value)
     if cell.ctype == xlrd.XL_CELL_ERROR:
         return xlrd.error_text_from_code.get(cell.value, "")
-    if cell.ctype == xlrd.XL_CELL_DATE and date_system and 1 <= cell.value < 10**6:
+    if cell.ctype == xlrd.XL_CELL_DATE and 61 <= cell.value < 10**6:
         return xlrd.xldate_as_datetime(cell.value, date_system)
     return cell.value
 

@@ -22,7 +22,7 @@ from openpyxl.utils.cell import coordinate_to_tuple
 from openpyxl.worksheet._reader import WorkSheetParser
 from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum
 
-from retrieval.read import archive
+from retrieval.read import archive, charts, ooxml
 from retrieval.read.cells import PLAIN, Look, Row, Sheet, Value, Workbook
 from retrieval.read.formats import MAX_CELLS, check
 
@@ -47,6 +47,8 @@ def _sheets(book: CalamineWorkbook, extras: "_Extras") -> Iterator[Sheet]:
         for sheet in book.sheets_metadata:
             if sheet.typ == SheetTypeEnum.WorkSheet:
                 yield Sheet(sheet.name, _rows(book, sheet.name, extras))
+            elif sheet.typ == SheetTypeEnum.ChartSheet:
+                yield Sheet(sheet.name, (Row(*pair) for pair in sorted(extras.remarks(sheet.name).items())))
 
 
 def _rows(book: CalamineWorkbook, name: str, extras: "_Extras") -> Iterator[Row]:
@@ -101,7 +103,7 @@ class _Extras:
         return by_row, tuple(map(Look, formats))
 
     def remarks(self, sheet: str) -> dict[int, list[str]]:
-        """The text of comments and text boxes, by the row that each is fixed to."""
+        """The text of comments, text boxes and charts, by the row that each is fixed to."""
         found = defaultdict(list)
         links = get_rels_path(self._parts.get(sheet, ""))
         for link in get_dependents(self._package, links) if links in self._package.NameToInfo else ():
@@ -109,8 +111,15 @@ class _Extras:
                 for comment in archive.xml(self._package, link.target).iter("{*}comment"):
                     found[coordinate_to_tuple(comment.get("ref", "A1"))[0]].append(_text(comment))
             elif link.Type.endswith("/drawing"):
-                for anchor in archive.xml(self._package, link.target):
-                    if text := " ".join(map(_text, anchor.iter("{*}p"))).strip():
+                members = {
+                    key: one.member for key, one in ooxml.relations(self._package, link.target).items()
+                }
+                for anchor in ooxml.part(self._package, link.target):
+                    parts = (
+                        members.pop(one.get(f"{{{ooxml.RELATION}}}id"), "") for one in anchor.iter("{*}chart")
+                    )
+                    titles = (charts.read(ooxml.part(self._package, part)).titles for part in parts)
+                    if text := " ".join([*map(_text, anchor.iter("{*}p")), *titles]).strip():
                         found[int(anchor.findtext("{*}from/{*}row") or 0) + 1].append(text)
         return found
 

@@ -17,6 +17,8 @@ VALUES = [
     (-1234.5, '"$"#,##0.00;("$"#,##0.00)', "($1,234.50)"),
     (date(2026, 3, 9), "d mmmm yyyy", "9 March 2026"),
     (datetime(2026, 3, 9, 14, 5), "m/d/yy h:mm", "2026-03-09 14:05"),
+    (date(2026, 3, 9), r"[$-407]dddd\, d\. mmmm yyyy", "Montag, 9. März 2026"),
+    (datetime(2026, 3, 9, 14, 5), "DD.MM.YYYY hh:mm:ss.0", "09.03.2026 14:05:00.0"),
     (1.25, "[h]:mm", "30:00"),
     (735, "00000", "00735"),
     (4006381333931, "General", "4006381333931"),
@@ -59,11 +61,14 @@ def test_xlsx_values_are_as_shown_with_comments_and_text_boxes(reader, tmp_path)
         sheet.write_formula("B20", "=1/4", book.add_format({"num_format": "0%"}), 0.25)
         sheet.write_comment("B20", "checked twice")
         sheet.insert_textbox("D30", "boxed words")
+        (chart := book.add_chart({"type": "pie"})).add_series({"values": "=Costs!B3:B4", "name": "Outlay"})
+        chart.set_title({"name": "Trend"})
+        sheet.insert_chart("D31", chart)
         book.add_worksheet("Empty")
         book.add_worksheet("Stock").write("A1", "rope")
     costs, stock = reader.pages(path, 1, 9)
     shown = {row: text for row, (*_, text) in enumerate(VALUES, 3)}
-    assert rows_of(costs) == shown | {20: "25%\tchecked twice", 30: "boxed words"}
+    assert rows_of(costs) == shown | {20: "25%\tchecked twice", 30: "boxed words", 31: "Trend Outlay"}
     assert [(heading.title, heading.page) for heading in reader.outline(path)] == [("Costs", 1), ("Stock", 2)]
     assert (costs.label, stock.label, stock.text) == ("Costs", "Stock", "Stock\n\nrope")
     assert (reader.describe(path).author, reader.describe(path).date) == ("Accounts", "2024-05-06")
@@ -96,13 +101,15 @@ def test_any_separator_and_encoding_give_the_same_page(reader, write, separator)
             assert rows_of(page) == {row: "\t".join(cells) for row, cells in enumerate(TABLE, 1)}
 
 
-def test_a_table_of_html_saved_as_xls(text_of, write):
+def test_what_banks_export(reader, text_of, write):
+    assert text_of(write("a.csv", 'code,sum\n="00735",="a"b\n')) == 'code\tsum\n00735\t="a"b'
     assert text_of(write("a.xls", "<table><tr><td>rope<td>3<tr><td>tar<td>4</table>")) == "rope\t3\ntar\t4"
-    row = "<Row><Cell><Data>rope</Data></Cell><Cell><Data>3</Data></Cell></Row>"
-    assert (
-        text_of(write("b.xls", f'<?xml version="1.0"?><Workbook><Table>{row}</Table></Workbook>'))
-        == "rope\t3"
-    )
+    book = """<?xml version="1.0" encoding="windows-1252"?>
+        <Workbook xmlns:ss="urn:schemas-microsoft-com:office:spreadsheet"><Author>Bank</Author>
+        <Worksheet ss:Name="Shed"><Table><Row ss:Index="4"><Cell><Data><![CDATA[rope & café]]></Data></Cell>
+        <Cell ss:Index="3"><Data>2026-01-05T00:00:00.000</Data></Cell></Row></Table></Worksheet></Workbook>"""
+    (page,) = reader.pages(write("b.xls", book.encode("cp1252")), 1, 9)
+    assert (page.text, rows_of(page).keys()) == ("Shed\n\nrope & café\t\t2026-01-05", {4})
 
 
 def test_the_header_below_a_title_heads_every_page_and_a_new_row_moves_few_breaks(reader, write):
