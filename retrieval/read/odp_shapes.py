@@ -208,7 +208,16 @@ class _Translation:
         paragraphs = "".join(self._paragraph(one, style) for one in cell.iter(*PARAGRAPHS)) or "<a:p/>"
         borders = "".join(f'<a:ln{side} w="6350">{solid(_GREY)}</a:ln{side}>' for side in "LRTB")
         look = f"<a:tcPr>{borders}{self._fill(row, style)}</a:tcPr>"
-        return f"<a:tc><a:txBody><a:bodyPr/>{paragraphs}</a:txBody>{look}</a:tc>"
+        said = odf.attributes(cell)
+        across, down = (
+            max(round(length(said.get(f"number-{way}-spanned", ""))), 1) for way in ("columns", "rows")
+        )
+        span = (
+            'hMerge="1"'
+            if cell.tag == f"{TABLE}covered-table-cell"
+            else f'gridSpan="{across}" rowSpan="{down}"'
+        )
+        return f"<a:tc {span}><a:txBody><a:bodyPr/>{paragraphs}</a:txBody>{look}</a:tc>"
 
 
 def _run(text: str, style: Properties, ground: Properties) -> str:

@@ -242,6 +242,10 @@ def faults() -> Iterator[None]:
             raise Unreadable(error.strerror.lower()) from error
         log.info("Reading failed", exc_info=True)
         raise Unreadable(f"damaged: {error}") from error
+    except BaseException as error:
+        if type(error).__name__ != "PanicException":  # How a parser written in Rust gives up.
+            raise
+        raise Unreadable(f"damaged: {error}") from error
 
 
 def _page(source: Source, number: int) -> Page:

@@ -16,7 +16,7 @@ _PACKAGE = "http://schemas.openxmlformats.org/package/2006"
 _TYPE = "application/vnd.openxmlformats-officedocument"
 _UNDRAWN = (
     *("timing", "transition", "extLst", "custDataLst", "controls", "videoFile", "audioFile", "hlinkHover"),
-    *("notesMasterIdLst", "handoutMasterIdLst", "embeddedFontLst", "custShowLst"),
+    *("notesMasterIdLst", "handoutMasterIdLst", "embeddedFontLst", "custShowLst", "stCxn", "endCxn"),
 )
 _MOST_CHARTS = 24
 

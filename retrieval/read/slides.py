@@ -35,6 +35,8 @@ class Slides(Presentation):
             self._deck = pptx.Presentation(archive.lightened(package, _for_python_pptx(package)))
             self.about = ooxml.about(package)
         self._slides = list(self._deck.slides)
+        if not self._slides:
+            raise Unreadable("it has no slides")
         width, height = self._deck.slide_width or 9_144_000, self._deck.slide_height or 6_858_000
         self.sheet = (0, 0, width / POINT, height / POINT)
         self.page_count = len(self._slides)
