@@ -30,6 +30,8 @@ _MOST_BESIDE_BODY = 10 * MEGABYTE
 _BESIDE_BODY = ("word/footnotes", "word/endnotes", "word/comments", "word/styles", "word/numbering")
 _NOTES = ("word/footnotes.xml", "word/endnotes.xml", "word/comments.xml")
 _DEEPEST_CHUNK = 2
+FLAT = re.compile(rb"<(?:w:wordDocument|w:document|pkg:package)\b")
+_MOST_FLAT = 32 * MEGABYTE
 _MARGINS = ("word/header", "word/footer")
 
 
@@ -77,11 +79,22 @@ def _add_chunk(data: bytes, name: str, blocks: Blocks, legacy_encoding: str, dep
         for part in message.walk():
             if part.get_content_subtype() == "html":
                 markup.parse(mime.text(part, legacy_encoding), blocks)
+    elif FLAT.search(data[:4096]):
+        add_flat(data, blocks)
     elif name.lower().endswith(".txt"):
         for line in as_utf8(data, legacy_encoding).decode().splitlines():
             blocks.add(Block("text", line.strip()))
     else:
         markup.parse(markup_as_utf8(data, legacy_encoding), blocks)
+
+
+def add_flat(xml: bytes, blocks: Blocks) -> None:
+    """The words of a document that Word, or a report generator, saved as one XML file."""
+    archive.check_size(len(xml), _MOST_FLAT, "of XML")
+    for paragraph in archive.parsed(xml.lstrip()).iter("{*}p"):
+        pieces = paragraph.iter("{*}t", "{*}tab", "{*}br")
+        own = (one for one in pieces if next(one.iterancestors("{*}p")) is paragraph)  # Not a text box's.
+        blocks.add(Block("text", "".join(piece.text or " " for piece in own).strip()))
 
 
 def _html(document: io.BytesIO) -> bytes:

@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 _INSTRUCTION = re.compile("\x13[^\x13\x14\x15\r]*[\x14\x15]?")
 """Of a field, which its result follows."""
 _CONTROL = re.compile("[\x00-\x1f\ud800-\udfff]")
+_HTML = re.compile(rb"<html|\A\W*<(?:!doctype|head|meta|style|body|div|table|h1|h2|p)\b", re.IGNORECASE)
 _MOST_BESIDE = 2_000_000
 _MOST_CONVERTED = 200_000
 """Characters. The converter takes most of a second for each 100,000, and anydoc a twentieth of that."""
@@ -45,7 +46,9 @@ def document(path: Path, legacy_encoding: str) -> Source:
         return docx.Docx(path, legacy_encoding)
     if mime.is_archive(start):
         return web_archive.WebArchive(path, legacy_encoding)
-    if b"<html" in start.lower().replace(b"\0", b""):
+    if docx.FLAT.search(start):
+        return _WordXml(path, legacy_encoding)
+    if _HTML.search(start.replace(b"\0", b"")):
         return web.Web(path, legacy_encoding)
     if b"\0" in start or start.startswith((b"%PDF", b"<?xml")):
         raise mistaken(path, "a Word or RTF document")
@@ -68,6 +71,14 @@ def presentation(path: Path, legacy_encoding: str) -> Source:
     if not converted.result.presentation.core_properties.created:  # The converter has put today's.
         slides.about = slides.about._replace(date="")
     return slides
+
+
+class _WordXml(Flow):
+    def parse(self, path: Path, legacy_encoding: str) -> Content:
+        from retrieval.read import docx
+
+        docx.add_flat(path.read_bytes(), blocks := Blocks())
+        return Content(blocks.all)
 
 
 class _Doc(Flow):

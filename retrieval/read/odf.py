@@ -9,8 +9,10 @@ from pathlib import Path
 from lxml import etree
 
 from retrieval.errors import Unreadable
-from retrieval.read import archive, charts, titles
+from retrieval.read import archive, charts, mathml, titles
+from retrieval.read.blocks import Runs
 from retrieval.read.formats import MEGABYTE, check
+from retrieval.read.html_events import Events
 from retrieval.read.ooxml import About
 
 _OASIS = "urn:oasis:names:tc:opendocument:xmlns"
@@ -100,8 +102,10 @@ def embedded(package: zipfile.ZipFile, holder: etree._Element) -> charts.Chart |
     root = holder if name == "content.xml" else archive.xml(package, name)
     if (chart := root.find(".//{*}chart/{*}chart")) is not None:
         return _chart(root, chart)
-    signs = (sign.text or "" for sign in root.iter("{*}mi", "{*}mn", "{*}mo", "{*}mtext"))
-    return " ".join(" ".join(signs).split()) or "\n".join(lines(root))
+    formula = Runs()
+    for math in root.iter("{*}math"):
+        mathml.add(Events(etree.tostring(math, encoding="utf-8", with_tail=False)), formula)
+    return formula.block("text").text or "\n".join(lines(root))
 
 
 def _chart(root: etree._Element, chart: etree._Element) -> charts.Chart:

@@ -37,15 +37,20 @@ class Odt(Flow):
 
 def _flatten(root: etree._Element, package: zipfile.ZipFile) -> None:
     """Moves comments, readings and the contents of drawings to after their paragraph, where they break no phrase."""
+    etree.strip_tags(root, f"{TEXT}numbered-paragraph")
     outermost = [one for one in root.iter(*_ASIDES) if not one.getparent().tag.startswith(DRAW)]
     seen: set[str | None] = set()
     for aside in reversed(outermost):
         host = next(aside.iterancestors(*PARAGRAPHS), aside)
-        for block in reversed(list(_contents(aside, package, seen))):
-            block.tail = None
-            host.addnext(block)
+        blocks = list(_contents(aside, package, seen))
+        is_formula = aside.find(f"{DRAW}object") is not None and len(blocks) == 1 and blocks[0].text
         aside.clear(keep_tail=True)
         aside.tag = f"{TEXT}span"
+        if is_formula and host is not aside:
+            aside.text = f" {blocks.pop().text} "
+        for block in reversed(blocks):
+            block.tail = None
+            host.addnext(block)
 
 
 def _contents(

@@ -19,6 +19,7 @@ RUBY_FIELD = re.compile(r"\s?EQ \\\* jc.{0,200}?\\s\\(?:up|do) ?\d+\((.{0,200}?)
 _STRICT = re.compile(rb"""(?<=["'])http://purl\.oclc\.org/ooxml/(\w+)/""")
 _PERCENTAGE = re.compile(rb"""(?<!descr)(?<!name)="(-?\d{1,9}(?:\.\d+)?)%\"""")
 _SIGN_BEFORE = {"den": "/", "sup": "^", "sub": "_"}
+_NAME = re.compile(r"[^\W\d_]{3}")
 _LIBRARIES = ("python-docx", "python-pptx")
 _TEMPLATE_DATES = ("2013-12-23T23:15:00Z", "2013-01-27T09:14:16Z")
 """They leave these in every file."""
@@ -105,6 +106,10 @@ def _linear(element: etree._Element) -> str:
             return f" {text}" if name == "num" else f"{_SIGN_BEFORE[name]}{text} "
         case "mr" | "eqArr" | "func" | "limLow" | "limUpp" | "m" | "oMathPara":
             return f" {' '.join(parts)} "
+        case "sSub" | "sSup" | "sSubSup" | "sPre" | "acc" | "bar" | "box" | "borderBox" | "groupChr":
+            return f" {text} " if _NAME.match(text) else text  # Or "speed" times "time" would be one word.
+        case "r" if element.find(f"{MATH}rPr/{MATH}nor") is not None and _NAME.match(text):
+            return f" {text} "
     return text
 
 

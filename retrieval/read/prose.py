@@ -84,7 +84,7 @@ def _inline(inline: anydoc.Inline) -> str:
         case "image":
             return f'<img src="{inline.source and inline.source.asset_id}" alt="{escape(inline.alt or "")}">'
         case "math":
-            return f" <code>{escape(inline.text or '')}</code> "
+            return f' <script type="math/tex">{(inline.text or "").replace("</", "< /")}</script> '
         case "checkbox":
             return "☑ " if inline.checked else "☐ "
         case "line_break":

@@ -1,8 +1,11 @@
 """RTF, through anydoc. What that passes over is first rewritten as RTF that it reads."""
 
 import re
+import struct
+from functools import partial
 from html import unescape
 from pathlib import Path
+from urllib.parse import unquote_to_bytes
 
 from retrieval.read import prose, titles
 from retrieval.read.blocks import Blocks, Content
@@ -14,8 +17,8 @@ START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?=\{\\rtf)")
 _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
-        # Headers, footers, comments and the text boxes of old programs become footnotes.
-        (rb"\{\\(?:(?:header|footer)[lrf]?|\*\\annotation|dptxbxtext)\b", rb"{\\footnote"),
+        # Headers, footers, comments and text boxes become footnotes.
+        (rb"\{\\(?:(?:header|footer)[lrf]?|\*\\annotation|dptxbxtext|shptxt)\b", rb"{\\footnote"),
         (rb"\{\\\*\\do(?=\\dob)", rb"{"),
         # A drop cap is a paragraph of its own.
         (rb"(?s)(\\dropcapt[12].{0,600}?)\\par\b ?", rb"\1{}"),
@@ -27,7 +30,7 @@ _CODE_PAGE = re.compile(rb"\\ansicpg\d+")
 _CHARSETS = {932: 128, 936: 134, 949: 129, 950: 136, 1250: 238, 1251: 204, 1253: 161, 1254: 162, 1255: 177}
 _CHARSETS |= {874: 222, 1256: 178, 1257: 186, 1258: 163}
 _MAC = re.compile(rb"\{\\rtf1?\\mac\b")
-_HIGH_BYTE = re.compile(rb"\\u-?\d+ ?\\'..|\\\\|\\'([89a-fA-F][0-9a-fA-F])")
+_HIGH_BYTES = re.compile(rb"\\u-?\d+ ?\\'..|\\\\|((?:\\'[89a-fA-F][0-9a-fA-F]|[\x80-\xff])+)")
 _CREATED = re.compile(rb"\\creatim\\yr(\d{4})\\mo(\d\d?)\\dy(\d\d?)")
 _MOST_GROUPS = 1_000_000
 _HEADER = 2**20
@@ -54,14 +57,20 @@ def add(data: bytes, blocks: Blocks) -> None:
         data = data[start.end() :]
     for pattern, replacement in _REWRITES:
         data = pattern.sub(replacement, data)
-    if _MAC.match(data):
-        data = _HIGH_BYTE.sub(_from_mac_roman, data)
+    if rb"\ansicpg65001" in data[:100]:
+        data = _HIGH_BYTES.sub(partial(_as_unicode, "utf-8"), data)
+    elif _MAC.match(data):
+        data = _HIGH_BYTES.sub(partial(_as_unicode, "mac_roman"), data)
     prose.parse(_with_western_default(data), "rtf", blocks, mend=_without_ruby)
 
 
-def _from_mac_roman(match: re.Match[bytes]) -> bytes:
-    """anydoc lacks this encoding. A byte that stands in for a Unicode character is left as it is."""
-    return rb"{\uc0\u%d}" % ord(bytes([int(match[1], 16)]).decode("mac_roman")) if match[1] else match[0]
+def _as_unicode(encoding: str, match: re.Match[bytes]) -> bytes:
+    """For an encoding that anydoc lacks. A byte that stands in for a Unicode character is left as it is."""
+    if not match[1]:
+        return match[0]
+    text = unquote_to_bytes(match[1].replace(b"\\'", b"%")).decode(encoding, "replace")
+    units = struct.iter_unpack("<h", text.encode("utf-16-le"))
+    return rb"{\uc0%s}" % b"".join(rb"\u%d" % unit for unit in units)
 
 
 def _with_western_default(data: bytes) -> bytes:

@@ -52,6 +52,11 @@ PARTS = {
 }
 INSIDE_A_PARAGRAPH = {
     "equation": (FRACTION, "High speed= reach/(time+1) water"),
+    "names in an equation": (
+        "<m:oMath><m:r><m:t>depth</m:t></m:r><m:sSup><m:e><m:r><m:t>radius</m:t></m:r></m:e>"
+        "<m:sup><m:r><m:t>2</m:t></m:r></m:sup></m:sSup></m:oMath>",
+        "High depth radius^2 water",
+    ),
     "field": (f'<w:fldSimple w:instr="TITLE">{run("spring ")}</w:fldSimple>', "High spring water"),
     "drop-down": (
         '<w:r><w:fldChar w:fldCharType="begin"><w:ffData><w:ddList><w:result w:val="1"/><w:listEntry w:val="a"/>'
@@ -173,7 +178,7 @@ def write_rich_odt(path):
     )
     extra = {
         "Object 1/content.xml": ODF_CHART,
-        "Object 2/content.xml": "<math><mi>speed</mi><mo>=</mo><mn>2</mn><annotation>speed=2</annotation></math>",
+        "Object 2/content.xml": "<math><mi>a</mi><mi>t</mi><mo>=</mo><mn>2</mn><annotation>x</annotation></math>",
         "Pictures/a.png": picture_of("Spooler"),
     }
     return write_odf(path, "text", body, styles=styles, extra=extra)
@@ -183,7 +188,7 @@ def test_opendocument_text_is_read_whole(reader, text_of, tmp_path):
     path = write_rich_odt(tmp_path / "a.odt")
     assert text_of(path).split("\n\n") == [
         *("Floating", "Tides", "High water 潮", "Remark", "Shaped", "しお"),
-        *("Catch", "\tHerring\tPlaice\nTonnes\t3\t5", "speed = 2", "Noted", "Ref 7741"),
+        *("at = 2", "Catch", "\tHerring\tPlaice\nTonnes\t3\t5", "Noted", "Ref 7741"),
     ]
     about = reader.describe(path)
     assert (about.title, about.author, about.date) == ("Tides", "Harbour Office", "2021-03-04")
@@ -215,6 +220,7 @@ RTF = {
         "one\n\n灯\nП",
     ),
     "an old Mac": (r"{\rtf1\mac caf\'8e\par}", "café"),
+    "UTF-8": (r"{\rtf1\ansicpg65001 caf\'c3\'a9 Łódź 🌊\par}", "café Łódź 🌊"),
     "margins and comments": (
         r"{\rtf1{\headerr\pard Ref 7741\par}\pard High{\*\atnid A}{\*\annotation Remark} water\par}",
         "High water\n\nRef 7741\n\nRemark",
@@ -226,6 +232,11 @@ RTF = {
         "High tide now\n\nsio",
     ),
     "table": (r"{\rtf1\trowd\cellx900\cellx1800\intbl Dover\cell 6 m\cell\row}", "Dover\t6 m"),
+    "a text box in two versions": (
+        r"{\rtf1 High {\shp{\*\shpinst{\shptxt\pard Boxed\par}}"
+        r"{\shprslt{\*\do\dobxpage\dptxbx{\dptxbxtext\pard Boxed\par}}}}water\par}",
+        "High water\n\nBoxed",
+    ),
     "an old text box": (
         r"{\rtf1 High{\*\do\dobxpage\dptxbx{\dptxbxtext\pard Boxed\par}}\par}",
         "High\n\nBoxed",
@@ -257,7 +268,8 @@ def test_rtf_past_its_limit_is_refused(reader, write):
 def test_a_doc_is_read_as_what_it_really_is(text_of, write, tmp_path):
     zipped = write_docx(io.BytesIO(), ["Café"]).getvalue()
     exported = "Subject: Page\nMIME-Version: 1.0\nContent-Type: text/html\n\n<html><p>Café"
-    for content in (r"{\rtf1 Caf\'e9}", "<html><p>Café", exported, "Café", zipped):
+    flat = f'<?xml version="1.0"?><w:wordDocument {NAMES}>{paragraph(run("Ca"), run("fé"))}</w:wordDocument>'
+    for content in (r"{\rtf1 Caf\'e9}", "<html><p>Café", "<p>Café", flat, exported, "Café", zipped):
         assert text_of(write("a.doc", content)) == "Café"
     with pytest.raises(Unreadable, match="it is a PDF"):
         text_of(write("a.doc", "%PDF-1.7"))
