@@ -50,7 +50,7 @@ _COMMON_IN_UTF8 = re.compile("[\xa0-\u017f\u0391-\u03c9\u2010-\u27bf\U0001f300-\
 _SOUND_BYTES_A_STRAY = 6
 """Text in a double-byte encoding such as GBK spells some UTF-8 by chance, but far less than this."""
 _BREAK_BETWEEN_WORDS = re.compile(r"[\x0b\x0c\x85](?<=\S.)(?=[\x0b\x0c\x85]*+\S)")
-_CONTROLS = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufeff]")
+_CONTROLS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufeff]")
 
 
 def note_text(path: Path, legacy_encoding: str) -> str:

@@ -54,8 +54,10 @@ class Builder:
         """For each open quotation, the kind of callout that it is in."""
         self._marker = ""
         self._opens_quote = False
+        self._references: markdown_inline.References = {}
 
     def add(self, markdown: str) -> None:
+        self._references = markdown_inline.references_in(markdown)
         markdown_syntax.parse_blocks(markdown, self._take)
 
     def tags(self) -> tuple[str, ...]:
@@ -103,7 +105,7 @@ class Builder:
         runs = Runs()
         if self._opens_quote and (callout := _CALLOUT.match(typed)):
             self._quotes[-1] = f"{callout[1].lower()} {line}"
-            markdown_inline.add(callout[2] or callout[1].capitalize(), runs)
+            markdown_inline.add(callout[2] or callout[1].capitalize(), runs, self._references)
             runs.mark(0, "b")
             if callout[2]:
                 runs.mark(0, f"typed {callout[1]}")
@@ -114,7 +116,7 @@ class Builder:
         if self._marker and (box := _CHECK_BOX.match(typed)):
             self._marker, typed = "☐" if box[1] == " " else "☑", typed[box.end() :]
         self._note_properties(typed)
-        markdown_inline.add(typed, runs)
+        markdown_inline.add(typed, runs, self._references)
         kind: Kind = "text"
         if self._heading:
             kind = "heading"
@@ -138,7 +140,7 @@ class Builder:
         runs = Runs()
         for cell in cells:
             start = runs.length
-            markdown_inline.add(cell.replace("\t", " "), runs)
+            markdown_inline.add(cell.replace("\t", " "), runs, self._references)
             if is_header:
                 runs.mark(start, "b")
             runs.add("\t")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from markdown_it import MarkdownIt
+from markdown_it.common.utils import normalizeReference
 from markdown_it.rules_inline import StateInline, html_inline
 from markdown_it.token import Token
 from mdit_py_plugins.dollarmath import dollarmath_plugin
@@ -11,6 +12,7 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 from retrieval.read import embeds, markdown_syntax
 from retrieval.read.blocks import Runs, link_to
 
+References = Mapping[str, Mapping[str, str]]
 _SYNTAX = re.compile(r"[*_`\[<&~\\$]|  \n|==|\^\^")
 _LONGEST_STYLED = 20_000
 """Some inline syntax takes quadratic time, so a longer paragraph is shown as it was typed."""
@@ -29,6 +31,7 @@ _STYLES = {
     "kbd": "code",
     "tt": "code",
     **dict.fromkeys(("span", "font", "small", "big", "abbr", "q", "time", "var", "samp", "dfn"), ""),
+    **dict.fromkeys(("acronym", "bdi", "bdo", "data", "label", "nobr", "ruby", "rb"), ""),
 }
 _APART = {
     "p",
@@ -45,7 +48,9 @@ _APART = {
     "h4",
 }
 _APART |= {"table", "thead", "tbody", "tr", "th", "td", "ul", "ol", "li"}
-_KNOWN = {*_STYLES, *_APART, "br", "img"}
+_KNOWN = {*_STYLES, *_APART, "br", "wbr", "img"}
+_READING = re.compile(r"<(r[tp])>([^<\n]{0,200})</\1>", re.IGNORECASE)
+_DEFINITION = re.compile(r"^ {0,3}\[([^\[\]\n^]{1,300})\]: *<?([^\s<>]+)>?(?: +[\"'(].*)? *$", re.MULTILINE)
 
 
 def _highlight(state: StateInline, silent: bool) -> bool:
@@ -63,6 +68,17 @@ def _highlight(state: StateInline, silent: bool) -> bool:
     return True
 
 
+def _reading(state: StateInline, silent: bool) -> bool:
+    """Ruby, which is set above its word. In the line it would break every phrase."""
+    found = _READING.match(state.src, state.pos, state.posMax)
+    if not found:
+        return False
+    if not silent:
+        state.push("reading", "", 0).content = found[2] if found[1].lower() == "rt" else ""
+    state.pos = found.end()
+    return True
+
+
 def _known_tag(state: StateInline, silent: bool) -> bool:
     """Other tags, and comments, are Markdown like the text around them."""
     tag = _TAG.match(state.src, state.pos)
@@ -74,17 +90,31 @@ _INLINE.use(dollarmath_plugin, allow_space=False, allow_digits=False)
 _INLINE.inline.ruler.before("math_inline", "display_maths", markdown_syntax.display_maths)
 _INLINE.inline.ruler.at("html_inline", _known_tag)
 _INLINE.inline.ruler.before("html_inline", "svg", markdown_syntax.inline_svg)
+_INLINE.inline.ruler.before("html_inline", "reading", _reading)
 _INLINE.inline.ruler.push("highlight", _highlight)
 # A link is judged when it is followed, so its address is taken as it was typed.
 _INLINE.normalizeLink = str  # type: ignore[method-assign, assignment]
 _INLINE.validateLink = bool  # type: ignore[method-assign, assignment]
 
 
-def add(typed: str, runs: Runs) -> None:
+def references_in(markdown: str) -> References:
+    """What `[label][name]` leads to. Some editors also define each wikilink, which stays one."""
+    defined = _DEFINITION.findall(markdown) if "]:" in markdown else []
+    wikilinks = {
+        link[0].strip("![]") for link in markdown_syntax.WIKILINK.finditer(markdown if defined else "")
+    }
+    return {
+        normalizeReference(name): {"href": address, "title": ""}
+        for name, address in reversed(defined)
+        if name not in wikilinks
+    }
+
+
+def add(typed: str, runs: Runs, references: References) -> None:
     if len(typed) > _LONGEST_STYLED or not _SYNTAX.search(typed):
         runs.add(typed)
         return
-    tokens = _INLINE.parseInline(typed)[0].children or []
+    tokens = _INLINE.parseInline(typed, {"references": references})[0].children or []
     pairs = _pairs(tokens)
     paired, starts = {*pairs, *pairs.values()}, {}
     for at, token in enumerate(tokens):
@@ -105,8 +135,10 @@ def add(typed: str, runs: Runs) -> None:
             maths.add(token.content, runs)
         elif token.type == "image":
             _picture(str(token.attrs["src"]), token.content, runs)
-        elif token.type == "html_inline" and _name(token) == "br":
-            runs.add(" ", "br")
+        elif token.type == "reading":
+            runs.mark(runs.length, f"typed {token.content}")
+        elif token.type == "html_inline" and _name(token) in ("br", "wbr"):
+            runs.add(" " if _name(token) == "br" else "", "br")
         elif token.type == "html_inline" and _name(token) == "img" and _attributes(token).get("src"):
             _picture(_attributes(token)["src"], _attributes(token).get("alt", ""), runs)
         else:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from retrieval.read import embeds, mathml
+from retrieval.read import embeds, html_controls, mathml
 from retrieval.read.blocks import Block, Blocks, Kind, Runs, link_to
 from retrieval.read.data_addresses import inline_picture as inline_picture
 from retrieval.read.data_addresses import lettering
@@ -17,7 +17,7 @@ Finder = Callable[[str], Callable[[], bytes] | None]
 """From a picture's address to a loader of its bytes, if the document itself holds them."""
 
 # Not <head>: the parser leaves in it the first elements of a page that has no <body> tag.
-_SKIPPED = {"script", "style", "template", "noscript", "iframe", "object", "select", "rp", "annotation"}
+_SKIPPED = {"script", "style", "template", "noscript", "iframe", "object", "rp", "annotation"}
 _SHADOW = {"shadowmode", "shadowrootmode"}
 """A <template> with one of these is shown. Chrome saves the inside of a page's components so."""
 _SKIPPED_IN_SVG = {"title", "desc", "metadata"}
@@ -140,12 +140,14 @@ class _Builder:
             self._context = self._inside(tag, attributes)
         elif tag in ("img", "image"):
             self._picture(attributes)
+        elif tag == "input" and (value := html_controls.typed(attributes)):
+            self._text(f" {value} ".encode())
         elif tag == "br" and not in_row:
             self._runs.add("\n", "br")
             self._spaced = True
         elif tag in _BOXES or (tag == "tspan" and attributes.keys() & {"x", "y", "dy"}):
             self._owes_space = True
-        elif not is_cell and (tag in _BLOCKS or tag == "br" or self._is_note_mark(tag)):
+        elif not is_cell and (tag in _BLOCKS or tag == "br" or self._is_note_mark(tag, attributes)):
             self._words(" ")
         style = link_to(attributes["href"]) if tag == "a" and attributes.get("href") else _STYLES.get(tag, "")
         if self._open_tags[tag] > _MOST_REPEATS:
@@ -183,6 +185,14 @@ class _Builder:
             self._spaced = self._runs.last in ("", " ")
         elif tag == "rt":  # A reading, set above its word. In the line it would break every phrase.
             self._readings.append(self._inner_text())
+        elif tag == "select":
+            self._text(f" {html_controls.chosen(self._events.rest_of_element())} ".encode())
+        elif tag == "iframe" and attributes.get("srcdoc"):  # As a page is saved in one file.
+            self._skip()
+            self._end_block()
+            parse(attributes["srcdoc"].encode(), self._blocks, self._find)
+        elif tag == "template" and attributes.keys() & {"shadowrootmode", "shadowroot"}:
+            return False
         elif tag == "title" and not self._open_tags["svg"]:
             self._take_title()
         elif (
@@ -280,10 +290,10 @@ class _Builder:
             if self._beside and not is_icon:
                 self._shows_picture |= embeds.mark(self._runs, self._runs.length, address)
 
-    def _is_note_mark(self, tag: str) -> bool:
+    def _is_note_mark(self, tag: str, attributes: Mapping[str, str]) -> bool:
         """A raised link, whose number would otherwise join the word before it."""
         if tag != "sup":
-            return False
+            return tag == "a" and "noteref" in attributes.get("epub:type", "") + attributes.get("role", "")
         inside = self._events.preview(_MOST_TAGS_IN_MARK)
         return self._open[-1].tag == "a" or any(
             isinstance(event, StartTag) and event.tag == "a" and depth == 0 for depth, event in inside

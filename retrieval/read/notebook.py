@@ -1,6 +1,7 @@
 """Jupyter notebooks: the prose, the code, and the output that was saved with it. Nothing is run."""
 
 import base64
+import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -70,6 +71,8 @@ def _add_output(forms: Mapping[str, Any], builder: Builder) -> None:
             builder.add(_text(markdown))
     for text in _chart_words(forms.get("application/vnd.plotly.v1+json")):
         blocks.add(Block("text", text))
+    if len(blocks.all) == before and (tree := forms.get("application/json")):
+        blocks.add(Block("output", _text(json.dumps(tree, ensure_ascii=False, indent=1))))
     if len(blocks.all) == before:
         blocks.add(Block("output", _text(forms.get("text/plain"))))
 

@@ -33,7 +33,7 @@ class Tex(Note):
         text = note_text(path, legacy_encoding)
         if len(text) <= _LONGEST_PARSED:
             try:
-                return _Builder(text).content()
+                return _Builder(syntax.simplified(text)).content()
             except (
                 parsed.LatexWalkerError,
                 AttributeError,
@@ -194,7 +194,7 @@ class _Builder:
             self._nodes(given[-1:])
             if name in syntax.STYLES and runs is self._runs:
                 runs.mark(start, syntax.STYLES[name])
-        elif name in ("url", "href", "verb", "includegraphics"):
+        elif name in ("url", "href", "verb", "lstinline", "includegraphics"):
             self._as_typed(name, node.nodeargd.verbatim_text)
         elif name == "item":
             self._end_block()
@@ -226,7 +226,7 @@ class _Builder:
                 embeds.mark(runs, start, typed + suffix)
             self._words(" ")
         else:
-            runs.add(typed, "code" if name == "verb" else link_to(typed))
+            runs.add(typed, link_to(typed) if name == "url" else "code")
 
     def _other(self, node: Any, name: str, given: list[Any]) -> None:
         """A symbol, a letter with an accent, or a command that is known only by the words that it is given."""

@@ -39,12 +39,17 @@ UNSEEN = {
         ("usepackage", "documentclass", "color", "rowcolor", "cellcolor", "vspace", "hspace"), "*[{"
     ),
     **dict.fromkeys(("setlength", "addtolength", "setcounter", "rule", "fontsize"), "[{{"),
+    **dict.fromkeys(("addcontentsline", "definecolor"), "{{{"),
+    "DeclareMathOperator": "*{{",
+    "newtheorem": "*{[{[",
     **dict.fromkeys(("newenvironment", "renewenvironment"), "*{[[{{"),
 }
 """With their arguments."""
 WRAPPERS = {
     **dict.fromkeys(("multicolumn", "multirow", "resizebox"), "{{{"),
     **dict.fromkeys(("textcolor", "colorbox", "parbox", "scalebox", "foreignlanguage"), "[{{"),
+    **dict.fromkeys(("hypertarget", "hyperlink"), "{{"),
+    "hyperref": "[{",
     "caption": "*[{",
 }
 """Only the last argument is text."""
@@ -55,13 +60,32 @@ QUOTES = {"quote", "quotation", "verse", "abstract"}
 CODE = ("verbatim", "verbatim*", "Verbatim", "lstlisting", "minted", "comment")
 _SETTINGS = {"minipage": "[[[{", "multicols": "{", "subfigure": "[{", "wrapfigure": "[{{", "column": "[{"}
 _SETTINGS |= {
-    "frame": "[",
+    **dict.fromkeys(("frame", "Highlighting"), "["),
     "tikzpicture": "[",
     "columns": "[",
     **dict.fromkeys(LISTS, "["),
     "thebibliography": "{",
 }
 _ADDRESS = re.compile(r"\s*(?:\[[^\]\n]*\])?\{([^{}\n]*)\}")
+_INLINE_CODE = re.compile(r"(?:\[[^\]\n]*\])?(?:\{|[^\w\s])((?<=\{)[^{}\n]*|(?<=([^{]))(?:(?!\2).)*).")
+_UNPRINTED = re.compile(
+    r"(\\(?:begin\{\w+\}|item|only|uncover|visible|onslide|alert|footnote|textbf|emph))<[\d+.,|@ -]+>"
+    r"|(\\cmidrule)(?:\(\w+\))?\{\d+-\d+\}"
+)
+_PLAIN_DEFINITION = re.compile(r"\\def(?=\\[A-Za-z]+\{)")
+_END = re.compile(r"^[ \t]*\\end\{document\}", re.MULTILINE)
+_GERMAN = re.compile(r"^[^%\n]*\\(?:usepackage|documentclass)\b.*\bn?(?:german|austrian)\b", re.MULTILINE)
+_SHORTHAND = re.compile(r"(?<!\\)\"([aouAOUsz`'=~|-])")
+_SHORTHANDS = dict(zip("aouAOUsz`'=~|-", [*"äöüÄÖÜßß„“--", "", ""], strict=True))
+
+
+def simplified(text: str) -> str:
+    """Without what pylatexenc cannot be told of: beamer's <2->, \\def, and German's "a. Each line keeps its number."""
+    if ends := list(_END.finditer(text)):
+        text = text[: ends[-1].end()]
+    if _GERMAN.search(text, 0, 20_000):
+        text = _SHORTHAND.sub(lambda found: _SHORTHANDS[found[1]], text)
+    return _PLAIN_DEFINITION.sub(r"\\newcommand", _UNPRINTED.sub(r"\1\2", text))
 
 
 class _AsTyped(MacroStandardArgsParser):
@@ -101,6 +125,7 @@ CONTEXT.add_context_category(
     macros=[
         *(MacroSpec(name, given) for name, given in _ARGUMENTS.items()),
         *(MacroSpec(name, _AsTyped(_ADDRESS)) for name in ("url", "href", "includegraphics")),
+        MacroSpec("lstinline", _AsTyped(_INLINE_CODE)),
     ],
     environments=[*map(_code, CODE), *(EnvironmentSpec(*pair) for pair in (TABLES | _SETTINGS).items())],
 )

@@ -41,6 +41,7 @@ def test_a_note_follows_its_pictures_and_shows_none_from_outside(library, tmp_pa
         put(vault / "days" / "relative.md", "| x |\n|-|\n| ![](../assets/a%20shot.png) |"),
         put(vault / "days" / "site.md", '<img src="/assets/a shot.png">'),
         put(vault / "spaced.md", "![](assets/a shot.png)"),
+        put(vault / "named.md", "![A shot][one]\n\n[one]: assets/a%20shot.png"),
         put(vault / "a.org", "[[file:assets/a shot.png]]"),
         put(vault / "a.html", '<p>Saved<p><img src="assets/a%20shot.png">'),
         put(vault / "a.tex", r"\includegraphics[width=3cm]{assets/a shot}"),

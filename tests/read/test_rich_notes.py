@@ -66,6 +66,11 @@ def test_an_address_is_searched_but_breaks_no_phrase_and_reaches_no_model(reader
     [
         ('use <u>warm</u> <span style="color: red">butter</span>milk', "use warm buttermilk"),
         ("use ==very **warm**== ^^milk^^<br>now", "use very warm milk now"),
+        ("<ruby>図<rp>(</rp><rt>と</rt></ruby>書館 <label>butter<wbr>milk</label>", "図書館 buttermilk"),
+        (
+            "a [tide table][T] and [[Port]]\n\n[t]: a.pdf\n[Port]: b.md",
+            "a tide table and Port\n\nt: a.pdf\n[Port]: b.md",
+        ),
         ("a <b> tag, List<String> and <script>x()</script>", None),
         ("if a==b and c==d it costs $5 or $10", None),
         (r"at $t_0 \le \frac{\pi}{2\omega}$ sharp", "at t0 ≤ π/(2ω) sharp"),
@@ -121,6 +126,15 @@ def test_author_and_date(reader, write, name, content):
             "<ruby>図<rp>(</rp><rt>と</rt><rp>)</rp>書館<rt>しょかん</rt></ruby>です",
             "図書館です\n\nとしょかん",
         ),
+        (
+            "<input value=Ann><input type=password value=x><select><option>a<option selected>Dover</select>",
+            "Ann Dover",
+        ),
+        (
+            '<iframe srcdoc="<p>framed"></iframe><template shadowrootmode=open>shown</template>',
+            "framed\n\nshown",
+        ),
+        ('tides<a href="#n" role="doc-noteref">1</a>', "tides 1"),
         ("<svg><text><tspan x=0>Plum</tspan><tspan x=0>yield</tspan></text></svg>", "Plum yield"),
         ('<img src="data:image/svg+xml,%3Csvg%3E%3Ctext%3EPlums%3C/text%3E%3C/svg%3E">', "Plums"),
     ],
@@ -146,6 +160,21 @@ def test_tex_reads_as_it_would_print(reader, write):
         12,
         15,
     ]
+
+
+@pytest.mark.parametrize(
+    ("typed", "read"),
+    [
+        ('\\usepackage[ngerman]{babel} Gr"o"se', "Größe"),
+        ('say "also"', 'say "also"'),
+        (r"\def\proj{Moraine} the \proj{} team", "the Moraine team"),
+        (r"\begin{frame}<2->[fragile]{Ice} flats\footnote<.->{noted}\end{frame}", "Ice\n\nflats\n\nnoted"),
+        (r"\hypertarget{id}{Ice} \lstinline|5% a| \lstinline{b} end", "Ice 5% a b end"),
+        ("\\begin{document}\nIce\n\\end{document}\ndraft", "Ice"),
+    ],
+)
+def test_tex_shows_no_markup(text_of, write, typed, read):
+    assert text_of(write("a.tex", typed)) == read
 
 
 def test_commands_that_stand_for_each_other_end(text_of, write):
@@ -205,9 +234,9 @@ PIECES = {
     ".tex": r"""{ } $ $$ & \\ \[ \] ~ ^ _ \item \emph{@} \section{@} \footnote{@} \odd{@}{@}
         \begin{itemize} \end{itemize}
         \begin{tabular}{ll} \end{tabular} \begin{equation} \end{equation} \begin{verbatim} \end{verbatim} \frac{@}{@}
-        \textcolor{red}{@} \url{@} \"o \caption{@} \text{@} \hat{@}""",
+        \textcolor{red}{@} \url{@} \lstinline|@| \item<2-> \hypertarget{a}{@} \"o \caption{@} \text{@} \hat{@}""",
     ".md": r"""== ^^ $ $$ ** * ` <u> </u> <b> </b> <br> <div> </div> [ ] ![[@.png]] [@](@) \frac{@}{@} ^{@} | - #[[@]]
-        [!note] [x] tags::""",
+        [!note] [x] tags:: <rt>@</rt> <wbr> [@][r]""",
     ".html": """<math> </math> <mi> </mi> <mfrac> <msubsup> </msubsup> <ruby> </ruby> @<rt>@</rt> <svg> <text> </svg>
         <p> <tr> <td> <img/src=a.png>""",
 }
