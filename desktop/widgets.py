@@ -3,11 +3,12 @@
 import html
 from collections.abc import Callable
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
+    QGraphicsOpacityEffect,
     QGridLayout,
     QHBoxLayout,
     QLabel,
@@ -144,8 +145,18 @@ def action(owner: QWidget, text: str, act: Callable[[], object], *keys: Keys, ic
     return made
 
 
+class _Tool(QToolButton):
+    def changeEvent(self, event: QEvent) -> None:
+        """Qt greys a disabled icon, and these are grey already."""
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.EnabledChange:
+            fade = self.graphicsEffect() or QGraphicsOpacityEffect(self, opacity=0.5)
+            fade.setEnabled(not self.isEnabled())
+            self.setGraphicsEffect(fade)
+
+
 def tool(source: QAction, named: bool = False) -> QToolButton:
-    made = QToolButton()
+    made = _Tool()
     made.setDefaultAction(source)
     made.setAccessibleName(source.text())
     made.setIconSize(QSize(18, 18))

@@ -93,6 +93,16 @@ def screens(window: MainWindow) -> Iterator[str]:
     yield "grid"
     space.results.grid.trigger()
     space.page.explain.trigger()
+    does = space.page.does
+    for name, entry in (("outline", does.contents), ("two-pages", does.spread), ("all-pages", does.grid)):
+        entry.trigger()
+        yield name
+        entry.trigger()
+    does.find.trigger()
+    space.page.finder.field.setText("tree")
+    wait(lambda: space.page.canvas.current)
+    yield "find"
+    space.page.finder.dismiss()
     window.ask.trigger()
     yield "ask-empty"
     paper = [row.view.place for row in space.results.hits.rows if row.hit.path.name.startswith("Street")]

@@ -50,12 +50,15 @@ def layers(heatmap: Heatmap, page: Pixels, word: str = "") -> tuple[Pixels, Pixe
         ((np.arange(cells) + 0.5) * side / cells).astype(int)
         for cells, side in zip(grid.shape, page.shape[:2], strict=True)
     )
-    dark = (page[rows][:, columns, :3] @ np.array(_LUMA) < _DARK).astype(np.float32)
+    luma = page[rows][:, columns, :3] @ np.array(_LUMA)
+    dark = (luma < _DARK).astype(np.float32)
     # Most of a word's box is its paper.
     share = _along_runs(_along_runs(dark, grid).T, grid.T).T > 0.5 if heatmap.on_words else _blurred(dark)
     over, glow = layer(heatmap, word).copy(), tint(grid, on_dark=True)
     over[..., 3] = over[..., 3] * (1 - share * (grid > 0)).clip(0, 1)
-    glow[..., 3] = glow[..., 3] * share.clip(0, 1)
+    # Paper that is only fairly dark has less room to grow brighter under light print.
+    room = min(1.15 - np.median(luma[luma < _DARK]) / 135, 1) if dark.any() else 0
+    glow[..., 3] = glow[..., 3] * share.clip(0, 1) * room
     return over, glow
 
 

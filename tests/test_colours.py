@@ -34,3 +34,11 @@ def test_heat_on_a_dark_slide_lights_the_paper_and_leaves_the_print_bright(on_wo
     picture = np.asarray(overlay(page, Heatmap("any", heat, {}, (), (0.5, 0.5), on_words))).astype(int)
     assert picture[24, 24].min() > 250
     assert picture[20, 24].sum() > picture[100, 100].sum() + 200
+
+
+@pytest.mark.parametrize("paper", [(0, 0, 0), (34, 38, 37), (25, 77, 140), (140, 20, 30), (20, 100, 60)])
+def test_white_print_keeps_its_contrast_under_the_hottest_heat(paper):
+    heat = np.ones((8, 8), np.float32)
+    picture = overlay(np.full((32, 32, 3), paper, np.uint8), Heatmap("any", heat, {}, (), (0.5, 0.5), True))
+    light = ((np.asarray(picture)[16, 16] / 255 + 0.055) / 1.055) ** 2.4 @ (0.2126, 0.7152, 0.0722)
+    assert 1.05 / (light + 0.05) > 4.5

@@ -41,7 +41,7 @@ class PageActions:
         self.copy_picture = plain("Copy a region as a picture")
         self.copy_table = plain("Copy a table as cells")
         self.open = plain("Open at this page", Key.Open, icon="open")
-        self.reveal = plain("Show in the file manager", "Ctrl+Shift+O")
+        self.reveal = plain("Show in folder", "Ctrl+Shift+O")
         self.ask = plain("Ask about this page", "Ctrl+D")
         self.page_first = plain("Index this page first", "Ctrl+Shift+K")
         self.file_first = plain("Index this file first")
@@ -55,7 +55,7 @@ class PageActions:
             "More about this page",
             "more",
             *(self.open, self.reveal, None),
-            *(self.copy_picture, self.copy_table, self.ask, None),
+            *(self.ask, self.copy_picture, self.copy_table, None),
             *(self.find, self.explain, self.like, self.region, None),
             group("View", self.contents, self.spread, self.grid, self.beside, *self.zooms),
             group("Go", self.back, self.forward, self.next_match, self.previous_match),
@@ -70,7 +70,15 @@ class PageActions:
         self.for_region.addActions([self.copy_picture, self.copy_table, self.region])
 
     def add(self, entry: QAction, for_region: bool) -> None:
+        """By the alphabet, which keeps "Ask", "Copy" and "Pin" each together."""
+        entries = self.more.menu().actions()
+        group = entries[entries.index(self.reveal) + 2 :]
+        after = next(one for one in group if one.isSeparator() or _name(one) > _name(entry))
         for menu in (self.more.menu(), self.context):
-            menu.insertAction(self.ask, entry)
+            menu.insertAction(after, entry)
         if for_region:
             self.for_region.addAction(entry)
+
+
+def _name(entry: QAction) -> str:
+    return entry.text().rstrip("…")

@@ -85,7 +85,7 @@ class Canvas(QAbstractScrollArea):
     def numbers(self, rows: int = 0) -> range:
         """Of the pages in sight, and of so many `rows` before and after them."""
         top, more = -self._origin().y(), rows * self.columns
-        shown = self._layout.between(top, top + self.viewport().height())
+        shown = self._layout.between(top + MARGIN, top + max(self.viewport().height(), MARGIN))
         return range(max(shown.start - more, 1), min(shown.stop + more, len(self.labels) + 1))
 
     def number_at(self, point: QPointF) -> int:

@@ -83,7 +83,7 @@ class Contents(QFrame):
         layout.setStretchFactor(self.outline, 2)
         layout.setStretchFactor(self.backlinks, 1)
         self.setLayout(layout)
-        self.setMinimumWidth(130)
+        self.setMinimumWidth(150)
         self._loader.changed.connect(self._follow)
 
     def showEvent(self, event: QShowEvent) -> None:

@@ -9,6 +9,7 @@ from desktop.page.loader import PageLoader
 from desktop.page.selecting import SelectingCanvas
 from desktop.page.selection import Selection
 from desktop.page.strip import Strip
+from desktop.pictures import on_page
 from desktop.widgets import label, row
 from retrieval.reading import Link
 from retrieval.records import Place
@@ -35,7 +36,9 @@ class DocumentView(QFrame):
             return None
         shown = canvas.numbers() if self.loader.painted else ()
         if canvas.band and canvas.band[0] in shown:
-            return Selection(Place(view.place.path, canvas.band[0]), region=canvas.band[1])
+            number, region = canvas.band
+            if on_page(region, canvas.rect_of(number)).intersects(canvas.viewport().rect()):
+                return Selection(Place(view.place.path, number), region=region)
         if any(number in shown for number in canvas.selected):
             return Selection(Place(view.place.path, min(canvas.selected)), canvas.selected_text)
         return Selection(view.place)

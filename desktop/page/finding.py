@@ -53,7 +53,7 @@ class FindBar(QFrame):
         self.field.setFocus()
         self.field.selectAll()
         if not self._canvas.finding:
-            self._seek(go=True)
+            self._seek(go=False)
 
     def dismiss(self) -> None:
         if self.isAncestorOf(self.window().focusWidget()):

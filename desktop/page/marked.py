@@ -95,12 +95,14 @@ class MarkedCanvas(Canvas):
             painting.heat(painter, page, sheet.heat, self.opacity)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painting.marks(painter, page, sheet)
+        current = self.current_boxes(number)
         if self.finding:
-            painting.wash(painter, page, sheet, found := [box for match in sheet.found for box in match])
+            found = [box for match in sheet.found for box in match if box not in current]
+            painting.wash(painter, page, sheet, found)
             painting.matches(painter, page, sheet, found)
         elif not (self.grid and sheet.heat):  # At that size the boxes would hide the heat.
             painting.matches(painter, page, sheet, sheet.matches)
-        painting.current_match(painter, page, self.current_boxes(number))
+        painting.current_match(painter, page, current)
         if self.grid:
             name = wording.page(number, self.labels[number - 1]).removeprefix("page ")
             painting.caption(painter, page, name, number == self.number)

@@ -75,7 +75,7 @@ def matches(painter: QPainter, page: QRectF, sheet: Sheet, boxes: Iterable[Box])
 
 def current_match(painter: QPainter, page: QRectF, boxes: Iterable[Box]) -> None:
     _fill(painter, page, boxes, _CURRENT_WASH)
-    painter.setPen(QPen(_CURRENT, 2.5))
+    painter.setPen(QPen(_CURRENT, 2))
     _outline(painter, page, boxes, 1.5)
 
 

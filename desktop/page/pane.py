@@ -202,6 +202,7 @@ class PagePane(QFrame):
         self.number.typed.connect(trail.jump)
         self.number.stepped.connect(self.loader.turn_to)
         self.number.paged.connect(canvas.keyPressEvent)
+        self.number.left.connect(canvas.setFocus)
         self.bar.handle.pulled.connect(lambda: self._taking.drag(self.place))
         self.contents.chosen.connect(trail.follow)
         self.document.strip.chosen.connect(lambda page: trail.jump(page, None))
@@ -262,7 +263,7 @@ class PagePane(QFrame):
         if self.beside.isHidden():
             self.beside.show()
             side, *pages = self._columns.sizes()
-            self._columns.setSizes([side, sum(pages) // 2, sum(pages) // 2])
+            self._columns.setSizes([side or _CONTENTS_WIDTH, sum(pages) // 2, sum(pages) // 2])
         self.beside.keep(self.loader.view)
 
     def _with_selection(self, act: Act) -> None:

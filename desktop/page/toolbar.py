@@ -1,7 +1,7 @@
 """The bar over the page: its title, its number, and the buttons that there is room for."""
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QResizeEvent
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QSpinBox, QWidget
 
 from desktop import wording
@@ -13,6 +13,8 @@ from desktop.widgets import Line, frame, label, row, tip, tool
 class PageBox(QSpinBox):
     paged = Signal(QKeyEvent)
     """PageUp and PageDown scroll the document, as they do everywhere else in it."""
+    left = Signal()
+    """After those keys and Enter, the keyboard is the document's."""
     typed = Signal(int)
     stepped = Signal(int)
 
@@ -42,10 +44,17 @@ class PageBox(QSpinBox):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_PageUp, Qt.Key.Key_PageDown):
-            self.lineEdit().deselect()
+            self.left.emit()
             self.paged.emit(event)
-        else:
-            super().keyPressEvent(event)
+            return
+        super().keyPressEvent(event)
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.left.emit()
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        """So that typing replaces the number. The click itself comes after this, and would place the cursor."""
+        super().focusInEvent(event)
+        QTimer.singleShot(0, self, lambda: self.selectAll() if self.hasFocus() else None)
 
 
 class ToolBar(QFrame):

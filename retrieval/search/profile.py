@@ -16,10 +16,8 @@ from retrieval.stages.queries import QueryModels
 from retrieval.stages.stage import Encoding
 from retrieval.store.catalog import Catalog
 
-_FAINTEST = 0.05
-"""Of a page that shows any sign of a match."""
-_WEAK = 0.35
-"""What is left to a page that holds some word of the query, and would be a weak hit."""
+_NONE, _WEAK, _STRONG = (0.0, 0.0), (0.02, 0.35), (0.25, 1.0)
+"""The range of strengths for a page with no sign of a match, a weak hit with a word of the query, and a good one."""
 
 
 def profile(
@@ -44,11 +42,11 @@ def profile(
     ranking = rank(proposals, search.asked.words, gather(proposals, pages), (), search.query.plain)
     ranked = {one.page: one for one in ranking}
     own = [ranked[page] for page in pages]
-    evidence = np.array([(_WEAK if one.weights else 0) if one.weak else 1 for one in own])
     scores = np.array([one.score for one in own])
     # In a short document every page may be among the library's best.
     typical = min(float(np.median(scores)), float(np.median([one.score for one in ranking])))
-    strengths = evidence * np.maximum(_above(typical, scores), _FAINTEST)
+    least, most = np.array([(_WEAK if one.weights else _NONE) if one.weak else _STRONG for one in own]).T
+    strengths = least + (most - least) * _above(typical, scores)
     strong = frozenset(number for number, one in enumerate(own, 1) if not one.weak)
     return Profile(strengths.astype(np.float32), strong)
 

@@ -142,6 +142,7 @@ def test_a_profile_orders_the_pages_of_a_document(shelf):
     crow, both, willow, *others = profile.strengths
     assert both == 1 > willow > crow == max(others) == 0
     assert profile.strong == {2}
+    assert min(library.profile(folder / "report.pdf", "willow").strengths[1:3]) >= 0.25
     assert not library.profile(folder / "report.pdf", "type:pdf").strengths.any()
 
 

@@ -102,8 +102,10 @@ def test_reading_through_a_report(launch, folder, monkeypatch):
     wheel(canvas, 12)
     assert page.place.page == page.number.value() == 3
     user.until(lambda: canvas.heat and len(canvas.matches) == 2)
-    user.press_in(page.number, "PgDown")
-    assert not page.number.lineEdit().hasSelectedText()
+    page.number.setFocus()
+    user.until(page.number.lineEdit().hasSelectedText)
+    user.press("PgDown")
+    assert canvas.hasFocus() and not page.number.lineEdit().hasSelectedText()
     page.does.next.trigger()
     user.until(lambda: page.heat.source.text() == "No match on this page")
     assert canvas.heat is None and not page.number.lineEdit().hasSelectedText()
@@ -181,6 +183,10 @@ def test_reading_through_a_report(launch, folder, monkeypatch):
     user.until(lambda: not clipboard.image().isNull())
     assert clipboard.image().width() / clipboard.image().height() == pytest.approx(300 / 80, rel=0.03)
     clipboard.clear()
+    page.does.next.trigger()
+    at(user, "report.pdf", 3)
+    assert page.selection.region is None  # It is out of sight.
+    page.does.previous.trigger()
 
     # The offscreen platform has nothing to drop on.
     dragged = []
