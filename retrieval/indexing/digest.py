@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import IO
 
 from retrieval.read.formats import FORMATS, MEGABYTE, Format, suffix
-from retrieval.store.files import Stat
+from retrieval.store.stats import Stat
 
 _TEXT_KINDS = ("note", "web", "sheet", "mail")
 

@@ -22,8 +22,8 @@ from retrieval.read.formats import (
 from retrieval.read.members import Member
 from retrieval.read.reader import Reader, check_member, faults
 from retrieval.records import Clipping, Document, Page, Pixels, ReadPage
-from retrieval.store.files import Stat
 from retrieval.store.stage import LOOK_PIXELS
+from retrieval.store.stats import Stat
 from retrieval.text.keys import terms_of_page
 from retrieval.text.languages import sample
 

@@ -18,10 +18,10 @@ from retrieval.indexing.scan import Survey, is_watched
 from retrieval.process.child import Child, Recipe
 from retrieval.read.formats import suffix
 from retrieval.store.catalog import Catalog
-from retrieval.store.files import Stat
 from retrieval.store.ids import page_id
 from retrieval.store.marks import StoredMark
 from retrieval.store.settings_file import SettingsFile
+from retrieval.store.stats import Stat
 
 _MOST_READERS = 4
 _GROUP_SECONDS, _SMALL_BYTES = 0.25, 500_000

@@ -15,9 +15,9 @@ from retrieval.indexing.scan import Rules, scan
 from retrieval.read.formats import suffix
 from retrieval.records import Standing
 from retrieval.store.catalog import Catalog
-from retrieval.store.files import Stat
 from retrieval.store.marks import StoredMark
 from retrieval.store.settings_file import SettingsFile
+from retrieval.store.stats import Stat
 
 _REST = 100
 """Between two walks of the marked folders, in times the length of one."""

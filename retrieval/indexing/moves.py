@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from retrieval.indexing.scan import Survey
 from retrieval.read.formats import suffix
-from retrieval.store.files import Stat
+from retrieval.store.stats import Stat
 
 
 def missing(known: Mapping[str, Stat], survey: Survey) -> list[str]:

@@ -18,8 +18,8 @@ from retrieval.records import Document, ReadPage
 from retrieval.settings import Settings
 from retrieval.store.catalog import Catalog
 from retrieval.store.embeds import Shown, digest_with
-from retrieval.store.files import Stat
 from retrieval.store.members import UNREAD
+from retrieval.store.stats import Stat
 
 READ_SECONDS = 90
 """For each batch of pages, and for hashing or listing each `_BYTES_HASHED`."""

@@ -14,8 +14,8 @@ from pathspec import GitIgnoreSpec
 
 from retrieval.read.formats import FORMATS, own_suffix, suffix
 from retrieval.settings import Settings
-from retrieval.store.files import Stat, is_placeholder
 from retrieval.store.paths import within
+from retrieval.store.stats import Stat, is_placeholder
 from retrieval.text.display import plain
 
 log = logging.getLogger(__name__)

@@ -15,8 +15,8 @@ from retrieval.reading import Backlink, Heading, Link, Target
 from retrieval.records import Place
 from retrieval.search.viewer import Viewer
 from retrieval.store.catalog import Catalog
-from retrieval.store.files import is_placeholder
 from retrieval.store.ids import document_of
+from retrieval.store.stats import is_placeholder
 from retrieval.text.terms import fold
 
 _NOTES = [suffix for suffix, form in FORMATS.items() if form.kind == "note"]

@@ -17,9 +17,9 @@ from retrieval.read.reader import Reader
 from retrieval.records import Box, Document, Pixels, Place, Word
 from retrieval.store.catalog import Catalog
 from retrieval.store.documents import StoredPage
-from retrieval.store.files import is_placeholder
 from retrieval.store.ids import document_of, page_id
 from retrieval.store.settings_file import SettingsFile
+from retrieval.store.stats import is_placeholder
 from retrieval.text import citing
 from retrieval.text.display import plain
 from retrieval.text.reports import NOT_READ, UNCONFIRMED

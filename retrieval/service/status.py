@@ -18,11 +18,11 @@ from retrieval.records import FileStatus, Folder, Mark, Offer, Problem, Progress
 from retrieval.stages.stage import Encoding
 from retrieval.store.catalog import Catalog
 from retrieval.store.counts import Tally
-from retrieval.store.files import is_placeholder
 from retrieval.store.ids import document_of
 from retrieval.store.paths import within
 from retrieval.store.settings_file import SettingsFile
 from retrieval.store.stage import Takes
+from retrieval.store.stats import is_placeholder
 from retrieval.text import reports
 
 

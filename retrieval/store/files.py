@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 from retrieval.store.database import IN, Database, listed
 from retrieval.store.documents import DocumentStore
@@ -17,31 +16,13 @@ from retrieval.store.marks import Marks
 from retrieval.store.members import UNREAD, Members, outermost
 from retrieval.store.paths import folded, folded_name
 from retrieval.store.results import KEEP_SECONDS
+from retrieval.store.stats import Stat, is_placeholder
 from retrieval.text.display import plain
 from retrieval.text.keys import stems_of, terms_of
 from retrieval.text.languages import recognise
 
-# Windows: offline, recall on open, recall on data access. macOS: SF_DATALESS.
-_RECALLED, _DATALESS = 0x1000 | 0x40000 | 0x400000, 0x40000000
 _OPENING_CHARACTERS = 1500
 _PRESENT = "SELECT files.id, path, size, modified, changed, inode, document, problem, inside FROM files"
-
-
-class Stat(NamedTuple):
-    size: int
-    modified: float
-    changed: float
-    inode: str
-
-    @classmethod
-    def of(cls, found: os.stat_result) -> "Stat":
-        return cls(
-            found.st_size, _storable(found.st_mtime_ns), _storable(found.st_ctime_ns), str(found.st_ino)
-        )
-
-    def same(self, other: "Stat") -> bool:
-        """Inodes are left out: some drives number their files anew at each mount."""
-        return self[:3] == other[:3]
 
 
 @dataclass(frozen=True)
@@ -64,16 +45,6 @@ class File:
             return self.stat.same(Stat.of(found)) and not is_placeholder(found)
         except OSError:
             return False
-
-
-def _storable(nanoseconds: int) -> float:
-    """SQLite's integers reach from 1678 to 2262. It keeps a float beyond them as it is."""
-    return nanoseconds if abs(nanoseconds) < 2**63 else float(nanoseconds)
-
-
-def is_placeholder(found: os.stat_result) -> bool:
-    flagged = getattr(found, "st_file_attributes", 0) & _RECALLED or getattr(found, "st_flags", 0) & _DATALESS
-    return bool(flagged) or (found.st_size > 4096 and getattr(found, "st_blocks", 1) == 0)
 
 
 class FileStore:

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from retrieval.store.database import IN, Database, listed
-from retrieval.store.files import Stat
 from retrieval.store.paths import folded, folded_name
+from retrieval.store.stats import Stat
 
 _AT_ONCE = 2000
 

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from retrieval.store.files import is_placeholder
+from retrieval.store.stats import is_placeholder
 from tests.support.documents import write_pdf
 from tests.support.library import NOTHING_COMPUTED, eventually, found, names, open_library, prose, watching
 

@@ -13,7 +13,7 @@ import pytest
 from retrieval import Library
 from retrieval.encode import hub
 from retrieval.store import migrations
-from retrieval.store.files import Stat
+from retrieval.store.stats import Stat
 from retrieval.text import keys
 from tests.support.documents import write_pdf, write_scan
 from tests.support.library import NOTHING_COMPUTED, SMALL_MODEL, found, names, open_library
