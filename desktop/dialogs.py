@@ -1,6 +1,6 @@
 """The system's file dialogs, opened without blocking."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QStandardPaths, Qt
@@ -42,10 +42,9 @@ def pick_file(parent: QWidget, title: str, pattern: str, chosen: Callable[[Path]
     dialog.open()
 
 
-def save_as(
-    parent: QWidget, name: str, chosen: Callable[[Path], object], outside: Sequence[str] = ()
-) -> None:
-    """It starts in a usual folder that lies in none of `outside`."""
+def save_as(parent: QWidget, bridge: Bridge, name: str, chosen: Callable[[Path], object]) -> None:
+    """It starts in a usual folder that is not watched."""
+    outside = bridge.settings.folders
     kind = QStandardPaths.StandardLocation
     usual = (kind.DocumentsLocation, kind.DownloadLocation, kind.DesktopLocation, kind.HomeLocation)
     folders = (Path(QStandardPaths.writableLocation(one)) for one in usual)

@@ -54,6 +54,15 @@ def _keys_of(window: QWidget, areas: Mapping[QObject, str]) -> dict[str, Rows]:
     return groups
 
 
+def _in_columns(groups: dict[str, Rows]) -> list[list[str]]:
+    """As even in length as they can be, and otherwise in their order."""
+    columns: list[list[str]] = [[], [], []]
+    for name in sorted(filter(groups.get, groups), key=lambda name: -len(groups[name])):
+        min(columns, key=lambda names: sum(len(groups[one]) + 2 for one in names)).append(name)
+    position = list(groups).index
+    return sorted((sorted(names, key=position) for names in columns), key=lambda names: position(names[0]))
+
+
 def _group(name: str, rows: Rows) -> QLayout:
     grid = table(14, 5)
     grid.setColumnMinimumWidth(0, 118)
@@ -71,16 +80,9 @@ class KeySheet(QDialog):
         self.setWindowTitle("Keys and search syntax")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.groups = {"Search syntax": _SYNTAX} | _keys_of(window, areas)
-        columns, lengths = [column(gap=20) for _ in range(3)], [0, 0, 0]
-        for name, rows in self.groups.items():
-            if rows:
-                shortest = lengths.index(min(lengths))
-                columns[shortest].addLayout(_group(name, rows))
-                lengths[shortest] += len(rows) + 2
         across = row(gap=28, margins=(28, 24, 28, 24))
-        for one in columns:
-            one.addStretch()
-            across.addLayout(one, 1)
+        for names in _in_columns(self.groups):
+            across.addLayout(column(*(_group(name, self.groups[name]) for name in names), None, gap=20), 1)
         self.setLayout(column(area := sheet(across, 1400)))
         area.setFocus()
         action(self, "Close", self.close, "F1")

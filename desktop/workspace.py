@@ -85,9 +85,7 @@ class Workspace(QSplitter):
         hits.current_changed.connect(self._show_hit)
         hits.clicked.connect(self.page.return_to_hit)
         hits.entered_hit.connect(self.page.open.trigger)
-        hits.addAction(
-            action(self.results, "Ask about the chosen pages", lambda: self.ask_about(*self._chosen()))
-        )
+        self.results.offer("Ask about the chosen pages", lambda: self.ask_about(*self._chosen()))
         self.page.used.connect(box.remember)
         self.page.used.connect(self.results.hold)
         self.page.like_wanted.connect(self._search_like)

@@ -9,6 +9,10 @@ class Refused(PinleafError):
     """A request that is malformed, past a limit or not allowed."""
 
 
+class NotRead(Refused):
+    """A file is new or has changed, and indexing has not come to it."""
+
+
 class Unreadable(PinleafError):
     """A file or page cannot be read. The message is the cause, without the path."""
 

@@ -118,3 +118,5 @@ class Caption:
     comment: str = ""
     region: Box | None = None
     """Is outlined on the page."""
+    board: str = ""
+    """Its bookmark goes under this one."""

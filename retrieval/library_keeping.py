@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from retrieval.errors import Refused
 from retrieval.kept import Board, Desk, Holdings, KeptConversation, Pin, Reference, SavedSearch
 from retrieval.records import Answer, Box, Place
+from retrieval.text.answers import as_markdown
 from retrieval.text.display import plain
 
 if TYPE_CHECKING:
@@ -107,17 +108,21 @@ class KeepingMethods:
         """In a note or a sheet, its line is that of the quotation."""
         return self._engine.viewer.reference(_place(place), quote)
 
-    def export_board_pdf(self, name: str, out: AnyPath) -> list[Pin]:
-        """Returns the pins that were left out, since their pages cannot be had."""
+    def write_export(self, data: bytes, out: AnyPath) -> None:
+        """Whole or not at all, as the other exports are written."""
+        self._engine.exports.save(data, absolute(out))
+
+    def export_board_pdf(self, name: str | None, out: AnyPath) -> list[Pin]:
+        """Of all boards, given None. Returns the pins that were left out, since their pages cannot be had."""
         return self._engine.exports.pdf(name, absolute(out))
 
-    def export_board_markdown(self, name: str, out: AnyPath) -> list[Pin]:
+    def export_board_markdown(self, name: str | None, out: AnyPath) -> list[Pin]:
         """Its pictures go into a folder beside it. Returns the pins that got none."""
         return self._engine.exports.markdown(name, absolute(out))
 
     def export_answers(self, answers: Sequence[Answer], out: AnyPath) -> None:
         """As Markdown, with their citations and checks."""
-        self._engine.exports.answers(tuple(answers), absolute(out))
+        self.write_export(as_markdown(answers).encode(), out)
 
     def export_kept(self, out: AnyPath) -> Holdings:
         """Every board, saved search and conversation, as JSON."""

@@ -171,7 +171,7 @@ class AskPane(QFrame):
             )
 
         exported = tuple(turns)
-        dialogs.save_as(self, "Answer.md", write, outside=self._bridge.settings.folders)
+        dialogs.save_as(self, self._bridge, "Answer.md", write)
 
     def _answered(self, answer: Answer) -> None:
         self.transcript.finish(answer)

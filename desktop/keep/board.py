@@ -201,4 +201,4 @@ class BoardPane(QFrame):
         stem = (
             "".join(" " if letter in '/\\:*?"<>|' else letter for letter in name[:60]).strip(" .") or "Board"
         )
-        dialogs.save_as(self, f"{stem}.{suffix}", write, outside=bridge.settings.folders)
+        dialogs.save_as(self, bridge, f"{stem}.{suffix}", write)

@@ -33,11 +33,10 @@ class Pinning:
         page.offer("Copy citation", lambda one: clipboard.copy(bridge, one.place, one.text), "Ctrl+Shift+C")
         self.pin_page = page.offer("Pin…", lambda one: self._pin([one]), "Ctrl+P")
         self.pin_region = page.offer("Pin a region…", lambda one: self._pin([one]), needs_region=True)
-        self.pin_hits = action(
-            space.results, "Pin…", lambda: self._pin([Selection(one.place) for one in hits.chosen])
+        self.cite_hit = space.results.offer("Copy citation", self._cite_hit)
+        self.pin_hits = space.results.offer(
+            "Pin…", lambda: self._pin([Selection(one.place) for one in hits.chosen if not one.pageless])
         )
-        self.cite_hit = action(space.results, "Copy citation", self._cite_hit)
-        hits.insertActions(space.results.exporting.pdf, [self.pin_hits, self.cite_hit])
         self.toggle = action(space, "Pinboards", self._toggle, "Ctrl+B")
 
         self.board.close_wanted.connect(lambda: space.show_aside(None))

@@ -18,8 +18,7 @@ class CarryingCard(QFrame):
         self._bridge = bridge
         self.setProperty("role", "card")
         self.export = button(
-            "Export…",
-            lambda: dialogs.save_as(self, "Pinleaf pins.json", self._write, bridge.settings.folders),
+            "Export…", lambda: dialogs.save_as(self, bridge, "Pinleaf pins.json", self._write)
         )
         self.take = button("Import…", lambda: dialogs.pick_file(self, "Import pins", "*.json", self._read))
         about = "They cannot be computed again from your files. An import only adds to them."

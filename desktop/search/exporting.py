@@ -48,8 +48,8 @@ class Exporting:
     def _save(self, name: str, make: Callable[[Library], bytes]) -> None:
         def write(path: Path) -> None:
             self._bridge.run(
-                lambda library: path.write_bytes(make(library)),
+                lambda library: library.write_export(make(library), path),
                 lambda _: self._bridge.told.emit(f"Saved {plain(path.name)}"),
             )
 
-        dialogs.save_as(self._hits, name, write)
+        dialogs.save_as(self._hits, self._bridge, name, write)

@@ -12,7 +12,7 @@ from desktop.choice import Choice, Options
 from desktop.search.listing import SearchRequest
 from desktop.widgets import row
 from retrieval import stages
-from retrieval.text.query import quoted, without_filters
+from retrieval.text.query import parse, quoted, without_filters
 
 _TYPES = {
     "": "Any type",
@@ -67,6 +67,8 @@ class FilterBar(QWidget):
         self.setLayout(row(*self._all, gap=6))
         self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
         bridge.status_changed.connect(self._drop_lost_match)
+        self._watched = bridge.settings.folders
+        bridge.settings_changed.connect(self._drop_lost_folder)
 
     @property
     def any_set(self) -> bool:
@@ -128,6 +130,13 @@ class FilterBar(QWidget):
     def _drop_lost_match(self) -> None:
         if self.match.value not in self._matches():
             self.match.choose("", "")
+
+    def _drop_lost_folder(self) -> None:
+        before, self._watched = self._watched, self._bridge.settings.folders
+        for one in parse(self.folder.value).filters:
+            lies_in = Path(one.value).is_relative_to
+            if any(map(lies_in, before)) and not any(map(lies_in, self._watched)):
+                self.folder.choose("", "")
 
     def _folders(self) -> Options:
         paths = [folder.path for folder in self._bridge.status.folders]

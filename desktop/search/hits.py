@@ -37,7 +37,6 @@ class HitList(QListView):
         self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
-        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         thumbnails.arrived.connect(self.viewport().update)
         self.selectionModel().currentChanged.connect(self._moved)
         scroll = self.verticalScrollBar()

@@ -1,8 +1,10 @@
 """The left of the window: the hits, or the reason that there are none."""
 
-from PySide6.QtCore import Signal
+from collections.abc import Callable
+
+from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QFrame, QStackedWidget
+from PySide6.QtWidgets import QFrame, QMenu, QStackedWidget
 
 from desktop import programs, wording
 from desktop.bridge import Bridge
@@ -45,8 +47,13 @@ class ResultsPane(QFrame):
         top = row(self.summary, self._sort, views, margins=(18, 8, 10, 8))
         self.setLayout(column(frame("top", top), self.remark, self._stack, gap=4))
         self.setMinimumWidth(290)
-        self.hits.addActions([action(self, "Open", self._open), action(self, "Show in folder", self._reveal)])
-        self.hits.addActions(self.exporting.actions)
+        self.hits.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.hits.customContextMenuRequested.connect(self._show_menu)
+        self.menu = QMenu(self)
+        self.menu.addActions([action(self, "Open", self._open), action(self, "Show in folder", self._reveal)])
+        self.menu.addSeparator()
+        self._for_pages = [self.menu.addSeparator()]
+        self.menu.addAction(self.exporting.pdf)
 
         self.grid.toggled.connect(self.hits.set_grid)
         self.grouped.toggled.connect(live.set_grouped)
@@ -61,6 +68,13 @@ class ResultsPane(QFrame):
         self.hits.current_changed.connect(
             lambda: self._stack.setCurrentWidget(self.hits if self.hits.rows else self.blank)
         )
+
+    def offer(self, text: str, act: Callable[[], object]) -> QAction:
+        """Adds to a hit's menu something that needs its page, above those added before."""
+        made = action(self, text, act)
+        self.menu.insertAction(self._for_pages[-1], made)
+        self._for_pages.append(made)
+        return made
 
     def wait(self) -> None:
         self.summary.setText("")
@@ -122,6 +136,9 @@ class ResultsPane(QFrame):
             )
         elif not (query.plain or query.lists or request.by_example):
             self.blank.tell("search", "Nothing to look for yet", "Add a word, or give the filter a value.")
+        elif status.unread and status.paused:
+            detail = f"{wording.sentence(status.paused)}, with {wording.count(status.unread, 'file')} still to be read."
+            self.blank.tell("history", "Nothing yet", f"{remarks} {detail}".strip())
         elif status.unread or (status.working and not status.paused):
             detail = f"{remarks} {wording.activity(status)}. More may be found as indexing goes on."
             self.blank.tell("history", "Nothing yet", detail.strip())
@@ -129,6 +146,12 @@ class ResultsPane(QFrame):
             advice = "Try a sharper or a larger picture." if request.picture else "Try other words."
             detail = f"{remarks} {advice} If a file seems to be missing, the library says why.".strip()
             self.blank.tell("search", "No hits", detail, "Open the library", self.library_wanted.emit)
+
+    def _show_menu(self, point: QPoint) -> None:
+        if row := self.hits.current:
+            for entry in self._for_pages:
+                entry.setEnabled(not row.hit.pageless)
+            self.menu.popup(self.hits.viewport().mapToGlobal(point))
 
     def _open(self) -> None:
         if row := self.hits.current:

@@ -15,7 +15,7 @@ from desktop.search.shelves import Entry, Names, Pages
 from desktop.thumbnails import Thumbnails
 from desktop.widgets import button, card, column, empty, frame, label, row, sheet
 from retrieval import Library
-from retrieval.records import Overview, Place, Shelf
+from retrieval.records import Hit, Overview, Place, Shelf
 from retrieval.text.display import plain
 
 _OPENED, _ADDED = "opened:any ", "added:any "
@@ -27,6 +27,10 @@ _Loaded = tuple[Overview, list[HitRow], list[HitRow]]
 def _load(library: Library) -> _Loaded:
     overview = library.overview()
     return overview, plain_rows(overview.opened), plain_rows(overview.added)
+
+
+def _left_at(hit: Hit) -> str:
+    return f"Page {hit.page:,} of {hit.page_count:,}" if hit.page_count > 1 else wording.dated(hit)
 
 
 class Start(QWidget):
@@ -94,7 +98,7 @@ class Start(QWidget):
 
     def _show(self, loaded: _Loaded) -> None:
         overview, opened, added = loaded
-        self.opened.offer([(one, f"Page {one.hit.page:,} of {one.hit.page_count:,}") for one in opened])
+        self.opened.offer([(one, _left_at(one.hit)) for one in opened])
         self.added.offer([(one, wording.dated(one.hit)) for one in added])
         self._fill(self.folders, overview.folders)
         self._fill(self.tags, overview.tags)

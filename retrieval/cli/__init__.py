@@ -6,11 +6,17 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from retrieval.cli.grammar import COMMANDS, parser, window_parser
-from retrieval.errors import AnswerFailed, ModelUnavailable, PinleafError, Refused, TooNew, worded
+from retrieval.errors import AnswerFailed, ModelUnavailable, NotRead, PinleafError, Refused, TooNew, worded
 from retrieval.text.display import plain
 
 FAILED, REFUSED, NO_MODEL, TOO_NEW, INTERRUPTED = 1, 2, 3, 4, 130
-_CODES = {Refused: REFUSED, ModelUnavailable: NO_MODEL, AnswerFailed: NO_MODEL, TooNew: TOO_NEW}
+_CODES = {
+    Refused: REFUSED,
+    NotRead: REFUSED,
+    ModelUnavailable: NO_MODEL,
+    AnswerFailed: NO_MODEL,
+    TooNew: TOO_NEW,
+}
 
 
 def main(argv: Sequence[str], open_window: Callable[[list[Path]], int]) -> int:

@@ -1,23 +1,32 @@
 """The commands for pins, boards and saved searches."""
 
 from argparse import Namespace
-from pathlib import Path
+from functools import partial
 
 from retrieval.cli.output import emit, note, print_results, styled
-from retrieval.errors import Refused
+from retrieval.errors import NotRead, Refused
 from retrieval.kept import Board, Holdings, Pin
 from retrieval.library import Library
+from retrieval.library_keeping import absolute
 from retrieval.records import Place
 from retrieval.text import citing
 from retrieval.text.display import plain
 
+_QUOTED = 200
+
 
 def pin(library: Library, options: Namespace) -> None:
-    place = Place(Path(options.file), options.page)
-    made = library.pin(place, options.to, options.comment or "", options.region)
-    emit(made) if options.json else print(
-        f"Pinned {citing.pin_name(made)} to “{plain(options.to)}” as pin {made.id}."
-    )
+    place = Place(absolute(options.file), options.page)
+    attempt = partial(library.pin, place, options.to, options.comment or "", options.region)
+    try:
+        made = attempt()
+    except NotRead:
+        library.index(until="keyword")
+        made = attempt()
+    if options.json:
+        emit(made)
+    else:
+        print(f"Pinned {citing.pin_name(made)} to “{library.board(options.to).name}” as pin {made.id}.")
 
 
 def repin(library: Library, options: Namespace) -> None:
@@ -104,14 +113,15 @@ def _carry(library: Library, options: Namespace) -> None:
 
 
 def _export(library: Library, boards: list[Board], options: Namespace) -> None:
-    if len(boards) != 1:
-        raise Refused("Name the board to export." if boards else "There is no board to export.")
+    if not boards:
+        raise Refused("There is no board to export.")
+    name = None if boards[1:] else boards[0].name
     for out, export, lack in (
         (options.pdf, library.export_board_pdf, "Left out"),
         (options.markdown, library.export_board_markdown, "No picture of"),
     ):
         if out:
-            for missing in export(boards[0].name, out):
+            for missing in export(name, out):
                 note(f"{lack} {citing.pin_name(missing)}. {citing.ABSENCES.get(missing.state, '')}")
             if not options.json:
                 print(f"Saved {plain(out)}.")
@@ -128,6 +138,7 @@ def _print_pin(one: Pin) -> None:
     absence = styled(citing.ABSENCES[one.state], "bad") if one.state in citing.ABSENCES else ""
     print(f"{one.id:>5}", *filter(None, (where, absence)), sep="  ")
     if one.quote:
-        print(styled(f"       “{plain(one.quote)}”", "dim"))
+        quote = plain(" ".join(one.quote.split()))
+        print(styled(f"       “{quote[:_QUOTED]}{'…' if quote[_QUOTED:] else ''}”", "dim"))
     for line in one.comment.splitlines():
         print(f"       {plain(line)}")

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from retrieval.errors import Refused, Unreadable
+from retrieval.errors import NotRead, Refused, Unreadable
 from retrieval.keep import names, regions
 from retrieval.keep.keeper import Keeper
 from retrieval.kept import Board, Pin, PinState
@@ -14,14 +14,18 @@ from retrieval.paths import on_disk
 from retrieval.records import Box, Place
 from retrieval.search.viewer import Viewer
 from retrieval.store.catalog import Catalog
+from retrieval.store.files import Stat
 from retrieval.store.locker import Item
+from retrieval.store.paths import within
+from retrieval.store.settings_file import SettingsFile
+from retrieval.text.display import plain
 
 
 class Boards:
     """Any thread may call."""
 
-    def __init__(self, keeper: Keeper, catalog: Catalog, viewer: Viewer) -> None:
-        self._keeper, self._catalog, self._viewer = keeper, catalog, viewer
+    def __init__(self, keeper: Keeper, catalog: Catalog, viewer: Viewer, settings: SettingsFile) -> None:
+        self._keeper, self._catalog, self._viewer, self._settings = keeper, catalog, viewer, settings
 
     def all(self, sendable_only: bool = False) -> list[Board]:
         items = self._keeper.current("board", "pin")
@@ -48,6 +52,7 @@ class Boards:
     def pin(self, place: Place, to: str, comment: str, region: Box | None, quote: str) -> Pin:
         comment, quote = names.limited(comment, "A comment"), names.limited(quote, "A quotation")
         names.tidy(to)
+        self._require_read(place.path)
         if region is not None:
             region = regions.checked(region)
             with suppress(Unreadable):
@@ -92,6 +97,16 @@ class Boards:
     def delete(self, name: str) -> None:
         with self._keeper.changing() as locker:
             locker.delete([names.required(locker.items("board"), name, "board")])
+
+    def _require_read(self, path: Path) -> None:
+        """A page number that was meant for a newer version would pin another page of the old one."""
+        file = self._catalog.files.at(path := on_disk(path))
+        with suppress(OSError):
+            now = Stat.of(path.stat())
+            if file and (file.stat.size, file.stat.modified) == (now.size, now.modified):
+                return
+            if file or (path.is_file() and within(path, self._settings.current.folders)):
+                raise NotRead(f"{plain(path)} has not been read as it is now. Pin it once it is indexed.")
 
     def _taking(self, name: str) -> Item:
         """The board that takes a pin. It is made if there is none."""

@@ -2,20 +2,17 @@
 
 import io
 import os
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 
 from retrieval.errors import Refused, Unreadable
 from retrieval.keep.keeping import Keeping
-from retrieval.kept import Holdings, Pin, PinState
-from retrieval.records import Answer
+from retrieval.kept import Board, Caption, Holdings, Pin, PinState
 from retrieval.search.viewer import Viewer
 from retrieval.store.paths import within
 from retrieval.store.settings_file import SettingsFile
 from retrieval.text import citing
-from retrieval.text.answers import as_markdown
 from retrieval.text.citing import escaped
 from retrieval.text.display import plain
 
@@ -28,41 +25,56 @@ class Exports:
     def __init__(self, keeping: Keeping, viewer: Viewer, settings: SettingsFile, home: Path) -> None:
         self._keeping, self._viewer, self._settings, self._home = keeping, viewer, settings, home
 
-    def pdf(self, name: str, out: Path) -> list[Pin]:
+    def pdf(self, name: str | None, out: Path) -> list[Pin]:
         self._require_allowed(out)
-        board = self._keeping.boards.one(name)
-        there = {pin: pin.place for pin in board.pins if pin.place and pin.state is PinState.FOUND}
-        if not there:
-            raise Refused(f"“{board.name}” has no page that can be exported now.")
-        _write(out, self._viewer.export([*there.values()], [(pin.comment, pin.region) for pin in there]))
-        return [pin for pin in board.pins if pin not in there]
+        boards, places, captions, left_out = self._boards(name), [], [], []
+        for board in boards:
+            for pin in board.pins:
+                if pin.place and pin.state is PinState.FOUND:
+                    source = citing.sheet(self._viewer.reference(pin.place))
+                    places.append(pin.place)
+                    captions.append(
+                        Caption(source, pin.comment, pin.region, board.name if boards[1:] else "")
+                    )
+                else:
+                    left_out.append(pin)
+        if not places:
+            raise Refused(
+                "None of the pinned pages can be had now." if left_out else "There is no pin to export."
+            )
+        _write(out, self._viewer.export(places, captions))
+        return left_out
 
-    def markdown(self, name: str, out: Path) -> list[Pin]:
+    def markdown(self, name: str | None, out: Path) -> list[Pin]:
         folder = out.with_name(f"{out.stem} pictures")
         self._require_allowed(out, folder)
-        board = self._keeping.boards.one(name)
-        blocks, unpictured = [f"# {escaped(board.name)}"], []
-        for pin in board.pins:
-            blocks.append(f"## {escaped(pin.title or citing.pin_name(pin))}")
-            if picture := self._picture(pin):
-                _write(file := folder / f"pin-{pin.id}.png", picture, make_folder=True)
-                address = quote(os.fsencode(f"{folder.name}/{file.name}"))
-                blocks.append(f"![{escaped(citing.pin_name(pin))}]({address})")
-            else:
-                unpictured.append(pin)
-            blocks += self._words(pin)
+        blocks, unpictured = [], []
+        for board in self._boards(name):
+            blocks.append(f"# {escaped(board.name)}")
+            for pin in board.pins:
+                blocks.append(f"## {escaped(pin.title or citing.pin_name(pin))}")
+                if picture := self._picture(pin):
+                    _write(file := folder / f"pin-{pin.id}.png", picture, make_folder=True)
+                    address = quote(os.fsencode(f"{folder.name}/{file.name}"))
+                    blocks.append(f"![{escaped(citing.pin_name(pin))}]({address})")
+                else:
+                    unpictured.append(pin)
+                blocks += self._words(pin)
         _write(out, ("\n\n".join(blocks) + "\n").encode())
         return unpictured
 
-    def answers(self, turns: Sequence[Answer], out: Path) -> None:
+    def save(self, data: bytes, out: Path) -> None:
         self._require_allowed(out)
-        _write(out, as_markdown(turns).encode())
+        _write(out, data)
 
     def everything(self, out: Path) -> Holdings:
         self._require_allowed(out)
         data, count = self._keeping.carrying.export()
         _write(out, data, mode=0o600)
         return count
+
+    def _boards(self, name: str | None) -> list[Board]:
+        return self._keeping.boards.all() if name is None else [self._keeping.boards.one(name)]
 
     def _words(self, pin: Pin) -> list[str]:
         blocks = [f"> {escaped(' '.join(pin.quote.split()))}"] if pin.quote else []

@@ -10,12 +10,20 @@ from retrieval.keep.resuming import Resuming
 from retrieval.keep.searches import Searches
 from retrieval.search.viewer import Viewer
 from retrieval.store.catalog import Catalog
+from retrieval.store.settings_file import SettingsFile
 
 
 class Keeping:
-    def __init__(self, home: Path, catalog: Catalog, viewer: Viewer, changed: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        home: Path,
+        catalog: Catalog,
+        viewer: Viewer,
+        settings: SettingsFile,
+        changed: Callable[[], None],
+    ) -> None:
         self.keeper = keeper = Keeper(home, catalog, viewer, changed)
-        self.boards = Boards(keeper, catalog, viewer)
+        self.boards = Boards(keeper, catalog, viewer, settings)
         self.searches = Searches(keeper)
         self.resuming = Resuming(keeper)
         self.carrying = Carrying(keeper)

@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Sequence
+from itertools import groupby
 
 import pymupdf
 
@@ -17,7 +18,11 @@ def add_captions(document: pymupdf.Document, captions: Sequence[Caption]) -> Non
     for number, caption in enumerate(captions):
         _add(document[number], caption)
     if captions:
-        document.set_toc([[1, caption.source, number] for number, caption in enumerate(captions, 1)])
+        bookmarks = []
+        for board, run in groupby(enumerate(captions, 1), lambda one: one[1].board):
+            pages = [[2 if board else 1, caption.source, number] for number, caption in run]
+            bookmarks += [[1, board, pages[0][2]], *pages] if board else pages
+        document.set_toc(bookmarks)
         document.set_pagemode("UseOutlines")
 
 

@@ -1,6 +1,7 @@
 """The library without a query: what is recent, its folders and tags, and the values that a filter can take."""
 
 import os
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
@@ -19,6 +20,8 @@ from retrieval.text.periods import ANY, DAYS_BACK, RANGE
 from retrieval.text.query import SORTS, Filter, half_typed
 
 _RECENT, _OFFERED = 6, 200
+_CODE = re.compile(r"[\d\W_]{8,}")
+"""PDFs carry filing numbers among their keywords, and nobody browses by those."""
 _Values = Iterable[tuple[str, int | None]]
 """Each with its number of documents, where it has one."""
 
@@ -38,7 +41,8 @@ class Browser:
         shelves = self._shelves
         opened = shelves.last_pages(shelves.latest("opened", _RECENT))
         added = [page_id(document, 1) for document in shelves.latest("added", _RECENT)]
-        tags = tuple(_shelf(Filter("tag", tag), count) for tag, count in _commonest(shelves.tags()))
+        named = {tag: count for tag, count in shelves.tags().items() if not _CODE.fullmatch(tag)}
+        tags = tuple(_shelf(Filter("tag", tag), count) for tag, count in _commonest(named))
         return Overview(self._hits(opened), self._hits(added), self._top_folders(), tags)
 
     def complete(self, query: str) -> tuple[Shelf, ...]:

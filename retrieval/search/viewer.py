@@ -113,11 +113,9 @@ class Viewer:
         line = page.line_at(start.start() if start else 0)
         return Reference(place, title, author, year, page.label, line, has_rows(place.path))
 
-    def export(self, places: Sequence[Place], remarks: Sequence[tuple[str, Box | None]] = ()) -> bytes:
-        """`remarks` has a comment and a region for each page."""
-        captions = []
-        for place, remark in zip(places, remarks or [("", None)] * len(places), strict=True):
-            captions.append(Caption(citing.sheet(self.reference(place)), *remark))
+    def export(self, places: Sequence[Place], captions: Sequence[Caption] = ()) -> bytes:
+        captions = captions or [Caption(citing.sheet(self.reference(place))) for place in places]
+        for place in places:
             _require_present(place.path)
             self._supply(place.path)
         return self._reader.remote(10 * _SECONDS).export(places, captions)

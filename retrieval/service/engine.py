@@ -57,7 +57,7 @@ class Engine:
         self.reading = Reading(catalog, self.viewer, queries)
         self.reporter = Reporter(catalog, file, models, self.indexer)
         self.configuration = Configuration(file, catalog, models, self.indexer, self.viewer, self._changes)
-        self.keeping = Keeping(home, catalog, self.viewer, self._changes.signal)
+        self.keeping = Keeping(home, catalog, self.viewer, file, self._changes.signal)
         self.exports = Exports(self.keeping, self.viewer, file, home)
         self.purging = Purging(home, file, catalog, self.indexer, self.keeping.keeper, self.viewer)
         self.unlocking = Unlocking(home, catalog, self.indexer, self.viewer, self.purging)

@@ -89,7 +89,10 @@ def forgetting(count: Holdings) -> str:
 
 def escaped(text: str) -> str:
     """One line of Markdown that shows the text and does nothing else."""
-    return re.sub(r"([\\`*_{}\[\]<>#+!|~&$=:-])|(?<=\d)[.)](?!\S)", r"\\\g<0>", plain(text).strip())
+    line = re.sub(
+        r"[\\`*_{}\[\]<>#|~&$]|^[-+=]|=(?==)|%(?=%)|:(?=[^\s\d])|!$", r"\\\g<0>", plain(text).strip()
+    )
+    return re.sub(r"^(\d+)([.)])(?!\S)", r"\1\\\2", line)
 
 
 def _one_line(text: str) -> str:

@@ -13,7 +13,7 @@ from markdown_it import MarkdownIt
 
 from retrieval import Place
 from retrieval.cli import main
-from retrieval.errors import PinleafError, Refused, TooNew
+from retrieval.errors import NotRead, PinleafError, Refused, TooNew
 from retrieval.kept import Caption, Desk, Holdings, Reference
 from retrieval.read.reader import Reader
 from retrieval.records import Answer, Citation
@@ -71,6 +71,10 @@ def test_boards_from_the_command_line(shared, run, tmp_path):
         assert "Größe 見て" in exported[0].get_text()
 
     run("repin", first["id"], "--comment", "Later", "--to", "Archive")
+    run("pins", "--pdf", tmp_path / "all.pdf")
+    with pymupdf.open(tmp_path / "all.pdf") as exported:
+        marks = [(level, title[:7], number) for level, title, number in exported.get_toc()]
+        assert marks == [(1, "Archive", 1), (2, "paper [", 1), (1, "Trip", 2), (2, "paper [", 2)]
     run("pins", "Archive", "--rename", "Old")
     assert "Later" in run("pins", "old").out
     run("unpin", second["id"])
@@ -89,6 +93,19 @@ def test_boards_from_the_command_line(shared, run, tmp_path):
         ("unpin", 10**30),
     ):
         assert run(*refused, code=2).err.startswith("pinleaf: ")
+
+
+def test_a_file_that_has_changed_is_read_before_it_is_pinned(shared, run):
+    library, paper = shared
+    draft = write_pdf(paper.with_name("draft.pdf"), [prose(5), prose(6)])
+    run("pin", draft, "--page", 1, "--to", "Drafts")
+    write_pdf(draft, [prose(7), prose(5), prose(6)])
+    with pytest.raises(NotRead):
+        library.pin(Place(draft, 1), "Drafts")
+    run("pin", draft, "--page", 1, "--to", "Drafts")
+    assert [pin.page for pin in library.pins("Drafts")] == [2, 1]
+    draft.unlink()
+    library.delete_board("Drafts")
 
 
 def test_markdown_has_pictures_and_keeps_text_as_text(shared, tmp_path):

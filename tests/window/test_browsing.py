@@ -59,7 +59,7 @@ def test_browsing_from_the_first_screen(launch, folder, tmp_path):
     user.until(lambda: (place := user.page.place) and (place.path.name, place.page) == ("birds.pdf", 2))
 
     user.bridge.memory.setValue(programs.PDF_COMMAND, f"ln -s {{path}} {tmp_path}/opened-{{page}}")
-    menu = {entry.text(): entry for entry in user.hits.actions()}
+    menu = {entry.text(): entry for entry in user.results.menu.actions()}
     assert "Show in folder" in menu
     menu["Open"].trigger()
     user.until(Path(f"{tmp_path}/opened-2").exists)

@@ -49,7 +49,7 @@ def test_pages_are_cited_pinned_followed_and_taken_away(user, folder, tmp_path):
     board, path = pinning.board, folder / "river.pdf"
     user.search("heron")
     user.heatmap()
-    choose(user.hits, "Copy citation")
+    choose(user.results.menu, "Copy citation")
     cited = f"Life on the river (river.pdf), p. 2. {path.as_uri()}#page=2"
     user.until(lambda: clipboard.text() == cited)
     user.until(lambda: user.press_in(user.canvas, "Ctrl+A") or user.page.selection.text)
@@ -57,7 +57,11 @@ def test_pages_are_cited_pinned_followed_and_taken_away(user, folder, tmp_path):
     user.until(lambda: clipboard.text() == f"“{PAGES[1]}”\n{cited}")
     clipboard.clear()
 
-    choose(user.hits, "Pin…")
+    choose(user.results.menu, "Export chosen pages as PDF…")
+    user.give_path(folder / "pages.pdf")
+    user.until(lambda: "never writes in a watched folder" in user.window.notice.message.text())
+
+    choose(user.results.menu, "Pin…")
     fill(user, user.dialog(PinForm), board="Birds & <b>", comment="Go in May")
     user.search("otters -heron")
     user.heatmap()
@@ -133,12 +137,14 @@ def test_the_search_and_the_place_come_back_until_their_folder_is_forgotten(user
     choose(user.results.more.menu(), "Delete this saved search")
     user.until(lambda: not window.keeping.collection.searches)
 
+    user.choose(window.workspace.filters.folder, folder.name)
     window.library.trigger()
     window.panel.findChild(Folders).cards[folder].remove.trigger()
     assert "erased from 1 pin. Your own comments" in user.dialog().detail.text()
     user.click(user.dialog().yes)
     user.until(lambda: not user.bridge.status.folders)
     user.until(lambda: window.keeping.collection.boards[0].pins[0].state == "forgotten")
+    assert not window.workspace.filters.any_set
     user.quit()
     stored = stored_bytes(home)
     assert b"my own words" in stored and not any(
