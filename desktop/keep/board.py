@@ -59,7 +59,9 @@ class BoardPane(QFrame):
         self._stack.addWidget(blank)
 
         self._on_page = [
-            action(self.pins, "Open", lambda: self._with_place(partial(programs.open_at, bridge, line=None))),
+            action(
+                self.pins, "Open", lambda: self._with_place(lambda at: programs.open_at(bridge, at, None))
+            ),
             action(
                 self.pins,
                 "Show in folder",

@@ -111,7 +111,8 @@ class PinForm(_Form):
         self.board = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
         self.board.setAccessibleName("Board")
         self.board.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.board.setCompleter(None)  # It would turn a new name into an old one that starts the same way.
+        # It would turn a new name into an old one that starts the same way.
+        self.board.setCompleter(None)  # type: ignore[arg-type]
         self.board.addItems([board.name for board in collection.boards] or ["My pins"])
         self.board.editTextChanged.connect(lambda text: self.yes.setEnabled(bool(text.strip())))
         self.comment = _Comment(

@@ -169,7 +169,7 @@ def test_an_answer_is_rendered_checked_and_taken_away(launch, folder, tmp_path):
     assert transcript.turns[0].question == "What were net sales?"
     assert "*" not in shown and "|" not in shown and "<table" in markup and "<li" in markup
     assert "$9,999 million (not found)" in shown and "3,120 (no citation)" in shown
-    assert transcript.height() > 0.6 * user.ask.height() > 4 * user.ask.tray.height()
+    user.until(lambda: transcript.height() > 0.6 * user.ask.height() > 4 * user.ask.tray.height())
 
     user.qtbot.mouseMove(transcript.viewport(), point_of(user, "9,999"))
     user.until(user.ask.hover.isVisible)

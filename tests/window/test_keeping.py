@@ -2,6 +2,7 @@ import pymupdf
 import pytest
 from PySide6.QtWidgets import QApplication
 
+from desktop import programs
 from desktop.ask.scope import DOCUMENT
 from desktop.keep.forms import NameForm, PinForm
 from desktop.panel.folders import Folders
@@ -75,6 +76,9 @@ def test_pages_are_cited_pinned_followed_and_taken_away(user, folder, tmp_path):
     user.click(start.boards.buttons[0])
     user.until(lambda: user.page.place == Place(path, 2) and board.isVisible())
     assert board.pins.rows[1].pin.quote == PAGES[0]
+    user.bridge.memory.setValue(programs.PDF_COMMAND, f"ln -s {{path}} {tmp_path}/opened-{{page}}")
+    choose(board.pins, "Open")
+    user.until((tmp_path / "opened-2").exists)
 
     path = path.rename(folder / "second edition.pdf")
     write_pdf(path, [prose(8), prose(9), PAGES[1].replace("nests", "fishes"), PAGES[2]])
