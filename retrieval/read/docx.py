@@ -2,6 +2,7 @@
 
 import copy
 import io
+import logging
 import re
 import zipfile
 from collections.abc import Callable, Iterator
@@ -18,6 +19,7 @@ from retrieval.read.decoding import as_utf8, markup_as_utf8
 from retrieval.read.flow import Flow
 from retrieval.read.formats import MEGABYTE, check
 
+log = logging.getLogger(__name__)
 _STYLES = """
 p[style-name='Title'] => h1:fresh
 p[style-name='Quote'] => blockquote:fresh
@@ -54,7 +56,12 @@ def _add(file: Path | io.BytesIO, blocks: Blocks, legacy_encoding: str, depth: i
             return partial(archive.picture, file, name) if name in members else None
 
         for portion in _portions(package):
-            first, *rest = word_markup.CHUNK.split(_html(portion))
+            try:
+                first, *rest = word_markup.CHUNK.split(_html(portion))
+            except (AttributeError, LookupError, TypeError, ValueError):
+                log.info("The document is read without its styles", exc_info=True)
+                _add_plainly(portion, blocks)
+                continue
             markup.parse(first, blocks, find)
             for name, after in zip(map(bytes.decode, rest[::2]), rest[1::2], strict=True):
                 if depth and name in members:
@@ -86,6 +93,13 @@ def _add_chunk(data: bytes, name: str, blocks: Blocks, legacy_encoding: str, dep
             blocks.add(Block("text", line.strip()))
     else:
         markup.parse(markup_as_utf8(data, legacy_encoding), blocks)
+
+
+def _add_plainly(portion: io.BytesIO, blocks: Blocks) -> None:
+    """mammoth gives up at one reference to a comment, note or link that is missing."""
+    with zipfile.ZipFile(portion) as package:
+        for name in [*filter(_BODY.fullmatch, package.namelist()), *_NOTES]:
+            add_flat(archive.read(package, name), blocks)
 
 
 def add_flat(xml: bytes, blocks: Blocks) -> None:

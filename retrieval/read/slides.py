@@ -1,6 +1,7 @@
 """PowerPoint: its text through python-pptx, and each slide by itself for the renderer."""
 
 import io
+import logging
 import re
 import zipfile
 import zlib
@@ -17,8 +18,9 @@ from retrieval.read import archive, ooxml, shapes
 from retrieval.read.drawingml import POINT
 from retrieval.read.formats import MEGABYTE
 from retrieval.read.presentation import Presentation
-from retrieval.read.shapes import Shape
+from retrieval.read.shapes import Paragraph, Shape
 
+log = logging.getLogger(__name__)
 _SLIDE = re.compile(r"ppt/slides/[^/]+\.xml")
 _LARGEST_SLIDE = 16 * MEGABYTE
 _LARGEST_RENDERED = 6 * MEGABYTE
@@ -45,7 +47,11 @@ class Slides(Presentation):
         slide = self._slides[number - 1]
         if name := slide.element.get("member"):
             slide = Slide(parse_xml(zlib.decompress(self._packed[name])), slide.part)
-        return shapes.on(slide, self.sheet)
+        try:
+            return shapes.on(slide, self.sheet)
+        except (AttributeError, LookupError, TypeError, ValueError):
+            log.info("Slide %d is read without its shapes", number, exc_info=True)
+            return [Shape(self.sheet, tuple(map(Paragraph, ooxml.paragraphs_in(slide.element))))]
 
     def remarks(self, number: int) -> list[str]:
         slide = self._slides[number - 1]

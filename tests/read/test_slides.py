@@ -208,6 +208,14 @@ def test_a_slide_that_the_renderer_refuses_is_drawn_plainly(reader, tmp_path, mo
     assert place_of(reader, write_pptx(tmp_path / "a.pptx", [("Tides", "Ebb", "")]), "Ebb")
 
 
+def test_a_slide_that_python_pptx_refuses_keeps_its_words(text_of, tmp_path, caplog):
+    caplog.set_level(logging.WARNING, "retrieval.read")
+    deck, slide = blank()
+    slide.shapes.add_textbox(0, 0, Inches(2), Inches(1)).text = "Tides"
+    add_markup(slide, '<p:contentPart r:id="ink"/>')
+    assert text_of(saved(deck, tmp_path / "a.pptx")) == "Tides"
+
+
 def frame(box, inside, more=""):
     place = " ".join(
         f'svg:{name}="{value}in"' for name, value in zip(("x", "y", "width", "height"), box, strict=True)

@@ -121,6 +121,11 @@ def test_a_long_document_loses_none_of_it(reader, text_of, tmp_path, monkeypatch
     assert text_of(path) == whole and whole.endswith("Inserted")
 
 
+def test_a_reference_to_nothing_loses_no_word(text_of, tmp_path):
+    body = paragraph(run("High "), '<w:r><w:commentReference w:id="9"/></w:r>', run("water"), FRACTION)
+    assert text_of(write_word(tmp_path / "a.docx", body)) == "High water speed= reach/(time+1)"
+
+
 def test_a_drop_cap_joins_its_word(text_of, tmp_path):
     initial = paragraph('<w:pPr><w:framePr w:dropCap="drop"/></w:pPr>', run("P"))
     assert text_of(write_word(tmp_path / "a.dotx", initial + paragraph(run("uffins")))) == "Puffins"
