@@ -8,6 +8,7 @@ Each file is written to a temporary folder. Every page's text is read, and the l
 import argparse
 import io
 import multiprocessing
+import re
 import resource
 import sys
 import tempfile
@@ -24,6 +25,7 @@ from retrieval.errors import Unreadable
 from retrieval.read.formats import (
     FORMATS,
     MAX_BLOCKS,
+    MAX_CELLS,
     MAX_CHARACTERS,
     MAX_IMAGE_BYTES,
     MAX_IMAGE_PIXELS,
@@ -110,6 +112,30 @@ def write_rtf(path: Path) -> None:
     path.write_text(r"{\rtf1 " + r"The tide {\b turns} at noon\par " * 499_000 + "}")
 
 
+def write_csv(path: Path) -> None:
+    """A million rows, with as many cells as are allowed."""
+    with path.open("w") as file:
+        for row in range(_ROWS):
+            file.write(",".join(f"tide{row + cell}" for cell in range(MAX_CELLS // _ROWS)) + "\n")
+
+
+def write_xlsx(path: Path) -> None:
+    """A million rows, with as much markup as is allowed."""
+    import openpyxl
+
+    openpyxl.Workbook().save(empty := io.BytesIO())
+    row = '<row r="{0}"><c r="A{0}" t="inlineStr"><is><t>The tide turns {0}</t></is></c>'
+    row += "".join(f'<c r="{column}{{0}}"><v>{{0}}.5</v></c>' for column in "BCDEFGHI") + "</row>"
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, data in office.members_of(empty).items():
+            if name.startswith("xl/worksheets/"):
+                rows = "".join(map(row.format, range(1, _ROWS)))
+                data = re.sub(
+                    rb"<sheetData.*?(?=<pageMargins)", f"<sheetData>{rows}</sheetData>".encode(), data
+                )
+            archive.writestr(name, data)
+
+
 def write_pptx(path: Path, slides: int) -> None:
     import pptx
 
@@ -191,6 +217,8 @@ FILES: dict[str, Callable[[Path], None]] = {
         unit="<w:tr>" + f"<w:tc><w:p>{_STYLED_RUN}</w:p></w:tc>" * 4 + "</w:tr>",
         around="<w:tbl>{}</w:tbl>",
     ),
+    "million.csv": write_csv,
+    "million.xlsx": write_xlsx,
     "spans.odt": write_odt,
     "groups.rtf": write_rtf,
     "chapter.epub": partial(write_epub, unit=_TAGGED),

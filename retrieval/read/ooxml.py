@@ -17,7 +17,7 @@ MATH = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
 RUBY_FIELD = re.compile(r"\s?EQ \\\* jc.{0,200}?\\s\\(?:up|do) ?\d+\((.{0,200}?)\)[,;](.{0,200}?)\)")
 """How the older formats hold a reading and its base: in the instruction of a field that has no result."""
 _STRICT = re.compile(rb"""(?<=["'])http://purl\.oclc\.org/ooxml/(\w+)/""")
-_PERCENTAGE = re.compile(rb"""(?<!descr)(?<!name)="(-?\d{1,9}(?:\.\d+)?)%\"""")
+_PERCENTAGE = re.compile(rb"""(?<!descr)(?<!name)(?<!formatCode)="(-?\d{1,9}(?:\.\d+)?)%\"""")
 _SIGN_BEFORE = {"den": "/", "sup": "^", "sub": "_"}
 _NAME = re.compile(r"[^\W\d_]{3}")
 _LIBRARIES = ("python-docx", "python-pptx")

@@ -1,6 +1,7 @@
 import csv
 import io
 import random
+import re
 from datetime import date, datetime
 
 import pytest
@@ -8,9 +9,10 @@ import xlsxwriter
 import xlwt
 
 from retrieval.errors import Unreadable
-from retrieval.read import sheets
+from retrieval.read import sheets, xlsx_values
 from tests.support.documents import write_zip
 from tests.support.library import WORDS, open_library, pinleaf, pinleaf_json
+from tests.support.office import made_strict, members_of
 
 VALUES = [
     (0.256, "0.0%", "25.6%"),
@@ -72,6 +74,7 @@ def test_xlsx_values_are_as_shown_with_comments_and_text_boxes(reader, tmp_path)
     assert [(heading.title, heading.page) for heading in reader.outline(path)] == [("Costs", 1), ("Stock", 2)]
     assert (costs.label, stock.label, stock.text) == ("Costs", "Stock", "Stock\n\nrope")
     assert (reader.describe(path).author, reader.describe(path).date) == ("Accounts", "2024-05-06")
+    assert reader.pages(made_strict(path), 1, 9) == [costs, stock]
 
 
 def test_xls_values_are_as_shown(reader, tmp_path):
@@ -138,13 +141,30 @@ def test_random_tables_lose_no_cell_and_random_text_is_read(reader, write):
         assert "word" in reader.pages(write(f"{seed}.tsv", noise), 1, 1)[0].text
 
 
-def test_refusals_name_the_cause(reader, write, tmp_path):
-    with xlsxwriter.Workbook(tmp_path / "far.xlsx") as book:
+@pytest.mark.parametrize("seed", range(6))
+def test_a_long_or_sparse_sheet_is_read_in_stretches_and_loses_nothing(reader, tmp_path, monkeypatch, seed):
+    dice = random.Random(seed)
+    monkeypatch.setattr(xlsx_values, "_MOST_MARKUP", dice.choice([900, 2500, 10**6]))
+    monkeypatch.setattr(xlsx_values, "_LARGEST_AREA", 2000)
+    is_numbered = seed % 3
+    numbers = sorted(dice.sample(range(1, 3000), 40)) if is_numbered else range(1, 41)
+    expected = {number: f"{dice.choice(WORDS)}{number}" for number in numbers}
+    with xlsxwriter.Workbook(path := tmp_path / "a.xlsx") as book:
         sheet = book.add_worksheet()
-        sheet.write("A1", 1), sheet.write("XFD1048576", 2)
+        for number, word in expected.items():
+            sheet.write(number - 1, dice.choice([0, 0, 3, 30, 900]), word)
+    members, part = members_of(path), "xl/worksheets/sheet1.xml"
+    if not is_numbered:
+        members[part] = re.sub(rb' r="\w+"', b"", members[part])
+    if seed % 2:
+        members[part] = re.sub(rb"(</?)(?=\w)", rb"\1x:", members[part]).replace(b"xmlns=", b"xmlns:x=")
+    pages = reader.pages(write_zip(path, members), 1, 99)
+    assert {number: text for page in pages for number, text in rows_of(page).items()} == expected
+
+
+def test_refusals_name_the_cause(reader, write, tmp_path):
     endless = '<table:table-row table:number-rows-repeated="999999999"><table:table-cell office:value="7"/>'
     for path, cause in [
-        (tmp_path / "far.xlsx", "the limit is 12,000,000 cells"),
         (write_ods(tmp_path / "a.ods", f"{endless}</table:table-row>"), "the limit is 12,000,000 cells"),
         (write("a.csv", "\n" * 2_000_001), "the limit is 2,000,000 lines"),
         (write("a.xls", b"%PDF-1.4"), "it is a PDF saved as .xls"),

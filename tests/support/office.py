@@ -95,7 +95,13 @@ def members_of(path):
 def made_strict(path):
     members = members_of(path)
     for name in members:
-        for family in (b"wordprocessingml", b"presentationml", b"drawingml", b"officeDocument"):
+        for family in (
+            b"wordprocessingml",
+            b"presentationml",
+            b"spreadsheetml",
+            b"drawingml",
+            b"officeDocument",
+        ):
             members[name] = members[name].replace(
                 b"%s/%s/2006/" % (OOXML.encode(), family), b"http://purl.oclc.org/ooxml/%s/" % family
             )
