@@ -67,6 +67,30 @@ def upright(lines: list[Line], leftwards: bool) -> list[Box]:
     return [_bounds(line.corners @ turn) for line in lines]
 
 
+def in_rows(words: list[Line]) -> list[Line]:
+    """Those that stand side by side become one line, which has no pieces."""
+    across, down = heading(words)
+    turn = np.array([(across, -down), (down, across)], np.float32)
+    rows: list[list[tuple[Box, Line]]] = []
+    for box, word in sorted(zip(upright(words, False), words, strict=True), key=lambda pair: pair[0]):
+        if row := next((row for row in rows if _continues(row[-1][0], box)), None):
+            row.append((box, word))
+        else:
+            rows.append([(box, word)])
+    lines = []
+    for row in rows:
+        left, top, right, bottom = _bounds(np.reshape([box for box, _ in row], (-1, 2)))
+        corners = np.array([(left, top), (right, top), (right, bottom), (left, bottom)], np.float32) @ turn.T
+        text = " ".join(word.text for _, word in row)
+        lines.append(row[0][1] if len(row) == 1 else Line(corners, text, [], 0.0))
+    return lines
+
+
+def _continues(before: Box, box: Box) -> bool:
+    height = max(before[3] - before[1], box[3] - box[1])
+    return min(before[3], box[3]) - max(before[1], box[1]) > 0.6 * height and box[0] - before[2] < height / 2
+
+
 def _cosine(run: Floats, way: Floats) -> float:
     return float(run @ way / max(np.hypot(*run), 1))
 

@@ -14,9 +14,10 @@ import regex
 from pymupdf import mupdf
 
 from retrieval.read import scripts, tesseract
-from retrieval.read.ocr_lines import Line, facing, heading, sides, straightened
+from retrieval.read.ocr_lines import Line, Piece, facing, heading, in_rows, sides, straightened
 from retrieval.read.scripts import LATIN, Script
 from retrieval.records import Floats, Pixels
+from retrieval.text.languages import ENGLISH, is_word
 from retrieval.text.misreadings import is_greek, is_vietnamese
 
 _SPARSE, _USUAL = 1.15, 2.0
@@ -29,9 +30,14 @@ _SHARE, _PARAGRAPH = 0.3, 60
 """Of the page's lines, and in heights. Either is enough to try other scripts."""
 _STEADY, _STEADY_ENOUGH = 0.45, 0.25
 _TRIAL_LINES = 3
+_LEFTWARDS = ("Arabic", "Hebrew")
 _WIDE = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\u3001-\u303f\uff01-\uff60]")
-_COULD_BE_CYRILLIC = regex.compile(r"(?:\P{L}*+[ABCEHJKMNOPRTUWXYabcekmnoprtuwxy])++\P{L}*")
-"""Only letters that the model makes of Cyrillic ones."""
+_COULD_BE_CYRILLIC = regex.compile(
+    r"^(?:\P{L}*+[ABCEHJKMNOPRTUWXYabcekmnoprtuwxy])++\P{L}*$|\p{Ll}[346φΦ]\p{Ll}"
+)
+"""Only letters that the model makes of Cyrillic ones, or a word with such a sign in it."""
+_LATIN_WORD = regex.compile(r"[A-Za-z]{4,}")
+_ADDRESS = regex.compile(r"\w@\w+\.|www\.|://")
 
 log = logging.getLogger(__name__)
 
@@ -49,6 +55,15 @@ class OtherScripts:
         """The script of the page before, which is tried first."""
 
     def mend(self, image: Pixels, lines: list[Line]) -> Mended:
+        # Large print in a strange script is found word by word, and one word tells too little.
+        if len(unsure := [line for line in lines if line.confidence < _SURE]) > max(len(lines) / 2, 1):
+            rows = [*(line for line in lines if line.confidence >= _SURE), *in_rows(unsure)]
+            rows.sort(key=lambda line: -max(sides(line.corners)))
+            mended = self._mend(image, rows)
+            return Mended(lines, mended.unread) if mended.lines is rows else mended
+        return self._mend(image, lines)
+
+    def _mend(self, image: Pixels, lines: list[Line]) -> Mended:
         missed = {at for at, line in enumerate(lines) if _is_missed(image, line)}
         vietnamese = {at for at, line in enumerate(lines) if is_vietnamese(line.text)}
         foreign = _much(lines, missed) or any(_is_blank(lines[at]) for at in missed)
@@ -67,8 +82,8 @@ class OtherScripts:
         script, way = found
         self._last = script.name
         if script.name == "Cyrillic":
-            missed |= {at for at, line in enumerate(lines) if _COULD_BE_CYRILLIC.fullmatch(line.text)}
-        leftwards = script.name in ("Arabic", "Hebrew") and 2 * len(missed) > len(lines)
+            missed |= {at for at, line in enumerate(lines) if _could_be_cyrillic(line.text)}
+        leftwards = script.name in _LEFTWARDS and 2 * len(missed) > len(lines)
         return Mended(_read_again(image, lines, missed, script, way), leftwards=leftwards)
 
     def _identify(self, image: Pixels, lines: list[Line], way: Floats) -> tuple[Script, Floats] | None:
@@ -108,9 +123,33 @@ def _read_again(
     readings = tesseract.read([straightened(image, one) for one in corners.values()], script)
     mended = list(lines)
     for at, pieces in zip(corners, readings, strict=True):
+        if pieces and script.name != LATIN and not script.with_english:
+            pieces = _with_latin(pieces, lines[at], corners[at], script.name in _LEFTWARDS)
         if pieces:
             mended[at] = Line(corners[at], " ".join(piece.text for piece in pieces), pieces, 1.0)
     return mended
+
+
+def _could_be_cyrillic(line: str) -> bool:
+    """All of it, or a word that is not English."""
+    words = (word for word in _LATIN_WORD.findall(line) if _COULD_BE_CYRILLIC.search(word))
+    return bool(_COULD_BE_CYRILLIC.search(line)) or any(not is_word(word, ENGLISH) for word in words)
+
+
+def _with_latin(pieces: list[Piece], first: Line, corners: Floats, leftwards: bool) -> list[Piece]:
+    """Without its English data, Tesseract garbles the addresses and English words that were read at first."""
+    if first.confidence < _SURE or not np.array_equal(first.corners, corners):
+        return pieces
+    for latin in first.pieces:
+        word = latin.text.strip(".,:;()")
+        is_english = (
+            _LATIN_WORD.fullmatch(word) and not _COULD_BE_CYRILLIC.search(word) and is_word(word, ENGLISH)
+        )
+        if is_english or _ADDRESS.search(word):
+            before = [piece for piece in pieces if piece.start + piece.end < 2 * latin.start]
+            after = [piece for piece in pieces if piece.start + piece.end > 2 * latin.end]
+            pieces = [*after, latin, *before] if leftwards else [*before, latin, *after]
+    return pieces
 
 
 def _is_missed(image: Pixels, line: Line) -> bool:

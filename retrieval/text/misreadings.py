@@ -5,9 +5,12 @@ from collections.abc import Collection
 
 from retrieval.records import Recognised
 from retrieval.text.languages import ENGLISH, is_word
+from retrieval.text.terms import fold
 
 _HORNED = re.compile("[ơưƠƯ]")
 _BARRED, _HATTED = re.compile("[đĐ]"), re.compile("[âêôăÂÊÔĂàãìòù]")
+_SYLLABLE = re.compile(r"(?:ngh?|[cgknpt]h|tr|qu|[bcdghklmnrstvx])?[aeiouy]{0,3}(?:ng|[cn]h|[cmnpt])?")
+_TELLING_SYLLABLE = re.compile(r"^(?:ng|[kn]h)|(?:nh|ng|ch)$")
 _GREEK = re.compile("[ά-ώ]")
 _HOLES = re.compile(r"\S {3,}\S")
 _WORD = re.compile(r"[^\W\d_]{3,}")
@@ -17,8 +20,15 @@ _OFFERED = {"rus": "Cyrillic", "ara": "Arabic", "hin": "Devanagari", "kor": "Kor
 
 
 def is_vietnamese(line: str) -> bool:
-    """The model knows these of its letters, and drops most others."""
-    return bool(_HORNED.search(line) or (_BARRED.search(line) and _HATTED.search(line)))
+    """The model knows these of its letters, and drops most others. What is left is still short syllables."""
+    if _HORNED.search(line) or (_BARRED.search(line) and _HATTED.search(line)):
+        return True
+    words = re.findall(r"[^\W\d_]+", line.replace("'", ""))
+    if len(words) < 3 or all(map(str.isascii, words)):
+        return False
+    folded = [fold(word) for word in words]
+    telling = sum(bool(_TELLING_SYLLABLE.search(word)) for word in folded)
+    return telling > 1 and all(map(_SYLLABLE.fullmatch, folded))
 
 
 def is_greek(line: str) -> bool:

@@ -11,8 +11,9 @@ import pymupdf
 import pytest
 
 from retrieval.read import scripts
+from retrieval.read.ocr_lines import Line, in_rows
 from retrieval.records import Clipping, Recognised
-from retrieval.text.misreadings import may_gain
+from retrieval.text.misreadings import is_vietnamese, may_gain
 from tests.support.ink import ink_box
 from tests.support.library import found, open_library
 
@@ -61,6 +62,36 @@ def test_a_script_is_read_with_its_data_and_missed_without(ocr, tessdata, langua
     boxes = np.array([word.boxes[0] for word in read.words])
     assert (*boxes.min(axis=0)[:2], *boxes.max(axis=0)[2:]) == pytest.approx(ink_box(pixels), abs=0.15)
     assert (boxes[0, 0] > boxes[-1, 0] + 0.2) == (language in ("ara", "rus"))  # The Russian is upside down.
+
+
+def test_an_address_survives_without_the_english_data(ocr, tessdata):
+    shutil.copy(data_for("rus"), tessdata)
+    read = ocr.read_page([Clipping(np.asarray(notice(f"{NOTICES['rus']}<br>Телефон info@example.org")))])
+    assert read.text == f"{NOTICES['rus']}\nТелефон info@example.org"
+
+
+@pytest.mark.parametrize("turn", [((1, 0), (0, 1)), ((0, 1), (-1, 0))])
+def test_words_that_are_found_apart_are_judged_as_lines(turn):
+    def line(left, top, right):
+        corners = np.array([(left, top), (right, top), (right, top + 40), (left, top + 40)], np.float32)
+        return Line(corners @ np.array(turn, np.float32), "", [], 0.0)
+
+    rows = in_rows([line(70, 0, 150), line(0, 0, 60), line(10, 50, 90), line(400, 0, 480)])
+    expected = [line(0, 0, 150), line(10, 50, 90), line(400, 0, 480)]
+    assert np.allclose([row.corners for row in rows], [row.corners for row in expected])
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("Lch tiêm chng cho trě em ti bnh vin", True),
+        ("GIÃY CHÚ'NG NHAN BÃO HÀNH", True),
+        ("não há pão", False),
+        ("the long song at a café", False),
+    ],
+)
+def test_vietnamese_is_known_by_what_is_left_of_it(line, expected):
+    assert is_vietnamese(line) == expected
 
 
 def test_damaged_data_leaves_a_page_unread(ocr, tessdata):
