@@ -26,6 +26,8 @@ class Glyph:
     size: float
     font: str
     heading: tuple[float, float]
+    spaces: tuple[float, ...] = ()
+    """The width of each space before it that the file has. MuPDF adds others, where it sees a gap."""
 
     @property
     def width(self) -> float:
@@ -36,17 +38,17 @@ class Glyph:
 
 
 def of(text: pymupdf.TextPage) -> list[Glyph]:
-    found, space = [], ""
+    found, space, typed = [], "", tuple[float, ...]()
     for block in text.extractRAWDICT()["blocks"]:
-        for line in block.get("lines", ()):
+        for line in block["lines"]:
             for glyph in _of_line(line):
                 if glyph.text == " ":
-                    space += " "
+                    space, typed = space + " ", typed + glyph.spaces
                 else:
-                    glyph.before, space = space, ""
+                    glyph.before, glyph.spaces, space, typed = space, typed, "", ()
                     found.append(glyph)
             space += "\n"
-        space += "\n" if "lines" in block else ""
+        space += "\n"
     return found
 
 
@@ -82,4 +84,5 @@ def _of_line(line: dict[str, Any]) -> Iterator[Glyph]:
             start, end = left * across + top * down, right * across + bottom * down
             if end < start:
                 start, end = end, start
-            yield Glyph(one["c"], "", box, start, end, y * across - x * down, size, font, heading)
+            spaces = () if one["c"] != " " or one["synthetic"] else (end - start,)
+            yield Glyph(one["c"], "", box, start, end, y * across - x * down, size, font, heading, spaces)

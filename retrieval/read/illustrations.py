@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from retrieval.records import Box
 
-_LEAST_LONG, _LEAST_SHORT = 0.15, 0.02
+_LEAST_LONG, _LEAST_SHORT = 0.12, 0.02
 """A picture's sides, as shares of the page's shorter one."""
 _MARGIN, _LOGO = 0.13, 0.04
 """What lies wholly in this share of the top or bottom, and covers under this share of the page, is a logo."""
@@ -35,9 +35,9 @@ def worth_reading(pictures: Iterable[Box], prose: Sequence[tuple[Box, int]], pag
     return sorted(found, key=lambda box: (box[1], box[0]))
 
 
-def any_to_read(pictures: Iterable[Box], page: Box) -> bool:
-    """Whether a page with these goes to OCR. A logo is no cause, though it is read along with the others."""
-    return not all(_is_logo(box, page) for box in worth_reading(pictures, (), page))
+def any_to_read(pictures: Iterable[Box], page: Box, is_first: bool = False) -> bool:
+    """Whether a page with these goes to OCR. A logo is a cause only on the first, where it may name the sender."""
+    return any(is_first or not _is_logo(box, page) for box in worth_reading(pictures, (), page))
 
 
 def _is_logo(box: Box, page: Box) -> bool:

@@ -52,6 +52,7 @@ class Pdf(Source):
             self._file.close()
             raise Locked(self.lock)
         self.page_count = self._file.page_count
+        self._ornaments: set[tuple[int, ...]] = set()
         self._labelled = self._file.xref_get_key(self._file.pdf_catalog(), "PageLabels")[0] != "null"
 
     def describe(self) -> Document:
@@ -65,7 +66,7 @@ class Pdf(Source):
     def page(self, number: int) -> Page:
         pymupdf.TOOLS.reset_mupdf_warnings()  # They pile up for the life of the process.
         page = self._file.load_page(number - 1)
-        text, is_scan, illustrated, pictorial = pdf_text.judged(page)
+        text, is_scan, illustrated, pictorial = pdf_text.judged(page, self._ornaments)
         text = "\n\n".join(filter(None, [join_text(text), *(remark for remark, _ in _remarks(page))]))
         if asides := [line for line in self._asides.get(number, ()) if _adds_to(text, line)]:
             text = "\n\n".join(filter(None, [text, "\n".join(asides)]))
@@ -74,7 +75,7 @@ class Pdf(Source):
     def clippings(self, number: int) -> list[Clipping]:
         return (
             self.as_scan(number)
-            if pdf_text.judged(self._file[number - 1]).is_scan
+            if pdf_text.judged(self._file[number - 1], self._ornaments).is_scan
             else super().clippings(number)
         )
 
@@ -119,8 +120,8 @@ class Pdf(Source):
                 filled = {" ".join(remark.split()) for page in self._file for remark, _ in _remarks(page)}
                 asides[1] = [line for line in form if line not in filled]
         with suppress(Exception):
-            for heading in self.outline():
-                asides[heading.page].append(heading.title)
+            for number, title in pdf_links.bookmarks(self._file):
+                asides[number].append(title)
         return {number: [*dict.fromkeys(lines)] for number, lines in asides.items()}
 
     def _label(self, page: pymupdf.Page) -> str:
@@ -188,6 +189,11 @@ def _adds_to(text: str, line: str) -> bool:
 
 def _remarks(page: pymupdf.Page) -> Iterator[tuple[str, Box]]:
     """Comments and filled fields, each with its rectangle on the page as shown."""
+    bare = mupdf.ll_pdf_page_from_fz_page(page.this.m_internal)
+    if not (
+        mupdf.ll_pdf_first_annot(bare) or mupdf.ll_pdf_first_widget(bare)
+    ):  # Far quicker than wrapping them.
+        return
     sheet = mupdf.pdf_page_from_fz_page(page.this)
     comment = mupdf.pdf_first_annot(sheet)
     while comment.m_internal:

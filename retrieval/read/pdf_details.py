@@ -55,11 +55,16 @@ def form_text(file: pymupdf.Document) -> list[str]:
     """What was filled into an XFA form. One that has no ordinary fields shows only a notice, so its wording too."""
     packets = _in_catalog(file, "AcroForm/XFA")
     parts = [packets.pdf_array_get(index) for index in range(packets.pdf_array_len())] or [packets]
-    if (form := _parsed(b"".join(map(_stream, parts))[:_MOST_XML])) is None:
-        return []
-    lines = [line for data in form.iterfind(".//{*}datasets/{*}data") for line in _values(data)]
+    whole = _parsed(b"".join(map(_stream, parts))[:_MOST_XML])
+    is_wrapped = whole is not None and str(whole.tag).endswith("xdp")
+    roots = (
+        [whole] if is_wrapped else [root for part in parts if (root := _parsed(_stream(part))) is not None]
+    )
+    sets = (one for root in roots for one in root.iter("{*}datasets"))
+    lines = [line for one in sets for data in one.iterchildren("{*}data") for line in _values(data)]
     if not _in_catalog(file, "AcroForm/Fields").pdf_array_len():
-        for value in form.iterfind(".//{*}template//{*}value"):
+        templates = (one for root in roots for one in root.iter("{*}template"))
+        for value in (value for template in templates for value in template.iter("{*}value")):
             lines += (line for shown in value.iterchildren("{*}text", "{*}exData") for line in _values(shown))
     kept = (line for line in dict.fromkeys(lines) if len(line) > 1 and not _PAYLOAD.search(line))
     return "\n".join(kept)[:_MOST_FORM_TEXT].splitlines()

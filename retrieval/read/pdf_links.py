@@ -14,6 +14,20 @@ def outline(file: pymupdf.Document) -> tuple[Heading, ...]:
     return tuple(_headings(file, file.outline, 1))
 
 
+def bookmarks(file: pymupdf.Document) -> list[tuple[int, str]]:
+    """The page and title of each. Unlike `outline`, it loads no page."""
+    return [(page, titles.tidy(_whole(title))) for page, title in _titled_pages(file, file.outline)]
+
+
+def _titled_pages(file: pymupdf.Document, entry: pymupdf.Outline | None) -> Iterator[tuple[int, str]]:
+    while entry and entry.this.m_internal:
+        below = list(_titled_pages(file, entry.down))
+        if place := _place(file, entry.uri or "") or (below and below[0]):
+            yield place[0], entry.title or ""
+        yield from below
+        entry = entry.next
+
+
 def links(file: pymupdf.Document, number: int) -> tuple[Link, ...]:
     page, found = file[number - 1], []
     link = page.first_link
@@ -39,16 +53,21 @@ def _headings(file: pymupdf.Document, entry: pymupdf.Outline | None, level: int)
 
 
 def _destination(file: pymupdf.Document, address: str) -> tuple[int, float] | None:
-    """The page, and how far down it."""
+    """The page, and how far down it as a share."""
+    if not (place := _place(file, address)):
+        return None
+    number, down = place
+    return number, 0.0 if math.isnan(down) else min(max(down / file[number - 1].rect.height, 0.0), 1.0)
+
+
+def _place(file: pymupdf.Document, address: str) -> tuple[int, float] | None:
     if not address.startswith("#"):
         return None
     try:
         index, _, down = file.resolve_link(address)
     except (mupdf.FzErrorBase, TypeError):  # The second is for a name that is not valid Unicode.
         return None
-    if not 0 <= index < file.page_count:
-        return None
-    return index + 1, 0.0 if math.isnan(down) else min(max(down / file[index].rect.height, 0.0), 1.0)
+    return (index + 1, down) if 0 <= index < file.page_count else None
 
 
 def _whole(text: str) -> str:

@@ -1,7 +1,7 @@
 """Puts together the words that typesetting took apart.
 
-Each fault has a quick search of the plain text. Only a page on which one finds something is looked at glyph by
-glyph, and only positions decide. A page with nothing to mend keeps its text to the letter.
+Only a page that shows a fault's symptoms is looked at glyph by glyph, and only positions decide.
+A page with nothing to mend keeps its text to the letter.
 """
 
 import re
@@ -16,36 +16,42 @@ import pymupdf
 from retrieval.read import glyphs, ligatures
 from retrieval.read.glyphs import Glyph
 from retrieval.read.hyphens import SOFT
+from retrieval.read.symptoms import ACCENTS, CAPITAL, LARGE_CAPITAL, MARKED_WORD, NOTE, SMALL_MARK, Symptoms
 from retrieval.text.languages import ENGLISH, is_word, recognise
-from retrieval.text.terms import fold
+from retrieval.text.terms import STOP_WORDS, fold
 
-_LETTER, _CAPITAL = r"[A-Za-zÀ-ɏΆ-ӿ]", "[A-ZÀ-ÞĀ-ſΆ-ΫЀ-Я]"
 _ACCENTS = dict(
     zip(
-        "`´ˆ^˜~¯˘˙¨˚˝ˇ¸˛",
+        ACCENTS,
         "\u0300\u0301\u0302\u0302\u0303\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328",
         strict=True,
     )
 )
-_ACCENT = f"[{''.join(_ACCENTS)}]"
 _DOTTED = {"ı": "i", "ȷ": "j"}
-_LOOSE, _WIDEST_TRACKING = 0.04, 2.0
+_LOOSE, _WIDEST_OF_THREE, _WIDEST_TRACKING = 0.04, 0.8, 2.0
 """Gaps between letters, in ems."""
 _WORD_GAP = 0.13
 """By how much a gap between words exceeds the usual one between letters."""
 _VOWEL = re.compile("[aeiouyаеиоуыэюяієαεηιουω]")
-_NO_WORD = re.compile(r"(\w)\1\1|abcd|bcde|абвг|^jfmam|[b-df-hj-np-tv-xz]{6}")
-_LARGE_CAPITAL = 1.7
+_NO_WORD = re.compile(r"(\w)\1\1|abc|bcd|cde|xyz|абв|^jfmam|[b-df-hj-np-tv-xz]{6}")
+_LONG_WORD, _LONGEST_PHRASE = 10, 60
 _WORDS_OF_ONE_LETTER = "AIOEYÀÉUWZАВИКОСУЯ"
-_NOTE = re.compile(r"\n([a-f]|i{1,3}|iv)[ \n]*[A-Z][a-z]")
 
 
-def mended(plain: str, text: pymupdf.TextPage) -> list[Glyph] | None:
-    """None if there is nothing to mend."""
-    padded = f"\n\n{plain}\n"
-    if not (due := [mend for signs, mend in _FAULTS if any(sign.search(padded) for sign in signs)]):
+def mended(plain: str, text: Callable[[], pymupdf.TextPage]) -> list[Glyph] | None:
+    """None if there is nothing to mend. The text must be without images."""
+    symptoms = Symptoms(plain, text)
+    faults = [
+        (symptoms.of_arabic(), ligatures.in_arabic_order),
+        (symptoms.of_accents(), _with_accents),
+        (symptoms.of_tracking(), _without_tracking),
+        (symptoms.of_ligatures(), ligatures.spelt_out),
+        (symptoms.of_drop_caps(), _with_drop_caps),
+        (symptoms.of_letter_marks(), _without_letter_marks),
+    ]
+    if not (due := [mend for shown, mend in faults if shown]):
         return None
-    found = glyphs.of(text)
+    found = glyphs.of(text())
     before = glyphs.text(found)
     for mend in due:
         found = mend(found)
@@ -100,7 +106,7 @@ def _without_tracking(found: list[Glyph]) -> list[Glyph]:
         else:
             stretches.append(solid)
     for stretch in stretches:
-        if len(stretch) >= 4:
+        if len(stretch) >= 3:
             _close_up(stretch)
     return found
 
@@ -121,9 +127,27 @@ def _close_up(stretch: list[Glyph]) -> None:
         " " * part + glyph.text for part, glyph in zip(parts, stretch[1:], strict=True)
     )
     # Labels along an axis, a row of ticks and a formula's variables stand apart too.
-    if any(map(_is_wordlike, re.findall(r"[^\W\d_]{4,}", written))):
+    # Three letters count only if they are close, and no space was typed between them.
+    typed = any(glyph.spaces and not part for part, glyph in zip(parts, stretch[1:], strict=True))
+    fewest = 4 if typed or usual > _WIDEST_OF_THREE else 3
+    if any(map(_is_wordlike, re.findall(rf"[^\W\d_]{{{fewest},}}", written))):
         for part, glyph in zip(parts, stretch[1:], strict=True):
             glyph.before = " " if part else ""
+        if len(written) == len(stretch) and _LONG_WORD <= len(written) <= _LONGEST_PHRASE:
+            for start in _word_starts(written)[1:]:
+                stretch[start - 1].text += SOFT
+
+
+def _word_starts(letters: str) -> list[int]:
+    """Of the fewest English words that spell them, where the gaps are all alike. Empty if none do."""
+    ways: dict[int, list[int]] = {0: []}
+    for end in range(1, len(letters) + 1):
+        for start, before in list(ways.items()):
+            word = letters[start:end].lower()
+            is_shorter = end not in ways or len(before) + 1 < len(ways[end])
+            if is_shorter and (word in STOP_WORDS or (len(word) > 2 and is_word(word, ENGLISH))):
+                ways[end] = [*before, start]
+    return ways.get(len(letters), [])
 
 
 def _is_wordlike(letters: str) -> bool:
@@ -137,9 +161,9 @@ def _with_drop_caps(found: list[Glyph]) -> list[Glyph]:
     runs = [list(run) for run in glyphs.runs(found)]
     usual = median(glyph.size for glyph in found)
     for index, capital in enumerate(runs):
-        if not (0 < len(capital) <= 3 and capital[-1].size > _LARGE_CAPITAL * usual):
+        if not (0 < len(capital) <= 3 and capital[-1].size > LARGE_CAPITAL * usual):
             continue
-        if not re.fullmatch(rf"\W?{_CAPITAL}['’]?", glyphs.text(capital)):
+        if not re.fullmatch(rf"\W?{CAPITAL}['’]?", glyphs.text(capital)):
             continue
         follower = next((run for run in runs[index + 1 :] if run), None)
         openings = (
@@ -162,10 +186,12 @@ def _with_drop_caps(found: list[Glyph]) -> list[Glyph]:
 
 
 def _opens(capital: Glyph, first: Glyph) -> bool:
+    """A narrow capital may stand in an indent that was made for the widest."""
+    indent = (0.7 if first.text.islower() else 0.3) * capital.size + first.size
     return (
         capital.heading == first.heading
-        and capital.size > _LARGE_CAPITAL * first.size
-        and -0.25 * capital.size < first.start - capital.end < 0.3 * capital.size + first.size
+        and capital.size > LARGE_CAPITAL * first.size
+        and -0.25 * capital.size < first.start - capital.end < indent
         and -0.8 * capital.size < first.baseline - capital.baseline < 0.3 * first.size
     )
 
@@ -178,42 +204,25 @@ def _joint(capital: str, rest: str, page: Sequence[Glyph]) -> str | None:
     if word[0].istitle() and len(word[0]) > 1:
         return None
     language = recognise(glyphs.text(page)) or ENGLISH
-    if capital not in _WORDS_OF_ONE_LETTER or is_word(word[0], language) is False:
+    alone, joined = is_word(word[0], language), is_word(capital + word[0], language)
+    if alone is False:
         return ""
-    return " " if is_word(capital + word[0], language) is False else SOFT  # "A long" or "Along".
+    if capital in _WORDS_OF_ONE_LETTER:
+        return " " if joined is False else SOFT  # "A long" or "Along".
+    return SOFT if joined is False else ""  # "Brent", or the B of an index beside "baker".
 
 
 def _without_letter_marks(found: list[Glyph]) -> list[Glyph]:
     """A raised letter that refers to a note would make another word of the one that it follows."""
-    notes, kept = set(_NOTE.findall(glyphs.text(found))), list[Glyph]()
+    notes, kept = set(NOTE.findall(glyphs.text(found))), list[Glyph]()
     for run in glyphs.runs(found):
         parts = [list(part) for _, part in groupby(run, partial(_is_raised, first=run[0]))]
         is_marked = len(parts) > 1 and glyphs.text(parts[1]) in notes
-        if is_marked and re.search(r"[^\W\d_]{3}\W?$", glyphs.text(parts[0])):
+        if is_marked and MARKED_WORD.search(glyphs.text(parts[0])):
             del parts[1]
         kept += (glyph for part in parts for glyph in part)
     return kept
 
 
 def _is_raised(glyph: Glyph, first: Glyph) -> bool:
-    return glyph.size < 0.85 * first.size and first.baseline - glyph.baseline > 0.15 * first.size
-
-
-# A search that starts with a literal skips from one to the next, and is many times quicker.
-_FAULTS: list[tuple[list[re.Pattern[str]], Callable[[list[Glyph]], list[Glyph]]]] = [
-    ([re.compile(sign) for sign in signs], mend)
-    for signs, mend in [
-        (ligatures.OF_ARABIC, ligatures.in_arabic_order),
-        ([rf"{_ACCENT}(?:(?<={_LETTER}.)|(?<={_LETTER} .)| ?{_LETTER})"], _with_accents),
-        (
-            [
-                rf" {_LETTER} (?:{_LETTER} |{_CAPITAL}{{2}} {_CAPITAL}\s)",
-                rf"\n{_LETTER}(?: ?\n{_LETTER}){{3}}",
-            ],
-            _without_tracking,
-        ),
-        (ligatures.OF_LATIN, ligatures.spelt_out),
-        ([rf"\n[\"“‘«„]?{_CAPITAL}(?:['’]? ?\n|(?<![AIА-Я]) (?:[a-z]{{2}}|[A-Z]{{2}}))"], _with_drop_caps),
-        ([_NOTE.pattern], _without_letter_marks),
-    ]
-]
+    return glyph.size < SMALL_MARK * first.size and first.baseline - glyph.baseline > 0.15 * first.size

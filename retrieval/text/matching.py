@@ -17,6 +17,8 @@ from retrieval.text.variants import numbers
 _SNIPPET, _PASSAGE, _TELLING = 220, 420, 5
 _LOWERED = bytes.maketrans(ascii_uppercase.encode() + b"\t\n\r\f\v", ascii_lowercase.encode() + b" " * 5)
 _JOINERS = b"-_'"
+_MARKED = re.compile(r"[^\W\d_]{3}[^\w\s]{0,3}(?:\d{1,3}[,–-])*\Z")
+"""A word, and the marks of notes that it has already."""
 _GAPS = re.compile("[\x00-\x20\x7f-\xa0\u2028\u2029\u202a-\u202e\u2066-\u2069]+")
 """Spaces, controls and marks of direction."""
 
@@ -200,15 +202,13 @@ def _is_aside(text: str, before: Token, token: Token) -> bool:
     ends_line = text[token.end : token.end + 3].lstrip(" ").startswith("\n")
     if "\n" in between or ends_line:
         others = "|".join(str(number + step) for step in (-10, -5, -1, 1, 5, 10))
-        if re.search(rf"(?m)^ *(?:{others})\b" if "\n" in between else rf"(?m) (?:{others}) ?$", text):
+        if re.search(rf"(?m)^ *0*(?:{others})\b" if "\n" in between else rf"(?m) (?:{others}) ?$", text):
             return True
     if " " in between and "\n" not in between:
         return False
-    if not text[token.start].isdecimal() or (
-        len(before.word) > 3 and before.word.isalpha() and "\n" not in between
-    ):
+    if not text[token.start].isdecimal() or _MARKED.search(text, max(token.start - 24, 0), token.start):
         return True
-    # After a short word, after another mark, or on a line of its own, it takes a note with that number to tell.
+    # After a very short word, or on a line of its own, it takes a note with that number to tell.
     return ("\n" not in between or ends_line) and bool(
         re.compile(rf"\n ?{number}[.)]?\s*[^\W\d_]").search(text, token.end + 1)
     )

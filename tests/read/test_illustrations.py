@@ -97,11 +97,13 @@ def test_a_picture_beside_prose_is_read_alone_and_boxed_on_its_page(reader, ocr,
 @pytest.mark.parametrize(
     "place", [(72, 20, 222, 63), (300, 500, 330, 530), (72, 500, 540, 504)], ids=["logo", "icon", "rule"]
 )
-def test_an_ornament_is_no_cause_for_ocr(reader, tmp_path, place):
-    path = pdf_with(
-        tmp_path / "a.pdf", lambda page: page.insert_image(place, stream=SIGN, keep_proportion=False)
-    )
-    assert not reader.pages(path, 1, 1)[0].needs_ocr
+def test_an_ornament_is_no_cause_for_ocr_but_a_letterhead_is(reader, tmp_path, place):
+    with pymupdf.open("pdf", write_pdf(path := tmp_path / "a.pdf", [PROSE] * 4).read_bytes()) as document:
+        for page in document.pages(0, 3):
+            page.insert_image(place, stream=SIGN, keep_proportion=False)
+        document[3].insert_image(PLACE, stream=picture_of("Sluice", (450, 130)))
+        path.write_bytes(document.tobytes())
+    assert [page.needs_ocr for page in reader.pages(path, 1, 4)] == [place[1] == 20, False, False, True]
 
 
 def test_any_pictures_give_a_few_regions_on_the_page():

@@ -70,7 +70,7 @@ def test_xmp_speaks_where_the_information_dictionary_does_not(reader, tmp_path):
     assert (about.author, about.date, about.tags) == ("Tide Office", "2019-04-02", ("dredging", "silt"))
 
 
-@pytest.mark.parametrize("packets", [XFA, [b"".join(XFA)]], ids=["packets", "one stream"])
+@pytest.mark.parametrize("packets", [XFA, [b"".join(XFA)], XFA[1:3]], ids=["packets", "one stream", "bare"])
 def test_an_xfa_form_gives_its_values_and_wording(text_of, tmp_path, packets):
     path = pdf_with(tmp_path / "a.pdf", ["Please wait"], lambda document: set_form(document, packets))
     assert text_of(path) == "Please wait\n\nKestrel\nwinter mooring\nBerth wanted"

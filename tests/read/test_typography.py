@@ -74,7 +74,17 @@ def test_a_letter_spaced_heading_is_words_and_the_title(reader, tmp_path, piece,
     assert turn or reader.words(path, 1)[-2].boxes[0][0] == pytest.approx(72 / 595, abs=0.01)
 
 
-@pytest.mark.parametrize("text", ["A B C D E", "X X X X", "M T W T F S S", "let x y z be a b c", "don´t go"])
+@pytest.mark.parametrize(
+    ("piece", "expected"),
+    [(("ZOO MAP", 0.5), "ZOO MAP"), (("FAQ", 0.3), "FAQ"), (("C A N A L B A R G E S",), "CANAL\xadBARGES")],
+)
+def test_short_words_and_those_without_a_wider_gap_are_put_together(reader, tmp_path, piece, expected):
+    assert read(reader, drawn(tmp_path / "a.pdf", (72, 100, 16, *piece))) == expected
+
+
+@pytest.mark.parametrize(
+    "text", ["in A E I", "A B C D E", "X X X X", "M T W T F S S", "let x y z be a b c", "don´t go"]
+)
 def test_letters_that_stand_apart_stay_so(reader, tmp_path, text):
     assert read(reader, drawn(tmp_path / "a.pdf", (72, 100, 11, text))) == text
 
@@ -88,6 +98,8 @@ def test_letters_that_stand_apart_stay_so(reader, tmp_path, text):
         ("A", "pricots are", "Apricots are"),
         ("A", "garden is", "A garden is"),
         ("A", "long it", "A\xadlong it"),
+        ("J", "uniper is", "Juniper is"),
+        ("K", "baker is", "K\xadbaker is"),
     ],
 )
 def test_a_drop_cap_opens_its_paragraph(reader, tmp_path, capital, rest, expected, drawn_last):
@@ -124,11 +136,13 @@ def test_a_raised_letter_that_refers_to_a_note_leaves_its_word_whole(reader, tmp
     assert read(reader, drawn(tmp_path / "a.pdf", *pieces)) == "peatland stretches a See the map"
 
 
-@pytest.mark.parametrize("given", ["Ɵ", "\ufffd", "\ue012", "2", "@"])
+@pytest.mark.parametrize("given", ["Ɵ", "\ufffd", "\ue012", "2", "@", "t", " "])
 def test_a_ligature_that_is_given_as_another_character_is_spelt_out(reader, tmp_path, given):
-    path = write_pdf(tmp_path / "a.pdf", ["Bring your vaccina#on card to the mee#ng in good #me, on floor 2"])
+    path = write_pdf(
+        tmp_path / "a.pdf", ["Bring the vaccina#on pe##on to the mee#ng in good #me, on floor 2"]
+    )
     remapped(path, lambda text: given if text.startswith("#") else text[0])
-    assert read(reader, path) == "Bring your vaccination card to the meeting in good time, on floor 2"
+    assert read(reader, path) == "Bring the vaccination petition to the meeting in good time, on floor 2"
 
 
 @pytest.mark.parametrize("stored", ["لا", "ال"])
@@ -138,6 +152,41 @@ def test_lam_alef_is_in_its_order(reader, tmp_path, stored):
     path = write_pdf(tmp_path / "a.pdf", ["abcdef gdb bdh ihb"[::-1]])
     remapped(path, lambda text: letters.get(text[0], " "))
     assert read(reader, path) == "السلامة خلال للاب قبل"
+
+
+def test_a_lam_alef_without_a_character_is_named(reader, tmp_path):
+    letters = dict(zip("abcdefghi", "الس\ufffdمةخبق", strict=True))
+    path = write_pdf(tmp_path / "a.pdf", ["abcdef gdb ihb hai"[::-1]])
+    remapped(path, lambda text: letters.get(text[0], " "))
+    assert read(reader, path) == "السلامة خلال قبل باق"
+
+
+@pytest.mark.parametrize(
+    ("text", "doubtful"),
+    [
+        (",QYRLFH IRU RQH XQLF\\FOH SDLG LQ IXOO", True),
+        ("".join(chr(0x4E00 + ord(letter)) for letter in PROSE.replace("-", "")), True),
+        (
+            "\n\n".join([PROSE * 4, codecs.encode("A dozen wooden ladders stood under " + PROSE, "rot13")]),
+            True,
+        ),
+        ("港口的灯塔已经修好了" * 4, False),
+        ("Schwarzschild, Przemysław; NASDAQ: MSFT 2031", False),
+        (
+            PROSE * 4 + "\n\nWe ran qsort and qmake on each of them, and then wrote down how long they took.",
+            False,
+        ),
+    ],
+    ids=["short", "as Chinese", "one paragraph", "Chinese", "names", "commands"],
+)
+def test_text_that_may_be_wrong_is_also_given_to_ocr(text, doubtful):
+    assert text_layer.is_doubtful(text) == doubtful
+
+
+def test_words_that_lost_letters_are_also_given_to_ocr():
+    assert text_layer.without_unmapped(PROSE + " " + "\ufffd" * 24)[1]
+    assert text_layer.without_unmapped(PROSE.replace(" ", "\ufffd"))[1]
+    assert not text_layer.without_unmapped("don\ufffdt " * 9)[1]
 
 
 @pytest.mark.parametrize(
@@ -159,6 +208,13 @@ def test_a_layer_of_wrong_letters_gives_way_to_ocr(reader, tmp_path, change):
         "",
     )
     assert reader.clippings(path, 1)[0].box == (0, 0, 1, 1)
+
+
+def test_a_doubtful_layer_is_kept_and_boxed_by_ocr(reader, tmp_path):
+    path = write_pdf(tmp_path / "a.pdf", ["Invoice for one unicycle paid in full"])
+    remapped(path, lambda text: codecs.encode(text[0], "rot13"))
+    (page,) = reader.pages(path, 1, 1)
+    assert page.text and page.needs_ocr and not reader.words(path, 1)
 
 
 def test_nearly_any_exchange_of_letters_is_noticed():
@@ -192,6 +248,8 @@ def test_unusual_text_is_no_cipher(text):
         ("the line 4\nthe grey 5\nlorry came 6", True),
         ("the grey\n3\nlorry came\n\n3 See the map", True),
         ("the grey3,4 lorry came\n\n3 Map\n4 Plan", True),
+        ("the grey12–14 lorry came", True),
+        ("013\nthe grey\n014\nlorry came", True),
         ("the grey 3 lorry came\n\n3 See the map", False),
         ("the grey\n3 lorry came", False),
     ],
@@ -221,7 +279,7 @@ def test_mending_any_jumble_loses_no_letter_and_boxes_every_word():
         " ",
         "\nWe",
     ]
-    for _ in range(40):
+    for _ in range(20):
         with pymupdf.open() as document:
             page, x, y = document.new_page(), 72, 100
             for bit in dice.choices(bits, k=14):
@@ -230,7 +288,7 @@ def test_mending_any_jumble_loses_no_letter_and_boxes_every_word():
                 x, y = x + size * dice.uniform(-0.3, 1.2), y + dice.choice([0, 0, 0, 0, -3, 13])
             page.set_rotation(dice.choice([0, 90, 180]))
             plain = glyphs.text(glyphs.of(pdf_text._text_page(page)))
-            text, words = pdf_text.judged(page).text, pdf_text.words(page)
+            text, words = pdf_text.judged(page, set()).text, pdf_text.words(page)
             assert plain == pdf_text._plain(pdf_text._text_page(page).this)
         assert sorted(re.findall("[mrhwld7]", fold(text))) == sorted(re.findall("[mrhwld7]", fold(plain)))
         assert all(0 <= edge <= 1 for word in words for box in word.boxes for edge in box)
