@@ -114,9 +114,7 @@ class Runner:
         drawn = drawing.scans(looks) if stage.takes is Takes.SCAN else drawing.pictures(looks, stage.longest)
         self._set_looks({waiting.page: drawn[waiting.page][0] for waiting in inputs if not waiting.key})
         unseen = self._catalog.backlog.waiting_pages(stage.name, drawn)
-        return {
-            look: _Given(page, pixels) for page, (look, pixels) in sorted(drawn.items()) if page in unseen
-        }
+        return {drawn[page][0]: _Given(page, drawn[page][1]) for page in sorted(drawn) if page in unseen}
 
     def _set_looks(self, looks: Mapping[int, bytes]) -> None:
         if looks:

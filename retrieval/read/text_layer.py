@@ -80,7 +80,7 @@ def _is_jumble(text: str) -> bool:
     words = [word for run in _UNMAPPED.sub(" ", text).split() if len(word := run.strip(_STOPS)) > 3]
     odd = [word for word in words if max(word) < _PAST_CYRILLIC and not word.istitle() and _is_odd(word)]
     letters = sum(map(str.isalpha, "".join(odd)))
-    return letters > max(_FEWEST_WORDS, len(text) / 3) and not recognise(text)
+    return letters > max(_FEWEST_WORDS, len(text) / 4) and not recognise(text)
 
 
 def _is_cipher(text: str) -> bool:
