@@ -11,12 +11,13 @@ from PySide6.QtWidgets import QFrame, QLayout, QWidget
 from desktop import wording
 from desktop.ask.rendering import Lead
 from desktop.bridge import Bridge
-from desktop.page.view import View
+from desktop.page.view import Cited, View
 from desktop.pictures import MARK, on_page, to_image
 from desktop.widgets import column, label, say
 from retrieval import Library
 from retrieval.errors import Refused, Unreadable
-from retrieval.records import Box, Place, Printed
+from retrieval.records import Box, Check, Place, Printed
+from retrieval.text.display import plain
 
 _LANE = "clipping"
 _PAGE_PIXELS, _WIDTH = 1250, 460
@@ -25,14 +26,24 @@ _GUTTER = 7
 
 
 def view_of(library: Library, place: Place, lead: Lead) -> View:
-    return View(place, passage=lead.passage)
+    printed = _standing(library, place, lead.printed)
+    if not printed:
+        # Without a figure, the passage only says where to look.
+        closest = lead.passage and lead.check is not Check.NOT_FOUND
+        remark = "The passage closest to the claim is marked" if closest else lead.told
+        return View(place, passage=lead.passage, cited=Cited(remark))
+    found, texts = lead.check is Check.FOUND, wording.listed(plain(one.text[:40]) for one in printed[:4])
+    figures = tuple(box for one in printed for box in one.boxes)
+    headings = tuple(box for one in printed for box in one.headings)
+    return View(
+        place, cited=Cited(f"Found on this page: {texts}" if found else lead.told, figures, headings, found)
+    )
 
 
 def clip(library: Library, place: Place, lead: Lead, ratio: float) -> QImage:
     """The figures with their row and column headings, and the paper between those cut away."""
-    printed = _standing(library, place, lead.printed)
-    figures = [box for one in printed for box in one.boxes]
-    headings = [box for one in printed for box in one.headings]
+    cited = view_of(library, place, lead).cited or Cited()
+    figures, headings = cited.figures, cited.headings
     washed = headings or (library.locate(place, lead.passage) if lead.passage else ())
     if not (boxes := [*figures, *washed]):
         return QImage()

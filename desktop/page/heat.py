@@ -130,6 +130,8 @@ class HeatBar(QFrame):
 
 
 def _marked(view: View) -> str:
+    if view.cited:
+        return view.cited.remark
     if view.region:  # A hit has one only when it was found by a picture.
         return "The region is marked" if view.weak is None else "What the picture shows is marked"
     return "The quoted passage is marked" if view.passage else ""

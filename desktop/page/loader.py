@@ -98,7 +98,8 @@ class PageLoader(QObject):
             *(number for number in reversed(canvas.numbers(_ROWS_AHEAD)) if number not in in_sight),
         ]
         for number, sheet in canvas.sheets.items():
-            sheet.region = given.region if number == given.place.page else None
+            own = given.turned_to(number)
+            sheet.region, sheet.cited = own.region, own.cited
         for name, layer in layers.LAYERS.items():
             if not self._busy(name):
                 self._fetch_next(
@@ -205,6 +206,8 @@ class PageLoader(QObject):
         canvas, sheet = self._canvas, self._canvas.sheet
         if canvas.finding or canvas.current_match is not None:
             return next(iter(canvas.current_boxes(canvas.number)), None)
+        if sheet.cited and sheet.cited.figures:
+            return sheet.cited.figures[0]
         if sheet.region or sheet.passage:
             return sheet.region or sheet.passage[0]
         if sheet.heatmap and sheet.heatmap.heat.any():

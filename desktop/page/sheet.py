@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from PySide6.QtGui import QImage
 
+from desktop.page.view import Cited
 from desktop.pictures import to_image
 from retrieval.colours import layers
 from retrieval.reading import Link
@@ -62,6 +63,7 @@ class Sheet:
     """Of the text that is sought in the document."""
     passage: tuple[Box, ...] = ()
     region: Box | None = None
+    cited: Cited | None = None
     made: dict[str, object] = field(default_factory=dict)
     """For each layer, what it was last fetched for."""
     failures: dict[str, str] = field(default_factory=dict)

@@ -11,6 +11,17 @@ BY_WORDS = tuple(stage.name for stage in stages.immediate())
 
 
 @dataclass(frozen=True)
+class Cited:
+    """What a page has for a claim in an answer."""
+
+    remark: str = ""
+    figures: tuple[Box, ...] = ()
+    headings: tuple[Box, ...] = ()
+    """Of their rows and columns."""
+    agrees: bool = True
+
+
+@dataclass(frozen=True)
 class View:
     place: Place
     query: str = ""
@@ -25,6 +36,7 @@ class View:
     """The part of the page that a picture shows."""
     weak: bool | None = None
     """A weak hit gets no heat. None for a page that is not a hit."""
+    cited: Cited | None = None
 
     @property
     def file(self) -> tuple[Path, int]:
@@ -48,4 +60,6 @@ class View:
         """The marks stay behind on their own page."""
         if page == self.place.page:
             return self
-        return replace(self, place=Place(self.place.path, page), passage="", region=None, weak=None)
+        return replace(
+            self, place=Place(self.place.path, page), passage="", region=None, weak=None, cited=None
+        )

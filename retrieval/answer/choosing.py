@@ -44,12 +44,12 @@ class Chooser:
                 self.destination, self.leaves = f"{traits.relayed_to}, by way of {address.origin}", True
 
     def for_question(self, asked: Asked) -> Outgoing:
-        given = asked.keep if asked.pages is None else asked.pages
-        if len(given) > MOST_PAGES:
-            raise Refused(f"A question takes at most {MOST_PAGES} pages, and this one has {len(given)}.")
         self._require_confirmed()
+        given = self._outgoing(asked.keep if asked.pages is None else asked.pages)
+        if (count := len(given.pages)) > MOST_PAGES:
+            raise Refused(f"A question takes at most {MOST_PAGES} pages, and this one has {count}.")
         if asked.pages is not None:
-            return self._outgoing(asked.pages)
+            return given
         turns = self.sendable_turns(asked.history)
         gatherer = Gatherer(self._source, asked.question, turns, asked.within, self.leaves)
         # Only to say what is withheld.
@@ -60,7 +60,7 @@ class Chooser:
         )
         pinned = [] if isinstance(asked.within, str | Path) else asked.within
         withheld = self._outgoing([*asked.keep, *unguarded, *pinned]).withheld
-        chosen = list(self._outgoing(asked.keep).pages)
+        chosen = list(given.pages)
         needed, ranked = gatherer.found()
         cited = gatherer.cited()
         room = room_for_pages(asked.question, turns, self.context)

@@ -107,6 +107,8 @@ def test_nothing_that_a_turn_adds_gets_past_a_mark(library, papers):
         outgoing = library.outgoing("The boiler and its secret?", **asked)
         assert diary not in outgoing.pages
         assert diary in outgoing.withheld
+    full = [Place(papers / "log.pdf", page) for page in range(1, 21)]
+    assert library.outgoing("Visitors?", [*full, diary]).pages == tuple(full)
     summary = library.outgoing_summary(diary.path)
     assert (summary.pages, summary.withheld) == ((), (diary,))
 

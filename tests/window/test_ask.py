@@ -72,11 +72,12 @@ def test_an_answer_streams_cites_its_page_and_stays_text(launch, folder):
         user.window.box.clear()
         user.until(lambda: user.page.place is None)
         click_on(user, "[1]")
-        user.until(lambda: user.canvas.passage and user.canvas.words)
+        user.until(lambda: user.canvas.sheet.cited and user.canvas.words)
         boxes = {word.text: word.boxes[0] for word in user.canvas.words}
         assert user.page.place.page == 2
         assert user.canvas.isVisible()
-        assert max(box[3] for box in user.canvas.passage) > boxes["42"][1]
+        assert user.canvas.sheet.cited.figures == (boxes["42"],)
+        assert user.page.heat.source.text() == "Found on this page: 42"
 
         ask(user, "And how?")
         until_done(user)
