@@ -30,7 +30,7 @@ class Way:
 WAYS = {
     "ollama": Way(
         "Ollama, on this machine",
-        "Private, and its quantised models are quick on a laptop.",
+        "Pages stay here, and its quantised models suit a laptop.",
         "http://127.0.0.1:11434",
         "Install Ollama from ollama.com and start it, then look again.",
         "It has no vision model. Run “ollama pull qwen3-vl:4b-instruct”, then look again.",

@@ -56,11 +56,19 @@ class AskPane(QFrame):
         self.summarise = action(self, "Summarise the document", self._summarise)
         self.copy = action(self, "Copy the conversation", lambda: self._copy(self.transcript.turns))
         self.export = action(self, "Export the conversation…", lambda: self._export(self.transcript.turns))
-        self.more = menu_tool("More", "more", self.summarise, None, self.copy, self.export)
+        tray_actions = (
+            action(self, "Choose the best hits", lambda: self.tray.set_pages(best())),
+            action(self, "Add the selected pages", lambda: self.tray.add(chosen())),
+            action(self, "Clear the chosen pages", lambda: self.tray.set_pages([])),
+        )
+        self.more = menu_tool(
+            "More", "more", self.summarise, None, *tray_actions, None, self.copy, self.export
+        )
         self.more.menu().aboutToShow.connect(self._update)
-        self.add_best = button("Best hits", lambda: self.tray.set_pages(best()), "chip")
-        self.add_chosen = button("Add selected", lambda: self.tray.add(chosen()), "chip")
-        self._clear = button("Clear", lambda: self.tray.set_pages([]), "chip")
+        self.add_best, self.add_chosen, self._clear = (
+            button(text, entry.trigger, "chip")
+            for text, entry in zip(("Best hits", "Add selected", "Clear"), tray_actions, strict=True)
+        )
         self.progress = Line("small")
         self._backend = label(role="small", wrap=True)
         blank = Blank()
@@ -79,10 +87,10 @@ class AskPane(QFrame):
         change.setAccessibleName("Change the answering model")
         heading = row(label("Ask", "strong"), scope, None, self.fresh, self.more, gap=6, margins=(6, 0, 0, 0))
         heading.insertSpacing(1, 4)
-        filling = row(self.add_best, self.add_chosen, self._clear, None, gap=6, margins=(4, 0, 0, 8))
-        top = column(heading, filling, self.tray, gap=4, margins=(12, 8, 10, 0))
-        asking = row(self.question, self.go)
-        asking.setAlignment(self.go, Qt.AlignmentFlag.AlignBottom)
+        chips = row(self.add_best, self.add_chosen, self._clear, None, gap=6, margins=(4, 4, 0, 2))
+        self._filling = frame("", chips)
+        top = column(heading, self._filling, self.tray, gap=2, margins=(12, 8, 10, 7))
+        asking = row(self.question, column(None, self.go, margins=(0, 0, 0, 2)))
         backend = row(self._backend, change)
         backend.setAlignment(change, Qt.AlignmentFlag.AlignTop)
         bottom = column(self.notice, self.progress, asking, backend, gap=6, margins=(16, 10, 14, 4))
@@ -194,6 +202,7 @@ class AskPane(QFrame):
         self.fresh.setVisible(self.transcript.has_text and not busy)
         self.tray.setVisible(filled)
         self._clear.setVisible(filled)
+        self._filling.setVisible(not self.transcript.has_text)  # The answer needs the room.
         document = self.scope.document
         self.summarise.setText(caption(f"Summarise {plain(document.name) if document else 'a document'}"))
         self.summarise.setEnabled(bool(document) and not busy)

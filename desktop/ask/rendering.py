@@ -124,7 +124,7 @@ def style_sheet() -> str:
         p, li {{ line-height: 122%; }}
         p {{ margin-top: 5px; margin-bottom: 0; }}
         ul, ol {{ margin-top: 4px; margin-bottom: 0; }}
-        table {{ border-collapse: collapse; margin-top: 8px; }}
+        table {{ border-collapse: collapse; margin-top: 8px; margin-bottom: 6px; }}
         th, td {{ border-bottom: 1px solid {line}; padding: 4px 10px 4px 0; }}
         th {{ text-align: left; font-weight: 600; }}
         pre {{ white-space: pre-wrap; }}

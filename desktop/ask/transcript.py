@@ -9,6 +9,7 @@ from desktop.ask.rendering import Command, Lead, Renderer, style_sheet
 from retrieval.records import Answer
 
 _REDRAW_MS = 80
+_ABOVE = 14
 
 
 class Transcript(QTextBrowser):
@@ -54,8 +55,7 @@ class Transcript(QTextBrowser):
     def finish(self, answer: Answer) -> None:
         self.turns.append(answer)
         self._draft = None
-        self._render()
-        self.scrollToAnchor("latest")
+        self._show_latest()
 
     def abandon(self) -> None:
         """What had arrived stays readable until the next question, but is no part of the history."""
@@ -65,8 +65,7 @@ class Transcript(QTextBrowser):
 
     def reset(self, turns: Sequence[Answer] = ()) -> None:
         self.turns, self._draft, self._unfolded = list(turns), None, set()
-        self._render()
-        self.scrollToAnchor("latest")
+        self._show_latest()
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
@@ -76,6 +75,12 @@ class Transcript(QTextBrowser):
     def leaveEvent(self, event: QEvent) -> None:
         super().leaveEvent(event)
         self.pointed.emit(None)
+
+    def _show_latest(self) -> None:
+        self._render()
+        self.scrollToAnchor("latest")
+        if (scroll := self.verticalScrollBar()).value() < scroll.maximum():
+            scroll.setValue(scroll.value() - _ABOVE)
 
     def _render(self) -> None:
         self._renderer = Renderer()

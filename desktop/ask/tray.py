@@ -68,7 +68,7 @@ class Tray(QListView):
         self.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
         self.setHorizontalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setFixedHeight(_CELL.height() + 12)
+        self.setFixedHeight(_CELL.height() + 10)
         thumbnails.arrived.connect(self.viewport().update)
 
     def set_pages(self, pages: Iterable[Place]) -> None:

@@ -118,7 +118,7 @@ class PagePane(QFrame):
             self.loader.refine(view)
             return
         self.bar.setVisible(view is not None)
-        marked = bool(view and (view.passage or view.region))
+        marked = bool(view and (view.cited or view.passage or view.region))
         self.heat.setVisible(marked or bool(view and view.query))
         for entry in self.actions():
             entry.setEnabled(view is not None)

@@ -14,13 +14,17 @@ _BYTES_A_WORD = 1.3 * 4 * 1.7e9
 """Every weight is read for every token."""
 _MEMORY = 6 * 2**30
 _OF_PEAK = 0.7
+_TO_WIDEN, _NARROW = 3 * 4.3e9, 8
+"""With less memory free the weights stay in 16 bits, which a processor with only AVX2 multiplies so much slower."""
 
 
 def estimate() -> Speed:
     square, weights = np.ones((1024, 1024), np.float32), np.ones((8192, 4096), np.float32)
     operations = _OF_PEAK * 2 * 1024**3 / _quickest(lambda: square @ square)
     bandwidth = _OF_PEAK * weights.nbytes / _quickest(lambda: weights @ weights[0])
-    return Speed(_READING / operations, bandwidth / _BYTES_A_WORD, psutil.virtual_memory().total >= _MEMORY)
+    memory = psutil.virtual_memory()
+    slowed = _NARROW if memory.available < _TO_WIDEN else 1
+    return Speed(slowed * _READING / operations, bandwidth / _BYTES_A_WORD, memory.total >= _MEMORY)
 
 
 def _quickest(work: Callable[[], object]) -> float:

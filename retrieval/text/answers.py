@@ -41,10 +41,10 @@ def verdict(answer: Answer, fact: Fact) -> str:
 
 
 def remarks(answer: Answer) -> list[tuple[Fact, str]]:
-    """The facts that are not simply found where they are cited."""
+    """The facts that are not simply found where they are cited, the worst first."""
     return [
         (fact, f"{plain(answer.text[slice(*fact.span)].replace('*', ''))}: {verdict(answer, fact)}")
-        for fact in facts(answer)
+        for fact in sorted(facts(answer), key=lambda one: _WORST_FIRST.index(one.check))
         if fact.computed or flag(fact)
     ]
 

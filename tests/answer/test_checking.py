@@ -124,6 +124,18 @@ def test_a_figure_on_another_page_points_there_and_one_without_a_citation_shows(
     assert [answers.flag(fact) for fact in answer.uncited] == ["no citation", "not found, no citation"]
 
 
+def test_a_citation_stands_for_the_sentence_before_only_if_it_says_nothing_new(sheets):
+    assert not checked(sheets, "Net sales were $8,290 million. That is a record [1].").uncited
+    assert checked(sheets, "- Net sales were $8,290 million.\n- The board is content [2].").uncited
+
+
+def test_a_figure_from_the_next_sentence_is_not_found():
+    place = Place(Path("mill.txt"), 1)
+    sheet = Sheet(place, "The mill has 3,120 workers. The lease of the mill costs 4,800 florins.")
+    (citation,) = checked({place: sheet}, "The lease of the mill costs 3,120 florins [1].").citations
+    assert citation.check == "not found" and "has 4,800" in citation.facts[0].reason
+
+
 def test_a_terse_reply_is_about_what_was_asked(sheets):
     assert checked(sheets, "3,120 people [2].", "How many employees?").citations[0].check == "found"
     assert checked(sheets, "It was $7,100 million [1].", "Sales?").citations[0].check == "found"

@@ -77,7 +77,7 @@ def test_an_answer_streams_cites_its_page_and_stays_text(launch, folder):
         assert user.page.place.page == 2
         assert user.canvas.isVisible()
         assert user.canvas.sheet.cited.figures == (boxes["42"],)
-        assert user.page.heat.source.text() == "Found on this page: 42"
+        assert user.page.heat.source.text() == "Found on this page: 42" and user.page.heat.isVisible()
 
         ask(user, "And how?")
         until_done(user)

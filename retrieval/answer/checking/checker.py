@@ -1,6 +1,7 @@
 """The verdict on each figure, date and quotation of one answer."""
 
 import re
+import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
@@ -143,7 +144,8 @@ class Checker:
         rivals = [rival for place in cited if (rival := self._match(claim, figure, place).rival)]
         worked = sum(not one.is_time for one in claim.figures) > 2
         # Where the claim retells a sentence, that sentence's figure is the one to give.
-        retold = figure.digits < 3 and not worked and any(not rival.row for rival in rivals)
+        retold = len(claim.subject) > 3 and any(not rival.row for rival in rivals)
+        retold = retold and figure.digits < 3 and not worked
         doubtful = retold or (rivals and not announced and figure.digits < (3 if worked else 4))
         if (strict and figure.digits > 2) or doubtful:
             return None
@@ -301,9 +303,10 @@ def _other_date(figure: Figure, about: Subject, best: Entry) -> Entry | None:
 
 
 def _described(entry: Entry) -> str:
-    name = " ".join(entry.name.split())
+    name = textwrap.shorten(entry.name.partition(", net of")[0], 80, placeholder="…").strip("…")
+    name = name + "…" * (len(name) < len(" ".join(entry.name.split()))) if name else entry.name[:80]
     column = " ".join(run.text for run in reversed(entry.column[:2]))
-    return f"“{name[:80]}{'…' if len(name) > 80 else ''}”" + (f", under “{column}”" if column else "")
+    return f"“{name}”" + (f", under “{column}”" if column else "")
 
 
 def _in_same_language(text: str, sheet: Sheet) -> bool:

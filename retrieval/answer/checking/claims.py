@@ -122,8 +122,10 @@ def claims(answer: str, citations: Sequence[Span]) -> list[Claim]:
 
 
 def _lend(claim: Claim, earlier: Sequence[Claim]) -> None:
-    """A citation with nothing to check beside it, as in "Source: [1]", stands for the paragraph before it."""
-    if earlier and (earlier[-1].paragraph == claim.paragraph or not claim.subject):
+    """A citation that says nothing new, as in "Source: [1]", stands for the paragraph before it."""
+    if earlier and (
+        not claim.subject or (earlier[-1].paragraph == claim.paragraph and _BACK.match(claim.text))
+    ):
         for other in reversed(earlier):
             if other.groups or other.borrowed or other.paragraph != earlier[-1].paragraph:
                 break

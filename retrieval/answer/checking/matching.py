@@ -70,11 +70,12 @@ def match(wanted: Wanted, sheet: Sheet) -> Match:
 
 def named_cell(wanted: Wanted, sheet: Sheet) -> Entry | None:
     """The figure that the claim's words and year lead to, whatever it is."""
-    claim = wanted.subject
+    claim, labels = wanted.subject, {run for cell in sheet.cells for run in cell.row}
     named = [
         entry
         for entry in sheet.entries
         if not (entry.figure.is_time or entry.figure.spelt) and entry.figure.kind is wanted.figure.kind
+        if entry.run not in labels
         if (
             _names(wanted.clause | wanted.context, entry)
             if entry.row
@@ -183,15 +184,9 @@ def _rival(wanted: Wanted, entry: Entry, equal: Collection[Entry]) -> Entry | No
         if beaten:
             rivals.append(cell)
     if not rivals and wanted.figure.digits < 3:
-        # A short figure recurs on a page, so the sentence that the claim retells must be the one that has it.
-        ahead = 2 if entry.run.wordy > 3 else 3
-        least = max(weight(entry.described & wanted.clause) + ahead, 0.8 * weight(wanted.clause))
-        rivals = [
-            other
-            for other in sheet.entries
-            if other.figure.kind is wanted.figure.kind and not (other.row or other.figure.spelt)
-            if weight(other.label & wanted.clause) >= least and other.name not in [one.name for one in equal]
-        ]
+        rivals = _retold(wanted, wanted.clause, entry, equal)
+    if not rivals and not entry.row:
+        rivals = _retold(wanted, wanted.sentence - wanted.names, entry, equal)
     if not rivals and wanted.year and entry.years and wanted.year not in entry.years:
         rivals = [
             other
@@ -202,3 +197,18 @@ def _rival(wanted: Wanted, entry: Entry, equal: Collection[Entry]) -> Entry | No
         if not rivals and wanted.year not in sheet.years:
             return entry
     return max(rivals, key=lambda cell: _closeness(wanted, cell), default=None)
+
+
+def _retold(wanted: Wanted, claim: Subject, entry: Entry, equal: Collection[Entry]) -> list[Entry]:
+    """Figures recur on a page, so the sentence that a claim retells must be the one that has its figure."""
+    ahead, sheet = 2 if entry.run.wordy > 3 else 3, entry.sheet
+    least = max(
+        weight(entry.described & claim) + ahead, 0.8 * weight(claim & sheet.subject), 0.6 * weight(claim)
+    )
+    return [
+        other
+        for other in sheet.entries
+        if other.figure.kind is wanted.figure.kind and not (other.row or other.figure.spelt)
+        if weight(other.label & claim) >= least and other.name not in [one.name for one in equal]
+        if not any(same(one, other.figure, sheet.scales, wanted.scales) for one in wanted.others)
+    ]
