@@ -147,7 +147,7 @@ class _Builder:
             self._spaced = True
         elif tag in _BOXES or (tag == "tspan" and attributes.keys() & {"x", "y", "dy"}):
             self._owes_space = True
-        elif not is_cell and (tag in _BLOCKS or tag == "br" or self._is_note_mark(tag, attributes)):
+        elif not is_cell and (tag in _BLOCKS or tag == "br" or self._is_note_mark(tag)):
             self._words(" ")
         style = link_to(attributes["href"]) if tag == "a" and attributes.get("href") else _STYLES.get(tag, "")
         if self._open_tags[tag] > _MOST_REPEATS:
@@ -290,10 +290,10 @@ class _Builder:
             if self._beside and not is_icon:
                 self._shows_picture |= embeds.mark(self._runs, self._runs.length, address)
 
-    def _is_note_mark(self, tag: str, attributes: Mapping[str, str]) -> bool:
+    def _is_note_mark(self, tag: str) -> bool:
         """A raised link, whose number would otherwise join the word before it."""
         if tag != "sup":
-            return tag == "a" and "noteref" in attributes.get("epub:type", "") + attributes.get("role", "")
+            return False
         inside = self._events.preview(_MOST_TAGS_IN_MARK)
         return self._open[-1].tag == "a" or any(
             isinstance(event, StartTag) and event.tag == "a" and depth == 0 for depth, event in inside

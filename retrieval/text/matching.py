@@ -199,6 +199,8 @@ def _is_aside(text: str, before: Token, token: Token) -> bool:
     if not (token.word.isdecimal() and len(token.word) <= 4):
         return False
     between, number = text[before.end : token.start], int(token.word)
+    if between.endswith("[") and text.startswith("]", token.end):
+        return True
     ends_line = text[token.end : token.end + 3].lstrip(" ").startswith("\n")
     if "\n" in between or ends_line:
         others = "|".join(str(number + step) for step in (-10, -5, -1, 1, 5, 10))

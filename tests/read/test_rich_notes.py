@@ -134,7 +134,6 @@ def test_author_and_date(reader, write, name, content):
             '<iframe srcdoc="<p>framed"></iframe><template shadowrootmode=open>shown</template>',
             "framed\n\nshown",
         ),
-        ('tides<a href="#n" role="doc-noteref">1</a>', "tides 1"),
         ("<svg><text><tspan x=0>Plum</tspan><tspan x=0>yield</tspan></text></svg>", "Plum yield"),
         ('<img src="data:image/svg+xml,%3Csvg%3E%3Ctext%3EPlums%3C/text%3E%3C/svg%3E">', "Plums"),
     ],

@@ -250,6 +250,7 @@ def test_unusual_text_is_no_cipher(text):
         ("the grey3,4 lorry came\n\n3 Map\n4 Plan", True),
         ("the grey12–14 lorry came", True),
         ("013\nthe grey\n014\nlorry came", True),
+        ("the grey [3] lorry came", True),
         ("the grey 3 lorry came\n\n3 See the map", False),
         ("the grey\n3 lorry came", False),
     ],
