@@ -181,6 +181,8 @@ class Workspace(QSplitter):
         self._cited, self._resumed = False, None
         was_idle = self.live.idle
         self.live.start(request)
+        if self.live.idle and (self.results.hits.hasFocus() or self.page.canvas.hasFocus()):
+            self._box.setFocus()  # Else Qt hands it to a board on the first screen.
         if was_idle or self.live.idle or request.picture:
             self.results.wait()
             self.suggestions.clear()

@@ -26,7 +26,7 @@ class KeepingMethods:
     def pin(
         self, place: Place, to: str, comment: str = "", region: Box | None = None, quote: str = ""
     ) -> Pin:
-        """Makes the board if there is none. A region quotes its text. Pinning the same again only sets the comment."""
+        """Makes the board if there is none. A region quotes its text. Pinning the same again adds to its comment."""
         return self._engine.keeping.boards.pin(_place(place), to, comment, region, quote)
 
     def boards(self, *, sendable_only: bool = False) -> list[Board]:

@@ -69,7 +69,7 @@ class Boards:
             with self._keeper.changing() as locker:
                 new = Item("pin", data, (anchor,), self._taking(to).id)
                 if old := next((item for item in pins if same_pin(item, new)), None):
-                    new = replace(old, data=data | {"comment": comment or old.data["comment"]})
+                    new = replace(old, data=data | {"comment": joined(old.data["comment"], comment)})
                 return self._shown(locker.put(new))
 
     def edit(self, pin: int, comment: str | None, to: str | None) -> Pin:
@@ -122,7 +122,7 @@ class Boards:
             title = next((one.title for one in described), title)
         elif not anchor.path:
             state = PinState.FORGOTTEN
-        elif os.path.exists(anchor.path) and not self._catalog.whereabouts.at(anchor.path):
+        elif self._is_unread(Path(anchor.path)):
             state = PinState.UNREAD
         else:
             state = PinState.GONE
@@ -130,11 +130,21 @@ class Boards:
         region = regions.checked(data["region"]) if data["region"] else None
         return Pin(item.id or 0, path, anchor.page, state, data["comment"], data["quote"], region, title)
 
+    def _is_unread(self, path: Path) -> bool:
+        if (outer := on_disk(path)) != path:
+            return not self._catalog.files.at(outer)
+        return os.path.exists(path) and not self._catalog.whereabouts.at(str(path))
+
+
+def joined(comment: str, later: str) -> str:
+    """Neither is lost."""
+    return comment if later in comment else later if comment in later else f"{comment}\n\n{later}"
+
 
 def same_pin(first: Item, second: Item) -> bool:
     def identity(item: Item) -> tuple[object, ...]:
         anchor, data = item.anchors[0], item.data
-        return item.parent, anchor.digest, anchor.page, tuple(data["region"] or ()), data["quote"]
+        return item.parent, anchor.digest, anchor.page, tuple(data["region"] or ()) or data["quote"] or ()
 
     return identity(first) == identity(second)
 

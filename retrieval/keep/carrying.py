@@ -7,7 +7,7 @@ from typing import Any
 
 from retrieval.errors import Refused
 from retrieval.keep import names, regions
-from retrieval.keep.boards import same_pin
+from retrieval.keep.boards import joined, same_pin
 from retrieval.keep.keeper import Keeper
 from retrieval.keep.likeness import Clues
 from retrieval.keep.resuming import record
@@ -66,9 +66,10 @@ def _merged(locker: Locker, present: list[Item], new: Item) -> Item | None:
         return names.named(peers, new.data["name"])
     if new.kind == "pin":
         old = next((item for item in peers if same_pin(item, new)), None)
-        if old and new.data["comment"] not in old.data["comment"]:
-            both = f"{old.data['comment']}\n\n{new.data['comment']}".strip()
-            locker.put(replace(old, data=old.data | {"comment": both}))
+        if old:
+            fuller = new if new.data["quote"] and not old.data["quote"] else old  # Its folder was forgotten.
+            data = fuller.data | {"comment": joined(old.data["comment"], new.data["comment"])}
+            locker.put(replace(old, data=data, anchors=fuller.anchors))
         return old
     if new.kind == "search":
         while (old := names.named(peers, new.data["name"])) and old.data["query"] != new.data["query"]:

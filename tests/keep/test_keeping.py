@@ -58,9 +58,10 @@ def test_boards_from_the_command_line(shared, run, tmp_path):
     run("pin", paper, "--page", 3, "--to", "Trip", "--comment", "Größe 見て")
     run("pin", paper, "--page", 1, "--to", "trip", "--region", "0,0,1,0.5")
     run("pin", paper, "--page", 3, "--to", "Trip")
+    run("pin", paper, "--page", 3, "--to", "Trip", "--comment", "And more")
     (board,) = map(json.loads, run("pins", "Trip", "--json").out.splitlines())
     first, second = board["pins"]
-    assert (first["path"], first["page"], first["comment"]) == (str(paper), 3, "Größe 見て")
+    assert (first["path"], first["page"], first["comment"]) == (str(paper), 3, "Größe 見て\n\nAnd more")
     assert second["quote"] == prose(1)
 
     run("pins", "Trip", "--pdf", tmp_path / "trip.pdf")

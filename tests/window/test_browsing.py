@@ -46,6 +46,11 @@ def test_browsing_from_the_first_screen(launch, folder, tmp_path):
     assert user.settled() == [("birds.pdf", 1)]
     user.press_in(box, "Escape")
     user.until(start.isVisible)
+    user.choose(space.filters.type, "Notes")
+    assert len(user.settled()) == 2
+    user.hits.setFocus()
+    user.choose(space.filters.type, "Any type")
+    user.until(lambda: start.isVisible() and box.hasFocus())
 
     assert user.search("heron waits")[0] == ("birds.pdf", 2)
     user.press("Return")

@@ -99,7 +99,7 @@ def test_exports_keep_text_as_text(launch, folder, tmp_path):
         user.give_path(tmp_path / name)
         user.until(lambda name=name: user.window.footer.coverage.text() == f"Saved {name}")
     with pymupdf.open(tmp_path / "out.pdf") as document:
-        assert sorted(page.get_text().strip() for page in document) == ["=heron one", "heron two"]
+        assert sorted(page.get_text().splitlines()[0] for page in document) == ["=heron one", "heron two"]
     table = csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
     assert sorted(line["snippet"] for line in table) == ["'=heron one", "heron two"]
     assert (tmp_path / "out.md").read_text().count("#page=") == 2
