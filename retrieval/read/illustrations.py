@@ -25,7 +25,7 @@ def worth_reading(pictures: Iterable[Box], prose: Sequence[tuple[Box, int]], pag
         return short >= _LEAST_SHORT * side and long >= _LEAST_LONG * side
 
     def is_backdrop(box: Box) -> bool:
-        return sum(length for place, length in prose if _holds_middle(box, place)) >= _OVERPRINT
+        return sum(length for place, length in prose if _holds_most(box, place)) >= _OVERPRINT
 
     # A backdrop goes before joining, or it would swallow what lies on it, and again after, if it came in strips.
     joined = _joined(box for box in shown if not (is_large(box) and is_backdrop(box)))
@@ -69,8 +69,10 @@ def _around(boxes: Sequence[Box]) -> Box:
     return min(lefts), min(tops), max(rights), max(bottoms)
 
 
-def _holds_middle(outer: Box, box: Box) -> bool:
-    return outer[0] <= (box[0] + box[2]) / 2 <= outer[2] and outer[1] <= (box[1] + box[3]) / 2 <= outer[3]
+def _holds_most(outer: Box, box: Box) -> bool:
+    """A paragraph that is wrapped round a picture has only a part of its box on it."""
+    left, top, right, bottom = _within(box, outer)
+    return left < right and top < bottom and _area((left, top, right, bottom)) > 0.75 * _area(box)
 
 
 def _area(box: Box) -> float:

@@ -19,7 +19,8 @@ _USUAL = bytes(code for code in (*range(32, 127), 9, 10) if chr(code) not in "`^
 _HOLED = re.compile(rf"[^\W\d_]{{2}}[{UNMAPPED}][^\W\d_]{{2}}")
 _LOST_LETTERS, _HOLED_WORDS = 20, 4
 _LONE_Q = re.compile(r"q[a-tv-z]"), re.compile(r"Q[A-TV-Z](?<=[A-Z]{3})")
-_PAST_CYRILLIC = "\u0500"
+_ADDRESS = re.compile(r"(?:https?://|www\.|@\w+\.)\S*")
+_PAST_LATIN = "\u0250"
 _HAN = re.compile("[\u3400-\u9fff]")
 _COMMON_HAN = re.compile("[\u3000-\u30ff\uff01-\uff60\uac00-\ud7a3的是在有年月日人大中之不]")
 _FILLER = re.compile(r"[\s.·_\-–—…$%(),|=*]+")
@@ -77,8 +78,12 @@ def _is_english(text: str) -> bool:
 
 def _is_jumble(text: str) -> bool:
     """Too short, or too badly spaced, to be sure of. Yet it is mostly letters that cannot be pronounced."""
-    words = [word for run in _UNMAPPED.sub(" ", text).split() if len(word := run.strip(_STOPS)) > 3]
-    odd = [word for word in words if max(word) < _PAST_CYRILLIC and not word.istitle() and _is_odd(word)]
+    words = [
+        word
+        for run in _ADDRESS.sub(" ", _UNMAPPED.sub(" ", text)).split()
+        if len(word := run.strip(_STOPS)) > 3
+    ]
+    odd = [word for word in words if max(word) < _PAST_LATIN and not word.istitle() and _is_odd(word)]
     letters = sum(map(str.isalpha, "".join(odd)))
     return letters > max(_FEWEST_WORDS, len(text) / 4) and not recognise(text)
 

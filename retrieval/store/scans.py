@@ -33,7 +33,7 @@ class Scans:
             f"UPDATE inputs SET start = ?, end = ?, error = coalesce(?, error) WHERE {_OF_PAGE}",
             len(own),
             len(text),
-            misreadings.why_unread(found, text) or None,
+            misreadings.why_unread(found, own, text) or None,
             page,
         )
 

@@ -12,9 +12,12 @@ _BARRED, _HATTED = re.compile("[đĐ]"), re.compile("[âêôăÂÊÔĂàãìòù
 _SYLLABLE = re.compile(r"(?:ngh?|[cgknpt]h|tr|qu|[bcdghklmnrstvx])?[aeiouy]{0,3}(?:ng|[cn]h|[cmnpt])?")
 _TELLING_SYLLABLE = re.compile(r"^(?:ng|[kn]h)|(?:nh|ng|ch)$")
 _GREEK = re.compile("[ά-ώ]")
+_UNKNOWN = re.compile("[ơưƠƯ\u0370-\u1fff\uac00-\ud7a3\ufb50-\ufdff\ufe70-\ufefc]")
+_OVERCOUNT = 1.5
+"""Unread letters are counted by the length of their lines, and wide ones twice."""
 _HOLES = re.compile(r"\S {3,}\S")
 _WORD = re.compile(r"[^\W\d_]{3,}")
-_FEW_LETTERS, _MANY_LETTERS = 16, 120
+_FEW_LETTERS, _MANY_LETTERS = 8, 120
 """A page is listed if it lacks so many: the first where it says little else, the second wherever."""
 _OFFERED = {"rus": "Cyrillic", "ara": "Arabic", "hin": "Devanagari", "kor": "Korean", "vie": "Vietnamese"}
 
@@ -36,9 +39,11 @@ def is_greek(line: str) -> bool:
     return len(_GREEK.findall(line)) > max(5, len(line) / 3)
 
 
-def why_unread(found: Recognised, text: str) -> str:
-    """The cause and the remedy, or "" if little is missing from the page's `text`."""
-    if found.unread < min(max(_FEW_LETTERS, len(text) / 4), _MANY_LETTERS):
+def why_unread(found: Recognised, own: str, text: str) -> str:
+    """The cause and the remedy, or "" if little is missing from the page's `text`, of which `own` is not OCR's."""
+    # OCR also stumbles over the page's own words, which are not missing.
+    known = sum(len(line) for line in own.splitlines() if len(_UNKNOWN.findall(line)) > len(line) / 20)
+    if found.unread - _OVERCOUNT * known < min(max(_FEW_LETTERS, len(text) / 4), _MANY_LETTERS):
         return ""
     cause = "the writing is illegible, or in a script that needs Tesseract's language data."
     lacking = {code: name for code, name in _OFFERED.items() if code not in (found.languages or ())}

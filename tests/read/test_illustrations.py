@@ -106,6 +106,12 @@ def test_an_ornament_is_no_cause_for_ocr_but_a_letterhead_is(reader, tmp_path, p
     assert [page.needs_ocr for page in reader.pages(path, 1, 4)] == [place[1] == 20, False, False, True]
 
 
+def test_a_picture_is_a_backdrop_only_under_most_of_a_paragraph():
+    page, picture = (0, 0, 600, 800), (200, 100, 540, 300)
+    assert worth_reading([picture], [((60, 90, 540, 330), 900)], page) == [picture]
+    assert worth_reading([picture], [((210, 110, 530, 290), 900)], page) == []
+
+
 def test_any_pictures_give_a_few_regions_on_the_page():
     dice = random.Random(1)
     for _ in range(300):

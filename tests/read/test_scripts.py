@@ -13,7 +13,7 @@ import pytest
 from retrieval.read import scripts
 from retrieval.read.ocr_lines import Line, in_rows
 from retrieval.records import Clipping, Recognised
-from retrieval.text.misreadings import is_vietnamese, may_gain
+from retrieval.text.misreadings import is_vietnamese, may_gain, why_unread
 from tests.support.ink import ink_box
 from tests.support.library import found, open_library
 
@@ -92,6 +92,12 @@ def test_words_that_are_found_apart_are_judged_as_lines(turn):
 )
 def test_vietnamese_is_known_by_what_is_left_of_it(line, expected):
     assert is_vietnamese(line) == expected
+
+
+@pytest.mark.parametrize("language", ["rus", "kor"])
+def test_words_that_a_page_has_as_text_are_not_missing(ocr, tessdata, language):
+    found = ocr.read_page([Clipping(np.asarray(notice(own := NOTICES[language])))])
+    assert why_unread(found, "", "") and not why_unread(found, own, own)
 
 
 def test_damaged_data_leaves_a_page_unread(ocr, tessdata):
