@@ -14,10 +14,10 @@ from retrieval.paths import on_disk
 from retrieval.records import Box, Place
 from retrieval.search.viewer import Viewer
 from retrieval.store.catalog import Catalog
-from retrieval.store.files import Stat
 from retrieval.store.locker import Item
 from retrieval.store.paths import within
 from retrieval.store.settings_file import SettingsFile
+from retrieval.store.stats import Stat
 from retrieval.text.display import plain
 
 

@@ -18,7 +18,7 @@ def add_captions(document: pymupdf.Document, captions: Sequence[Caption]) -> Non
     for number, caption in enumerate(captions):
         _add(document[number], caption)
     if captions:
-        bookmarks: list[list[object]] = []
+        bookmarks: list[Sequence[object]] = []
         for board, run in groupby(enumerate(captions, 1), lambda one: one[1].board):
             pages = [[2 if board else 1, caption.source, number] for number, caption in run]
             bookmarks += [[1, board, pages[0][2]], *pages] if board else pages
