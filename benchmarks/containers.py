@@ -49,6 +49,12 @@ def cpu_seconds(*command: object, home: Path) -> float:
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 
+def recoll_finds(scratch: Path) -> str:
+    """A word that nearly every text has. Recoll passes over a format that it cannot read without failing."""
+    found = subprocess.run(["recollq", "-c", scratch, "-n", "1", "river"], capture_output=True, text=True)
+    return next((line for line in found.stdout.splitlines() if " results" in line), "no results")
+
+
 def measure(name: str, files: dict[str, bytes], scratch: Path) -> str:
     (folder := scratch / "files").mkdir()
     for file, data in files.items():
@@ -65,7 +71,7 @@ def measure(name: str, files: dict[str, bytes], scratch: Path) -> str:
     with Library(home) as library:
         pages = library.status().pages
     first_times, later_times = (f"{ours:.1f} s, Recoll {theirs:.1f} s" for ours, theirs in (first, again))
-    return f"{name}: {pages} pages; {first_times}; again {later_times}"
+    return f"{name}: {pages} pages; {first_times}; again {later_times}; Recoll has {recoll_finds(scratch)}"
 
 
 if __name__ == "__main__":
