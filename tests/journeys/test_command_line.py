@@ -19,7 +19,7 @@ def shelf(tmp_path_factory):
     root = tmp_path_factory.mktemp("shelf").resolve()
     (folder := root / "documents").mkdir()
     write_pdf(folder / "paper.pdf", [prose(1), "The heat pump hums at 42 decibels.", prose(2)])
-    (folder / "evil\x1b[31m.md").write_text("walrus \x1b]0;title\x07 <b>bold</b>")
+    (folder / "evil\x1b[31m.md").write_text("walrus \x1b]0;title\x07 `<b>bold</b>`")
     (folder / "empty.pdf").touch()
     open_library(root / "home").close()
     (status,) = pinleaf_json(root / "home", "index", folder, "--until", "semantic")
