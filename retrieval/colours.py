@@ -19,6 +19,8 @@ SHADE = (20, 30, 40, 46)
 """Lies over what is not meant."""
 _LIGHT_GAIN = 12
 _LUMA, _DARK = (0.3, 0.59, 0.11), 110
+_DARK_PAGE = (0.15, 0.35)
+"""The share of a page that is dark, from where it starts to count as paper to where it fully does."""
 
 
 def tint(grid: Floats, on_dark: bool = False) -> Pixels:
@@ -52,8 +54,10 @@ def layers(heatmap: Heatmap, page: Pixels, word: str = "") -> tuple[Pixels, Pixe
     )
     luma = page[rows][:, columns, :3] @ np.array(_LUMA)
     dark = (luma < _DARK).astype(np.float32)
-    # Most of a word's box is its paper.
-    share = _along_runs(_along_runs(dark, grid).T, grid.T).T > 0.5 if heatmap.on_words else _blurred(dark)
+    if heatmap.on_words:  # Most of a word's box is its paper.
+        share = _along_runs(_along_runs(dark, grid).T, grid.T).T.round()
+    else:  # What is dark on a light page is a drawing, and no paper.
+        share = _blurred(dark) * np.interp(float(dark.mean()), _DARK_PAGE, (0, 1))
     over, glow = layer(heatmap, word).copy(), tint(grid, on_dark=True)
     over[..., 3] = over[..., 3] * (1 - share * (grid > 0)).clip(0, 1)
     # Paper that is only fairly dark has less room to grow brighter under light print.

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from retrieval.colours import overlay
+from retrieval.colours import layers, overlay
 from retrieval.records import Heatmap
 
 
@@ -42,3 +42,12 @@ def test_white_print_keeps_its_contrast_under_the_hottest_heat(paper):
     picture = overlay(np.full((32, 32, 3), paper, np.uint8), Heatmap("any", heat, {}, (), (0.5, 0.5), True))
     light = ((np.asarray(picture)[16, 16] / 255 + 0.055) / 1.055) ** 2.4 @ (0.2126, 0.7152, 0.0722)
     assert 1.05 / (light + 0.05) > 4.5
+
+
+def test_a_dark_drawing_on_a_light_page_is_tinted_like_the_rest():
+    page = np.full((128, 128, 3), 255, np.uint8)
+    page[16:48, 16:48] = 60
+    heat = np.zeros((64, 64), np.float32)
+    heat[8:24, 8:24] = 1
+    over, glow = layers(Heatmap("any", heat, {}, (), (0.5, 0.5), False), page)
+    assert over[16, 16, 3] > 100 and not glow[..., 3].any()

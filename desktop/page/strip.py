@@ -9,7 +9,7 @@ from desktop import theme, wording
 from retrieval.colours import tint
 from retrieval.records import Floats
 
-_WIDTH, _INSET, _THINNEST, _REACH = 16, 3, 3, 5
+_WIDTH, _INSET, _THINNEST, _THICKEST, _REACH = 16, 3, 3, 20, 5
 _FOUND = QColor(60, 130, 230)
 _NONE = np.zeros(0, np.float32)
 
@@ -58,7 +58,8 @@ class Strip(QWidget):
                 self._length() / rows,
             )
             for row in np.flatnonzero(best).tolist():
-                top, bottom = round(row * height), round((row + 1) * height) - (height > 5)
+                spare = max(height - _THICKEST, 0) / 2
+                top, bottom = round(row * height + spare), round((row + 1) * height - spare) - (height > 5)
                 mark = QRectF(1, _INSET + top, round(2 + (_WIDTH - 6) * float(best[row])), bottom - top)
                 painter.fillRect(mark, _FOUND if self._counts else QColor(*colours[row]))
 

@@ -12,6 +12,7 @@ from retrieval.read import archive, illustrations, titles
 from retrieval.read.ooxml import About
 from retrieval.read.shapes import Shape
 from retrieval.read.source import Source
+from retrieval.reading import Heading
 from retrieval.records import Box, Document, Page, Pixels, Word
 
 if TYPE_CHECKING:
@@ -42,8 +43,7 @@ class Presentation(Source):
 
     def describe(self) -> Document:
         # A deck's metadata mostly still names the template it was made from.
-        shown = next((shape.text for shape in self.shapes(1) if shape.is_title), "")
-        title = titles.tidy(shown) or self.about.title
+        title = self._title(1) or self.about.title
         return Document(self.page_count, title, author=self.about.author, date=self.about.date)
 
     def page(self, number: int) -> Page:
@@ -53,6 +53,13 @@ class Presentation(Source):
         needs_ocr = illustrations.any_to_read([shape.box for shape in found if shape.picture], self.sheet)
         text = "\n\n".join(filter(None, [*(shape.text for shape in found), *self.remarks(number)]))
         return Page(number, text, needs_ocr=needs_ocr, pictorial=True)
+
+    def outline(self) -> tuple[Heading, ...]:
+        return tuple(
+            Heading(1, title, number, 0.0)
+            for number in range(1, self.page_count + 1)
+            if (title := self._title(number))
+        )
 
     def draw(self, number: int) -> "pymupdf.DisplayList":
         from retrieval.read import slide_plain
@@ -84,6 +91,9 @@ class Presentation(Source):
             else replace(word, text=by_letters.get(frozenset(word.text), word.text))
             for word in super().words(number)
         )
+
+    def _title(self, number: int) -> str:
+        return titles.tidy(next((shape.text for shape in self.shapes(number) if shape.is_title), ""))
 
     def _rendered(self, number: int) -> "pymupdf.Document | None":
         from retrieval.read import slide_look

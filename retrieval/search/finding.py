@@ -11,6 +11,7 @@ from retrieval.text.terms import SOFT_HYPHEN, is_unspaced
 
 _ACCENT = re.compile("[\u0300-\u036f]")
 _LOOK_ALIKES = {"'": "['‘’]", '"': '["“”]', "-": f"[-‐‑–−{SOFT_HYPHEN}]", " ": r"\s+"}
+_WIDTHS = dict.fromkeys("fijlrt.,:;'’!()-", 0.6) | dict.fromkeys("mw", 1.5)
 
 
 def counts(texts: Iterable[str], sought: str) -> tuple[int, ...]:
@@ -19,14 +20,35 @@ def counts(texts: Iterable[str], sought: str) -> tuple[int, ...]:
 
 
 def boxes(words: Sequence[Word], sought: str) -> tuple[tuple[Box, ...], ...]:
-    """For each match, those of the words that it touches."""
+    """For each match, its part of each word that it touches."""
     texts = [_folded(word.text) for word in words]
     starts = [0, *accumulate(len(text) + 1 for text in texts)]
-    touched = (
-        words[bisect_right(starts, found.start()) - 1 : bisect_left(starts, found.end())]
+    return tuple(
+        tuple(
+            box
+            for at in range(bisect_right(starts, found.start()) - 1, bisect_left(starts, found.end()))
+            for box in _part(words[at], texts[at], found.start() - starts[at], found.end() - starts[at])
+        )
         for found in _pattern(sought).finditer(" ".join(texts))
     )
-    return tuple(tuple(box for word in match for box in word.boxes) for match in touched)
+
+
+def _part(word: Word, text: str, start: int, end: int) -> tuple[Box, ...]:
+    """Letters have no boxes, so their widths are guessed. A broken, upright or right-to-left word stays whole."""
+    if (
+        not text
+        or len(word.boxes) != 1
+        or any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in text)
+    ):
+        return word.boxes
+    left, top, right, bottom = word.boxes[0]
+    if right - left < bottom - top:
+        return word.boxes
+    edges = [0, *accumulate(2 if is_unspaced(letter) else _WIDTHS.get(letter, 1) for letter in text)]
+    first, last = (
+        left + (right - left) * edges[min(max(at, 0), len(text))] / edges[-1] for at in (start, end)
+    )
+    return ((first, top, last, bottom),)
 
 
 def _folded(text: str) -> str:

@@ -1,12 +1,16 @@
 """Outlines, links, finding, tables and heat within one document."""
 
+from importlib.resources import files
+from pathlib import Path
+
 import numpy as np
 import pymupdf
 import pytest
 
 from retrieval.read.reader import Reader
 from retrieval.reading import Target
-from retrieval.records import Place
+from retrieval.records import Place, Word
+from retrieval.search import finding
 from tests.support.documents import write_pdf
 from tests.support.library import open_library, prose
 
@@ -119,6 +123,17 @@ def test_finding_counts_what_it_boxes(shelf, sought, words):
     library, folder = shelf
     assert library.occurrences(folder / "manual.pdf", sought) == (min(words, 1),) * 3
     assert sum(map(len, library.find(Place(folder / "manual.pdf", 2), sought))) == words
+
+
+def test_a_match_within_a_word_has_its_part_of_the_box():
+    words = [Word("banana", ((0.1, 0.1, 0.7, 0.12),)), Word("東京と京都", ((0.0, 0.2, 0.5, 0.22),))]
+    assert np.allclose(finding.boxes(words, "na"), [[(0.3, 0.1, 0.5, 0.12)], [(0.5, 0.1, 0.7, 0.12)]])
+    assert np.allclose(finding.boxes(words, "京都"), [[(0.3, 0.2, 0.5, 0.22)]])
+
+
+def test_the_outline_of_slides_is_their_titles():
+    outline = Reader().outline(Path(str(files("resources") / "samples" / "Catching the rain.pptx")))
+    assert (outline[0].title, [heading.page for heading in outline[:2]]) == ("Catching the rain", [1, 2])
 
 
 def test_a_table_has_its_cells_with_or_without_rules(shelf):
