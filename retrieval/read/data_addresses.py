@@ -1,12 +1,29 @@
-"""Pictures that HTML holds in their own addresses."""
+"""Pictures that HTML and Markdown hold in their own addresses."""
 
 import base64
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import islice
 from urllib.parse import unquote_to_bytes
 
 from retrieval.read.decoding import as_utf8
+from retrieval.read.formats import MAX_EMBEDDED
 from retrieval.read.html_events import Events, StartTag
+
+_PASTED = re.compile(rb"data:image/\w+;base64,(?:iVBOR|/9j/|R0lGOD|UklGR)[\w+/]{1000,}+=*")
+"""By how a PNG, JPEG, GIF or WebP begins."""
+_DEFINED = re.compile(rb"(\[[^\[\]\n]+\]): *<?\Z")
+
+
+def pasted(markdown: bytes) -> Iterator[tuple[int, Callable[[], bytes]]]:
+    """Each with its line. One that is defined at the end, as Google Docs exports it, has the line that uses it."""
+    line, counted = 1, 0
+    for found in islice(_PASTED.finditer(markdown), MAX_EMBEDDED):
+        line, counted = line + markdown.count(b"\n", counted, found.start()), found.start()
+        name = _DEFINED.search(markdown, max(counted - 100, 0), counted)
+        used = markdown.find(b"]" + name[1], 0, counted) if name else -1
+        yield line if used < 0 else markdown.count(b"\n", 0, used) + 1, partial(_held, found[0].decode())
 
 
 def inline_picture(address: str) -> Callable[[], bytes] | None:

@@ -54,7 +54,11 @@ _CONTROLS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-
 
 
 def note_text(path: Path, legacy_encoding: str) -> str:
-    text = without_payloads(as_utf8(path.read_bytes(), legacy_encoding))
+    return written(as_utf8(path.read_bytes(), legacy_encoding))
+
+
+def written(utf8: bytes) -> str:
+    text = without_payloads(utf8)
     check(text.count("\n"), MAX_LINES, "lines")
     return text
 

@@ -1,15 +1,16 @@
 """Markdown, with front matter, tables, wikilinks and #tags, and what Obsidian and Logseq add to it."""
 
 import re
+from bisect import bisect_right
 from dataclasses import replace
 from pathlib import Path
 
 from markdown_it.token import Token
 
 from retrieval.errors import Unreadable
-from retrieval.read import front_matter, markdown_inline, markdown_syntax
+from retrieval.read import data_addresses, front_matter, markdown_inline, markdown_syntax
 from retrieval.read.blocks import Block, Blocks, Content, Kind, Runs
-from retrieval.read.decoding import note_text
+from retrieval.read.decoding import as_utf8, written
 from retrieval.read.flow import Note
 from retrieval.read.formats import MAX_NESTING
 
@@ -24,12 +25,19 @@ _FORMULA = re.compile(r"\$\$(?:[^$]|\$(?!\$))++\$\$")
 
 class Markdown(Note):
     def parse(self, path: Path, legacy_encoding: str) -> Content:
-        front, body = front_matter.split(note_text(path, legacy_encoding))
+        utf8 = as_utf8(path.read_bytes(), legacy_encoding)
+        pictures = list(data_addresses.pasted(utf8))
+        front, body = front_matter.split(written(utf8))
+        del utf8
         builder = Builder()
         builder.add(body)
         blocks = builder.blocks.all
         repeated = blocks[0].text if blocks and blocks[0].kind == "heading" else None
         opening = [block for block in front.blocks if block.text != repeated]
+        for line, picture in sorted(pictures, key=lambda pair: pair[0], reverse=True):
+            after = bisect_right(blocks, line, key=lambda block: block.line)
+            if not after or blocks[after - 1].kind != "code":
+                blocks.insert(after, Block("picture", "", line, picture=picture))
         inner = front_matter.described(builder.properties, [])
         return Content(
             opening + blocks,

@@ -70,7 +70,7 @@ def _as_unicode(encoding: str, match: re.Match[bytes]) -> bytes:
         return match[0]
     text = unquote_to_bytes(match[1].replace(b"\\'", b"%")).decode(encoding, "replace")
     units = struct.iter_unpack("<h", text.encode("utf-16-le"))
-    return rb"{\uc0%s}" % b"".join(rb"\u%d" % unit for unit in units)
+    return rb"{\uc0%s}" % b"".join(rb"\u%d" % unit for (unit,) in units)
 
 
 def _with_western_default(data: bytes) -> bytes:

@@ -92,6 +92,24 @@ def test_callouts_boxes_and_highlights_are_drawn(reader, write):
     assert [line_of(page, word) for word in ("turns", "alpha", "net")] == [2, 4, 9]
 
 
+@pytest.mark.parametrize(
+    ("note", "is_shown"),
+    [
+        ("Above\n\n![]({})\n\nBelow", True),
+        ("Above\n\n![][one]\n\nBelow\n\n[one]: <{}>", True),
+        ("Above\n```\n{}\n```\nBelow", False),
+    ],
+)
+def test_a_pasted_picture_is_shown_in_its_place(reader, write, note, is_shown):
+    address = f"data:image/png;base64,{base64.b64encode(picture_of('Spooler')).decode()}"
+    path = write("a.md", note.format(address))
+    (page,) = reader.pages(path, 1, 9)
+    assert page.needs_ocr == is_shown and len(page.text) < 99
+    tops = {word.text: word.boxes[0][1] for word in reader.words(path, 1)}
+    between = [tops["Above"] < one.box[1] < tops["Below"] for one in reader.clippings(path, 1)]
+    assert between == [True] * is_shown
+
+
 def test_logseq_properties(reader, write):
     note = "title:: Hives\nalias:: Bees, [[The apiary]]\ntags:: honey, [[wild flowers]] #wax\n\n- a #[[queen cell]]"
     document = reader.describe(write("a.md", note))
