@@ -98,7 +98,7 @@ def _add_body(letter: Letter, message: extract_msg.Message, legacy_encoding: str
         letter.add_html(as_utf8(mime.decoded(html, charset, legacy_encoding).encode(), legacy_encoding))
     elif text.strip() and not (html and (html.isascii() or b"charset" in html)):
         letter.add_text(as_utf8(text.encode(), legacy_encoding))
-    elif html := html or message.htmlBody:
+    elif html := html or message.htmlBody or b"":
         letter.add_html(markup_as_utf8(html, legacy_encoding))
     elif message.rtfBody:
         letter.attach("message.rtf", "", message.rtfBody)
