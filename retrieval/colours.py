@@ -57,7 +57,7 @@ def layers(heatmap: Heatmap, page: Pixels, word: str = "") -> tuple[Pixels, Pixe
     if heatmap.on_words:  # Most of a word's box is its paper.
         share = _along_runs(_along_runs(dark, grid).T, grid.T).T.round()
     else:  # What is dark on a light page is a drawing, and no paper.
-        share = _blurred(dark) * np.interp(float(dark.mean()), _DARK_PAGE, (0, 1))
+        share = _blurred(dark) * float(np.interp(dark.mean(), _DARK_PAGE, (0, 1)))
     over, glow = layer(heatmap, word).copy(), tint(grid, on_dark=True)
     over[..., 3] = over[..., 3] * (1 - share * (grid > 0)).clip(0, 1)
     # Paper that is only fairly dark has less room to grow brighter under light print.
