@@ -17,7 +17,6 @@ from desktop.bridge import Bridge
 from retrieval import Library
 from retrieval.errors import Refused
 from retrieval.paths import on_disk
-from retrieval.read.formats import format_of
 from retrieval.records import Place
 from retrieval.text.display import plain
 
@@ -107,7 +106,7 @@ def open_at(bridge: Bridge, place: Place, hit_line: int | None) -> None:
     def launch(way: _Way) -> None:
         """On the GUI thread, since a program would inherit a job's low priority."""
         try:
-            if not format_of(place.path):
+            if not Library.is_read(place.path):
                 bridge.told.emit("Shown in its folder, since opening a file of an unknown type could run it")
                 reveal(bridge, way.file)
             elif way.command:

@@ -13,6 +13,7 @@ from retrieval.errors import Closed, ModelUnavailable, Refused
 from retrieval.home import claim, default_home
 from retrieval.library_asking import AskingMethods
 from retrieval.library_keeping import KeepingMethods
+from retrieval.read.formats import format_of
 from retrieval.reading import Backlink, Heading, Link, Profile, Target
 from retrieval.records import (
     Box,
@@ -223,9 +224,14 @@ class Library(AskingMethods, KeepingMethods):
     def file_to_open(self, path: AnyPath) -> Path:
         """The file itself, or for one that lies inside another, a read-only copy in the index folder.
 
-        One of a type that is not read may be a program.
+        One whose type is not `is_read` may be a program.
         """
         return self._engine.viewer.file_to_open(_absolute(path))
+
+    @staticmethod
+    def is_read(path: AnyPath) -> bool:
+        """Whether files of its type are read. Any other is found by its name alone."""
+        return format_of(_absolute(path)) is not None
 
     # Reading a document
 

@@ -10,7 +10,7 @@ from retrieval.encode.models import Models
 from retrieval.errors import ChildFailed, Crashed, ModelUnavailable, TimedOut, Unreadable
 from retrieval.indexing.drawing import Drawing, OutOfReach
 from retrieval.indexing.pace import Pace
-from retrieval.read import scripts
+from retrieval.read.scans import scripts
 from retrieval.records import Clipping, Pixels, Stretch
 from retrieval.stages.stage import Encoding
 from retrieval.store.backlog import Input

@@ -12,10 +12,10 @@ from typing import Any, Literal, NamedTuple
 
 from retrieval.errors import Unreadable
 from retrieval.read import archive, titles
-from retrieval.read.blocks import Block, Blocks, Content
-from retrieval.read.flow import Flow
+from retrieval.read.flowing.blocks import Block, Blocks, Content
+from retrieval.read.flowing.flow import Flow
 from retrieval.read.formats import check
-from retrieval.read.ooxml import About
+from retrieval.read.office.ooxml import About
 from retrieval.read.source import Source, head, mistaken
 
 log = logging.getLogger(__name__)
@@ -35,7 +35,9 @@ class _Converted(NamedTuple):
 
 def document(path: Path, legacy_encoding: str) -> Source:
     """Programs save RTF, web pages and plain text as .doc, since Word opens them all."""
-    from retrieval.read import docx, mime, plain, rtf, web, web_archive
+    from retrieval.read.containers import mime, web_archive
+    from retrieval.read.notes import plain, web
+    from retrieval.read.office import docx, rtf
 
     start = head(path)
     if rtf.START.match(start):
@@ -58,7 +60,7 @@ def document(path: Path, legacy_encoding: str) -> Source:
 def presentation(path: Path, legacy_encoding: str) -> Source:
     import ppt2pptx
 
-    from retrieval.read.slides import Slides
+    from retrieval.read.presentations.slides import Slides
 
     start = head(path)
     if start.startswith(b"PK"):
@@ -75,7 +77,7 @@ def presentation(path: Path, legacy_encoding: str) -> Source:
 
 class _WordXml(Flow):
     def parse(self, path: Path, legacy_encoding: str) -> Content:
-        from retrieval.read import docx
+        from retrieval.read.office import docx
 
         docx.add_flat(path.read_bytes(), blocks := Blocks())
         return Content(blocks.all)
@@ -85,7 +87,7 @@ class _Doc(Flow):
     def parse(self, path: Path, legacy_encoding: str) -> Content:
         import doc2docx
 
-        from retrieval.read import docx
+        from retrieval.read.office import docx
 
         try:
             about, characters, beside = _survey(path)
@@ -149,7 +151,7 @@ def _text(path: Path, form: Literal["doc", "ppt"]) -> Content:
     """anydoc is more tolerant, and reads less."""
     import anydoc
 
-    from retrieval.read import prose
+    from retrieval.read.office import prose
 
     blocks = Blocks()
     try:

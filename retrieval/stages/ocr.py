@@ -13,14 +13,14 @@ from retrieval.store import packing
 from retrieval.store.stage import Takes
 
 if TYPE_CHECKING:
-    from retrieval.read import ocr
+    from retrieval.read.scans import ocr
 
 _TELLING_LINES = 20
 """Enough to tell which page a picture shows. A dense page has five times as many."""
 
 
 def _recogniser(model: Model, device: str, cores: int) -> "ocr.Recogniser":
-    from retrieval.read import ocr
+    from retrieval.read.scans import ocr
 
     return ocr.Recogniser(cores)
 

@@ -1,7 +1,7 @@
 import pytest
 
-from retrieval.read.ocr import Recogniser
 from retrieval.read.reader import Reader
+from retrieval.read.scans.ocr import Recogniser
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from pptx.enum.chart import XL_CHART_TYPE
 from pptx.util import Inches
 
 from retrieval.errors import Unreadable
-from retrieval.read import docx
+from retrieval.read.office import docx
 from retrieval.records import Place
 from tests.support.documents import write_docx, write_epub, write_pptx, write_zip
 

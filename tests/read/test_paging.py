@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from retrieval.read.blocks import Block
-from retrieval.read.paging import paginate
+from retrieval.read.flowing.blocks import Block
+from retrieval.read.flowing.paging import paginate
 
 SHAPES = ["sections", "paragraphs", "one paragraph", "no full stops", "log"]
 

@@ -10,8 +10,8 @@ import numpy as np
 import pymupdf
 import pytest
 
-from retrieval.read import scripts
-from retrieval.read.ocr_lines import Line, in_rows
+from retrieval.read.scans import scripts
+from retrieval.read.scans.ocr_lines import Line, in_rows
 from retrieval.records import Clipping, Recognised
 from retrieval.text.misreadings import is_vietnamese, may_gain, why_unread
 from tests.support.ink import ink_box

@@ -9,7 +9,7 @@ import xlsxwriter
 import xlwt
 
 from retrieval.errors import Unreadable
-from retrieval.read import sheets, xlsx_values
+from retrieval.read.spreadsheets import sheets, xlsx_values
 from tests.support.documents import write_zip
 from tests.support.library import WORDS, open_library, pinleaf, pinleaf_json
 from tests.support.office import made_strict, members_of

@@ -14,7 +14,8 @@ from pptx.dml.color import RGBColor
 from pptx.enum.chart import XL_CHART_TYPE
 from pptx.util import Inches
 
-from retrieval.read import chart_shapes, charts, drawingml, slide_look
+from retrieval.read.office import charts
+from retrieval.read.presentations import chart_shapes, drawingml, slide_look
 from tests.support.documents import picture_of, write_pptx, write_zip
 from tests.support.office import FRACTION, NAMES, ODF_CHART, made_strict, members_of, write_odf
 

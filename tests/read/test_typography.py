@@ -8,7 +8,8 @@ import string
 import pymupdf
 import pytest
 
-from retrieval.read import glyphs, pdf_text, text_layer
+from retrieval.read import text_layer
+from retrieval.read.pdfs import glyphs, pdf_text
 from retrieval.text.matching import Matcher
 from retrieval.text.query import parse
 from retrieval.text.terms import fold

@@ -8,7 +8,7 @@ from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 
 from retrieval.errors import Unreadable
-from retrieval.read import docx
+from retrieval.read.office import docx
 from tests.support.documents import picture_of, write_docx, write_zip
 from tests.support.office import FRACTION, NAMES, ODF_CHART, made_strict, members_of, write_odf, write_word
 

@@ -1,0 +1,1 @@
+"""Mail, archives and other files that hold files."""

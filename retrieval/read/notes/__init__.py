@@ -1,0 +1,1 @@
+"""Notes, web pages, books, notebooks and TeX."""

@@ -1,0 +1,1 @@
+"""Slides: their text, and their look."""

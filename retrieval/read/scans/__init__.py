@@ -1,0 +1,1 @@
+"""OCR: the words in a page's pixels."""
