@@ -130,6 +130,10 @@ def main() -> None:
                     print(
                         f"{case.kind} | {path.name[:14]} {place.page} | {case.figure} | {case.answer!r}\n      {told}"
                     )
+    for last in ("true", "invented"):
+        outcomes[f"all, {last}"] = [
+            right for kind in [*outcomes] if kind.endswith(last) for right in outcomes[kind]
+        ]
     for kind, rights in sorted(outcomes.items()):
         verb = {"true": "found and marked", "whole": "without an alarm"}.get(kind.split()[-1], "flagged")
         print(f"{kind:22} {sum(rights):4} of {len(rights):4} {verb:17} {sum(rights) / len(rights):.1%}")

@@ -2,7 +2,8 @@
 
 python -m benchmarks.evidence SET --home INDEX
 
-It compares the pages that Ask finds with the four best hits, in the default context. No model answers.
+It compares the pages that Ask finds in the default context with the four best hits, and with as many hits as those
+pages. No model answers.
 """
 
 import argparse
@@ -15,21 +16,22 @@ from retrieval import Library
 from retrieval.text.query import quoted
 
 
-def measure(library: Library, folder: Path) -> dict[tuple[str, str], list[tuple[bool, bool, int]]]:
+def measure(library: Library, folder: Path) -> dict[tuple[str, str], list[tuple[int, ...]]]:
     outcomes = defaultdict(list)
     for question in questions_of(folder):
         if len(question.pages) < 2:
             continue
         document = f"file:{quoted(str(folder.resolve() / 'docs' / question.file))}"
         for scope, within in (("library", ""), ("document", document)):
-            best = [hit.place for hit in library.search(f"{within} {question.query}", limit=4).hits]
+            best = [hit.place for hit in library.search(f"{within} {question.query}", limit=20).hits]
             found = library.outgoing(question.query, within=within).pages
-            before, after = (
+            whole = (
                 {page_name(one.path, one.page) for one in pages} >= {*question.pages}
-                for pages in (best, found)
+                for pages in (best[:4], best[: len(found)], found)
             )
+            outcome = (*whole, len(found))
             for part in (part_of(question.file), "all"):
-                outcomes[scope, part].append((before, after, len(found)))
+                outcomes[scope, part].append(outcome)
     return outcomes
 
 
@@ -40,9 +42,10 @@ def main() -> None:
     options = parser.parse_args()
     with Library(options.home) as library:
         for (scope, part), rows in sorted(measure(library, options.set).items()):
-            before, after, pages = map(sum, zip(*rows, strict=True))
+            four, as_many, asked, pages = map(sum, zip(*rows, strict=True))
             print(
-                f"{scope:9}{part:9} of {len(rows)}: four best hits {before}, Ask {after}, {pages / len(rows):.1f} pages"
+                f"{scope:9}{part:9} of {len(rows)}: four best hits {four}, as many hits {as_many}, "
+                f"Ask {asked}, with {pages / len(rows):.1f} pages"
             )
 
 

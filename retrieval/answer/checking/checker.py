@@ -9,10 +9,10 @@ from itertools import chain, combinations, pairwise
 
 from retrieval.answer.checking.claims import Claim
 from retrieval.answer.checking.figures import Figure, Kind, figures, units
-from retrieval.answer.checking.matching import NAMED, Match, Wanted, match
+from retrieval.answer.checking.matching import Match, Wanted, match
 from retrieval.answer.checking.sheet import Entry, Sheet
-from retrieval.answer.checking.subjects import Subject, implied, named_in, share, subject, weight
-from retrieval.answer.checking.sums import Operand, calculation, choices
+from retrieval.answer.checking.subjects import Subject, implied, named_in, subject, weight
+from retrieval.answer.checking.sums import Operand, calculation, choices, named_rows, of_years, operand_of
 from retrieval.records import Check, Fact, Place, Printed, Span
 from retrieval.text.terms import tokens
 
@@ -46,7 +46,7 @@ class Checker:
     def gather(self, claim: Claim, figure: Figure, cited: Sequence[Place]) -> None:
         """Notes a figure that is found, since one earlier in the answer may be computed from it."""
         if not figure.is_time and (entry := self._found(claim, figure, cited)):
-            operand = _operand(entry)
+            operand = operand_of(entry)
             stated = min(
                 (figure.value * 1000.0**power for power in range(-1, 5)),
                 key=lambda size: abs(size - abs(operand.exact)),
@@ -176,15 +176,19 @@ class Checker:
         years = {one.year for one in claim.figures if one.year}
         dated = years or {operand.year for operand in beside if operand.year}
         for place in places:
-            rows = _named_rows(about, self._read(place), recent[:2])
+            rows = named_rows(about, self._read(place), recent[:2])
             for cells in [] if spelt_out else rows[: max(len(beside), 1)][:2]:
                 if _CHANGE.search(introduced.casefold().replace(cells[0].name.casefold(), "")):
                     pairs = combinations(cells, 2) if len(years) > 1 else pairwise(cells)
-                    yield from ((list(map(_operand, pair)), True) for pair in pairs if _spans(pair, years))
+                    yield from (
+                        (list(map(operand_of, pair)), True) for pair in pairs if of_years(pair, years)
+                    )
             if _COMBINED.search(introduced) and figure.digits > 1:
                 for one, other in combinations(rows, 2):
                     stacked = zip(one, other, strict=False)
-                    yield from ((list(map(_operand, pair)), False) for pair in stacked if _spans(pair, dated))
+                    yield from (
+                        (list(map(operand_of, pair)), False) for pair in stacked if of_years(pair, dated)
+                    )
 
     def _date(self, claim: Claim, figure: Figure, cited: Sequence[Place], fact: Fact) -> Fact | None:
         """Beside an amount, a date says which column is meant. It is a fact of its own only if it is nowhere."""
@@ -255,39 +259,6 @@ def _repeats(figure: Figure, other: Figure) -> bool:
     """As a conclusion does, in words of its own."""
     alike = (figure.readings, figure.kind, figure.scale) == (other.readings, other.kind, other.scale)
     return alike and figure.digits > 2
-
-
-def _operand(entry: Entry) -> Operand:
-    figure, units = entry.figure, entry.sheet.units
-    percent = figure.kind is Kind.PERCENT
-    value = figure.value * (figure.scale or (units[0] if units and not percent else 1))
-    value = -value if figure.negative else value
-    known = bool(figure.scale) or len(units) == 1
-    year = max(entry.years, default=0)
-    return Operand(value, value, percent, entry.printed.text, (entry.printed,), known, year)
-
-
-def _named_rows(claim: Subject, sheet: Sheet, stated: Sequence[Operand]) -> list[list[Entry]]:
-    """The few rows that a claim names best, or from which the answer has just taken a figure."""
-    rows: dict[object, list[Entry]] = {}
-    used = {printed for operand in stated for printed in operand.printed}
-    texts = {printed.text.strip("$ ") for printed in used}
-    for cell in sheet.cells:
-        rows.setdefault(tuple(cell.row), []).append(cell)
-
-    def fit(cells: list[Entry]) -> float:
-        if any(cell.printed in used for cell in cells if cell.run.text.strip("$ ") in texts):
-            return 100
-        label = cells[0].label
-        return weight(cells[0].described & claim) + share(label, claim) if share(label, claim) >= NAMED else 0
-
-    return sorted(filter(fit, rows.values()), key=fit, reverse=True)[:3]
-
-
-def _spans(cells: Sequence[Entry], years: set[int]) -> bool:
-    """Whether the cells are of the years that a claim speaks of."""
-    theirs = set[int]().union(*(cell.years for cell in cells))
-    return not (years and theirs) or years <= theirs
 
 
 def _other_date(figure: Figure, about: Subject, best: Entry) -> Entry | None:

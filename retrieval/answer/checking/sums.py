@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from retrieval.answer.checking.figures import ANY_SCALE, Figure, Kind
+from retrieval.answer.checking.matching import NAMED
+from retrieval.answer.checking.sheet import Entry, Sheet
+from retrieval.answer.checking.subjects import Subject, share, weight
 from retrieval.records import Printed
 
 
@@ -42,6 +45,39 @@ def calculation(figure: Figure, operands: Sequence[Operand], change: bool = Fals
 def choices(operands: Sequence[Operand], most: int) -> Iterator[tuple[Operand, ...]]:
     for count in range(2, most + 1):
         yield from combinations(operands, count)
+
+
+def operand_of(entry: Entry) -> Operand:
+    figure, units = entry.figure, entry.sheet.units
+    percent = figure.kind is Kind.PERCENT
+    value = figure.value * (figure.scale or (units[0] if units and not percent else 1))
+    value = -value if figure.negative else value
+    known = bool(figure.scale) or len(units) == 1
+    year = max(entry.years, default=0)
+    return Operand(value, value, percent, entry.printed.text, (entry.printed,), known, year)
+
+
+def named_rows(claim: Subject, sheet: Sheet, stated: Sequence[Operand]) -> list[list[Entry]]:
+    """The few rows that a claim names best, or from which the answer has just taken a figure."""
+    rows: dict[object, list[Entry]] = {}
+    used = {printed for operand in stated for printed in operand.printed}
+    texts = {printed.text.strip("$ ") for printed in used}
+    for cell in sheet.cells:
+        rows.setdefault(tuple(cell.row), []).append(cell)
+
+    def fit(cells: list[Entry]) -> float:
+        if any(cell.printed in used for cell in cells if cell.run.text.strip("$ ") in texts):
+            return 100
+        label = cells[0].label
+        return weight(cells[0].described & claim) + share(label, claim) if share(label, claim) >= NAMED else 0
+
+    return sorted(filter(fit, rows.values()), key=fit, reverse=True)[:3]
+
+
+def of_years(cells: Sequence[Entry], years: set[int]) -> bool:
+    """Whether the cells are of the years that a claim speaks of."""
+    theirs = set[int]().union(*(cell.years for cell in cells))
+    return not (years and theirs) or years <= theirs
 
 
 def _results(
