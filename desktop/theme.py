@@ -1,7 +1,7 @@
 """Colours, type sizes and icons, light or dark as the user or the system has chosen."""
 
 import sys
-from functools import cache
+from functools import cache, partial
 from importlib import resources
 from pathlib import Path
 from string import Template
@@ -85,8 +85,8 @@ def follow_system(application: QApplication) -> None:
         base.setFamilies(["Inter", "Noto Sans", "Sans Serif"])
     base.setPointSizeF(max(base.pointSizeF(), 10))
     application.setFont(base)
-    application.styleHints().colorSchemeChanged.connect(lambda: apply(application, _wants_dark(application)))
-    apply(application, _wants_dark(application))
+    application.styleHints().colorSchemeChanged.connect(partial(_follow, application))
+    _follow(application, application.styleHints().colorScheme())
 
 
 def choose(name: str) -> None:
@@ -95,12 +95,11 @@ def choose(name: str) -> None:
     if isinstance(application, QApplication) and name != (application.property(KEY) or ""):
         application.setProperty(KEY, name)
         application.styleHints().setColorScheme(_SCHEMES.get(name, Qt.ColorScheme.Unknown))
-        apply(application, _wants_dark(application))
+        _follow(application, application.styleHints().colorScheme())
 
 
-def _wants_dark(application: QApplication) -> bool:
-    scheme = _SCHEMES.get(application.property(KEY), application.styleHints().colorScheme())
-    return scheme == Qt.ColorScheme.Dark
+def _follow(application: QApplication, system: Qt.ColorScheme) -> None:
+    apply(application, _SCHEMES.get(application.property(KEY), system) == Qt.ColorScheme.Dark)
 
 
 def apply(application: QApplication, dark: bool) -> None:

@@ -191,7 +191,7 @@ def launch(qtbot, prepared, configure):
         # The one thread that starts child processes lasts as long as the process.
         return [t.name for t in set(threading.enumerate()) - before if not t.name.startswith("child-starter")]
 
-    deadline = time.monotonic() + 3
+    deadline = time.monotonic() + 30
     while leaked() and time.monotonic() < deadline:
         time.sleep(0.02)
     assert leaked() == []

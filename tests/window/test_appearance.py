@@ -124,6 +124,8 @@ def test_an_upgrade_asks_before_it_downloads_and_says_what_to_do_when_it_cannot(
     assert asked_for() and not offer.isVisible() and not footer.offer.isVisible()
 
     start = window.workspace.start
+    window.box.clear()  # The last query came back.
+    user.until(start.isVisible)
     assert window.box.placeholderText() == "Search your pages by words"
     assert start.detail.text() == "Type a word you remember."
     assert matches(user) == ["Best match", "Words only", "Every exact match"]
