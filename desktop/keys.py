@@ -40,7 +40,7 @@ def _own_keys() -> dict[str, Rows]:
             "Tab": "Complete a filter",
         },
         "Hits": {"Up, Down": "Choose a hit", "Enter": "Open it", "Space": "Unfold or fold a document"},
-        "The page": {"Space": "Down a screen; with Shift, up"},
+        "The page": {"Space": "Down a screen; with Shift, up", "Left, Right": "Turn the page"},
     }
 
 

@@ -55,7 +55,8 @@ class MainWindow(QWidget):
         )
         for switch in (self.ask, self.library):
             switch.setCheckable(True)
-        action(self, "Search", self._find, Key.Find, "Ctrl+K", "Ctrl+L")
+        action(self, "Search", self._find, "Ctrl+K", "Ctrl+L")
+        action(self, "Search; from the page, find in it", self._find_here, Key.Find)
         action(self, "Leave, or clear the search", self._retreat, Key.Cancel)
         action(self, "Add a folder", lambda: dialogs.add_folder(self, bridge), Key.New)
         action(self, "Keys and search syntax", self._list_keys, "F1", Key.HelpContents)
@@ -156,6 +157,14 @@ class MainWindow(QWidget):
     def _find(self) -> None:
         self._show_library(None)
         self.box.take_focus()
+
+    def _find_here(self) -> None:
+        """From the page's own field it goes on to the search box, so twice always gets there."""
+        page = self.workspace.page
+        if page.is_being_read and not page.finder.field.hasFocus():
+            page.does.find.trigger()
+        else:
+            self._find()
 
     def _list_keys(self) -> None:
         space = self.workspace

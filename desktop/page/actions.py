@@ -18,10 +18,12 @@ class PageActions:
             made.setCheckable(True)
             return made
 
-        self.previous = plain("Previous page", Key.Back, icon="left")
-        self.next = plain("Next page", Key.Forward, icon="right")
+        self.previous = plain("Previous page", "Ctrl+PgUp", icon="left")
+        self.next = plain("Next page", "Ctrl+PgDown", icon="right")
         self.back = plain("Back", "Alt+Shift+Left", icon="back")
         self.forward = plain("Forward", "Alt+Shift+Right", icon="forward")
+        self.step_back = plain("Back, or else previous page", Key.Back)
+        self.step_on = plain("Forward, or else next page", Key.Forward)
         self.next_match = plain("Next match", Key.FindNext)
         self.previous_match = plain("Previous match", Key.FindPrevious)
         self.find = plain("Find in this document", "Ctrl+Alt+F", "/", icon="find")

@@ -92,6 +92,11 @@ class PagePane(QFrame):
     def selection(self) -> Selection | None:
         return self.document.selection
 
+    @property
+    def is_being_read(self) -> bool:
+        """It shows a page, and has the keyboard."""
+        return self.document.isVisible() and self.isAncestorOf(self.window().focusWidget())
+
     @cached_property
     def beside(self) -> Beside:
         self._columns.addWidget(beside := Beside(self._bridge))
@@ -170,6 +175,8 @@ class PagePane(QFrame):
             does.next: self.number.stepUp,
             does.back: self.trail.back,
             does.forward: self.trail.forward,
+            does.step_back: lambda: self.trail.step(-1, does.previous.trigger),
+            does.step_on: lambda: self.trail.step(1, does.next.trigger),
             does.next_match: lambda: self._step_match(1),
             does.previous_match: lambda: self._step_match(-1),
             does.find: self.finder.begin,

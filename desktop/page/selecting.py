@@ -174,6 +174,8 @@ class SelectingCanvas(MarkedCanvas):
                 Key.Key_Up: -self.columns,
                 Key.Key_Down: self.columns,
             }
+        if not self.horizontalScrollBar().maximum():
+            steps |= {Key.Key_Left: -self.columns, Key.Key_Right: self.columns}
         if self.page.height() <= self.viewport().height():
             return steps | {Key.Key_PageUp: -self.columns, Key.Key_PageDown: self.columns}
         return steps

@@ -1,5 +1,7 @@
 """Follows links and other jumps, and remembers the way for Back and Forward."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import QObject, Signal
 
 from desktop.bridge import Bridge
@@ -71,6 +73,17 @@ class Trail(QObject):
 
     def forward(self) -> None:
         self._retrace(self.ahead, self.behind)
+
+    def step(self, by: int, turn: Callable[[], object]) -> None:
+        """Back or Forward, or else `turn` to the adjacent page. A step the other way always undoes it."""
+        source, other = (self.behind, self.ahead) if by < 0 else (self.ahead, self.behind)
+        if source:
+            self._retrace(source, other)
+            return
+        left = self._here()
+        turn()
+        if other and left and left[0][0] != self._loader.view:
+            other += left
 
     def _here(self) -> list[_Stop]:
         view = self._loader.view

@@ -121,7 +121,10 @@ def test_reading_through_a_report(launch, folder, monkeypatch):
     assert 2 not in canvas.sheets and len(canvas.sheets) < 8
 
     # Finding starts from the page in sight, and goes round.
-    user.press("Ctrl+Alt+F")
+    for field in (page.finder.field, user.window.box):
+        user.press("Ctrl+F")
+        assert field.hasFocus()
+    user.press_in(canvas, "Ctrl+F")
     user.type(page.finder.field, "EGRET")
     user.until(lambda: page.finder.count.text() == "4 of 5" and canvas.current_boxes(55))
     user.press("Return")
@@ -144,9 +147,21 @@ def test_reading_through_a_report(launch, folder, monkeypatch):
     assert canvas.top == pytest.approx(0.5, abs=0.01)
     user.press("Ctrl+1")
     for keys, number in (("Left", 40), ("Right", 55), ("Left", 40), ("Left", 2)):
-        user.press_in(canvas, f"Alt+Shift+{keys}")
+        user.press_in(canvas, f"Alt+{keys}")
         at(user, "report.pdf", number)
     assert canvas.top == pytest.approx(top, abs=0.01)
+    # At the end of the way those keys turn pages, and still undo each other.
+    for keys, number in (
+        ("Alt+Shift+Left", 4),
+        ("Alt+Left", 3),
+        ("Alt+Right", 4),
+        ("Right", 5),
+        ("Ctrl+PgUp", 4),
+    ):
+        user.press(keys)
+        assert page.place.page == number
+    page.number.setValue(2)
+    at(user, "report.pdf", 2)
 
     # The grid, two pages in a row, and a page that is kept beside.
     user.press("Ctrl+3")
