@@ -58,13 +58,24 @@ class Thumbnails(QObject):
         bridge.jobs.freed.connect(lambda lane: self.arrived.emit() if lane in _AHEAD else None)
 
     def paint(
-        self, painter: QPainter, space: QRectF, view: View, heated: bool = False, leftmost: bool = False
+        self,
+        painter: QPainter,
+        space: QRectF,
+        view: View,
+        heated: bool = False,
+        leftmost: bool = False,
+        icon: str = "",
     ) -> None:
+        """`icon` stands for a file that has no page."""
         longest = round(max(space.width(), space.height()) * painter.device().devicePixelRatioF())
         dark = theme.is_dark()
-        picture = self._pictures.get(
-            (view.sheet, longest, dark),
-            lambda library: to_image(library.image(view.place, longest, dark=dark)),
+        picture = (
+            QImage()
+            if icon
+            else self._pictures.get(
+                (view.sheet, longest, dark),
+                lambda library: to_image(library.image(view.place, longest, dark=dark)),
+            )
         )
         shape = QSizeF(picture.size()) if picture and not picture.isNull() else QSizeF(8.5, 11)
         page = QRectF(space.topLeft(), shape.scaled(space.size(), Qt.AspectRatioMode.KeepAspectRatio))
@@ -81,7 +92,7 @@ class Thumbnails(QObject):
         if picture is None or picture.isNull():
             painter.fillRect(page, theme.colour("hover"))
             if picture is not None:
-                theme.icon("warning").paint(painter, page.adjusted(16, 16, -16, -16).toRect())
+                theme.icon(icon or "warning").paint(painter, page.adjusted(16, 16, -16, -16).toRect())
         else:
             warm = self._heated(view, longest, dark) if heated and view.query and not view.weak else None
             painter.drawImage(page, warm if warm and not warm.isNull() else picture)

@@ -42,6 +42,10 @@ def page(number: int, label: str = "") -> str:
 def position(hit: Hit) -> str:
     if hit.pageless:
         return "Found by its name"
+    if hit.row:
+        return f"{plain(hit.sheet)}, row {hit.row:,}" if hit.sheet else f"Row {hit.row:,}"
+    if hit.line and hit.page_count == 1:
+        return f"Line {hit.line}"
     return sentence(page(hit.page, hit.label)) + (f", line {hit.line}" if hit.line else "")
 
 

@@ -89,6 +89,7 @@ class Workspace(QSplitter):
         self.page.used.connect(box.remember)
         self.page.used.connect(self.results.hold)
         self.page.like_wanted.connect(self._search_like)
+        self.page.query_wanted.connect(self._search_unfiltered)
         self.page.ask_wanted.connect(self.ask_about)
         self.page.matches_ended.connect(lambda by: None if self._aside else hits.step(by))
         self.page.offer("Ask about this document", lambda one: self.ask_within(one.place.path))
@@ -168,9 +169,10 @@ class Workspace(QSplitter):
         self._arrange()
 
     def _search(self) -> None:
-        picture = self._box.picture
+        picture, text, before = self._box.picture, self._box.text(), self.live.request
         self.filters.setEnabled(picture is None)
-        self._begin(SearchRequest(picture=picture) if picture else self.filters.request(self._box.text()))
+        typed = replace(self.filters.request(text), as_typed=before.as_typed and text == before.text)
+        self._begin(SearchRequest(picture=picture) if picture else typed)
 
     def _search_like(self, place: Place, region: Box | None) -> None:
         self._begin(SearchRequest(like=place, region=region))
@@ -198,8 +200,11 @@ class Workspace(QSplitter):
             self._opened.arrive()
 
     def _drop_filters(self) -> None:
+        self._search_unfiltered(without_filters(self._box.text()))
+
+    def _search_unfiltered(self, query: str) -> None:
         self.filters.clear()
-        self._box.search_for(without_filters(self._box.text()))
+        self._box.search_for(query)
 
     def _browse_to(self, query: str, place: Place) -> None:
         self._box.search_for(query)

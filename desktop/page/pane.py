@@ -18,6 +18,7 @@ from desktop.page.document import DocumentView
 from desktop.page.finding import FindBar
 from desktop.page.heat import HeatBar
 from desktop.page.regions import Act, Regions
+from desktop.page.relatives import Relatives
 from desktop.page.selection import Selection
 from desktop.page.taking import Taking
 from desktop.page.toolbar import PageBox, ToolBar
@@ -35,6 +36,7 @@ _CONTENTS_WIDTH = 210
 class PagePane(QFrame):
     like_wanted = Signal(Place, object)
     ask_wanted = Signal(Place)
+    query_wanted = Signal(str)
     matches_ended = Signal(int)
     """There is no further match on this page in that direction."""
     used = Signal()
@@ -63,6 +65,7 @@ class PagePane(QFrame):
         self.title = self.bar.title
         self.heat, self.why, self.blank = HeatBar(bridge, document), Why(), Blank()
         self.trail, self._taking = Trail(bridge, document), Taking(bridge, self)
+        self.relatives = Relatives(bridge, self.loader)
         self._regions = Regions(bridge, document, does, self._like)
         self._regions.keeping += [self._taking.copy_picture, self._taking.copy_table]
         self._stack = QStackedWidget()
@@ -74,7 +77,7 @@ class PagePane(QFrame):
         self._columns.addWidget(self._stack)
         self._columns.setStretchFactor(1, 1)
         self._columns.setSizes([_CONTENTS_WIDTH, 600])
-        layout = column(self.bar, self.finder, self.why, self._columns, self.heat, gap=0)
+        layout = column(self.bar, self.finder, self.why, self._columns, self.relatives, self.heat, gap=0)
         layout.setStretch(3, 1)
         self.setLayout(layout)
         self._connect_actions()
@@ -119,18 +122,22 @@ class PagePane(QFrame):
     def show_hit(self, view: View | None, hit: Hit | None = None) -> None:
         """Given the same hit again, as a refined search does, it stays where the user has gone."""
         before, self._given, self._hit = self._given, view, hit
+        self.relatives.show_hit(hit)
         if hit and view and before and self.place and view.finding == before.finding:
             self.loader.refine(view)
             return
-        self.bar.setVisible(view is not None)
+        paged = view is not None and not (hit and hit.pageless)
+        self.bar.setVisible(paged)
         marked = bool(view and (view.cited or view.passage or view.region))
-        self.heat.setVisible(marked or bool(view and view.query))
+        self.heat.setVisible(marked or bool(paged and view and view.query))
         for entry in self.actions():
-            entry.setEnabled(view is not None)
-        self.contents.setVisible(view is not None and self.does.contents.isChecked())
+            entry.setEnabled(paged or (view is not None and entry in (self.open, self.does.reveal)))
+        self.contents.setVisible(paged and self.does.contents.isChecked())
         if marked:
             self.does.grid.setChecked(False)
-        if not self.finder.isHidden() and (marked or not (view and before and view.query == before.query)):
+        if not self.finder.isHidden() and (
+            marked or not (paged and view and before and view.query == before.query)
+        ):
             self.finder.dismiss()
         self.trail.clear()
         if hit and view and before and view.is_later(before):
@@ -212,6 +219,8 @@ class PagePane(QFrame):
         self.number.left.connect(canvas.setFocus)
         self.bar.handle.pulled.connect(lambda: self._taking.drag(self.place))
         self.contents.chosen.connect(trail.follow)
+        self.relatives.chosen.connect(trail.follow)
+        self.relatives.query_wanted.connect(self.query_wanted)
         self.document.strip.chosen.connect(lambda page: trail.jump(page, None))
         canvas.pulled.connect(lambda: self._taking.drag(self.place))
         canvas.link_clicked.connect(trail.click)
@@ -229,9 +238,9 @@ class PagePane(QFrame):
     def _follow(self) -> None:
         if place := self.place:
             labels = self.loader.labels
-            counted = self._hit.page_count if self._hit and self._hit.path == place.path else 1
+            counted = self._hit.page_count if self._hit and self._hit.path == place.path else 0
             printed = labels[place.page - 1] if place.page <= len(labels) else ""
-            self.bar.show_page(place.page, max(len(labels) or counted, place.page), printed)
+            self.bar.show_page(place.page, len(labels) or counted, printed)
             self.does.previous.setEnabled(place.page > 1)
             self.does.next.setEnabled(place.page < self.number.maximum())
             for zoom in self.does.zooms:
@@ -288,7 +297,7 @@ class PagePane(QFrame):
 
     def _fail(self, reason: str) -> None:
         again = partial(self.loader.show, self.loader.view, 0.0)
-        absent.explain(self.blank, self._bridge, self._shown_hit(), reason, again)
+        absent.explain(self.blank, self._bridge, self._shown_hit(), reason, again, self.query_wanted.emit)
         self._stack.setCurrentWidget(self.blank)
 
     def _step_match(self, by: int) -> None:

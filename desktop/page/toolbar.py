@@ -86,9 +86,10 @@ class ToolBar(QFrame):
         self.setMinimumWidth(340)
 
     def show_page(self, page: int, pages: int, printed: str) -> None:
-        self._number.show_page(page, pages)
+        """`pages` is 0 until it is known."""
+        self._number.show_page(page, max(pages, page))
         self._number.setToolTip(tip(wording.sentence(wording.page(page, printed))))
-        self._total.setText(f" of {pages:,}")
+        self._total.setText(f" of {max(pages, page):,}" if pages else "")
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         for group, least in self._optional.items():

@@ -22,6 +22,7 @@ _TYPES = {
     "type:sheet": "Spreadsheets",
     "type:image": "Images",
     "type:document": "Word documents",
+    "type:mail": "Mail",
     "type:book": "Books",
     "type:web": "Web pages",
 }

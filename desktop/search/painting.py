@@ -21,6 +21,7 @@ from desktop.thumbnails import Thumbnails
 from desktop.widgets import tip
 from retrieval.records import Hit
 from retrieval.text.display import plain
+from retrieval.text.reports import HOLDS_OTHERS
 
 Index = QModelIndex | QPersistentModelIndex
 _SUFFIX = re.compile(r"\.\w{2,8}$")
@@ -79,7 +80,9 @@ class HitPainter(QStyledItemDelegate):
 
     def _line(self, painter: QPainter, space: QRect, row: HitRow) -> None:
         side = space.height()
-        self._thumbnails.paint(painter, QRectF(space.x(), space.y(), side * 0.85, side), row.view)
+        self._thumbnails.paint(
+            painter, QRectF(space.x(), space.y(), side * 0.85, side), row.view, icon=_icon(row.hit)
+        )
         text = space.adjusted(round(side * 0.85) + 14, 0, 0, 0)
         line = self._view.fontMetrics().height()
         name = QRect(text.x(), text.y(), text.width(), line)
@@ -96,11 +99,15 @@ class HitPainter(QStyledItemDelegate):
 
     def _tile(self, painter: QPainter, space: QRect, row: HitRow) -> None:
         picture = QRectF(space.x(), space.y(), space.width(), _PICTURE)
-        self._thumbnails.paint(painter, picture, row.view, heated=True)
+        self._thumbnails.paint(painter, picture, row.view, heated=True, icon=_icon(row.hit))
         line = self._view.fontMetrics().height()
         name = QRect(space.x(), space.y() + _PICTURE + 10, space.width(), line)
         write(painter, name, _title(row), theme.font("small", strong=True), "text", centred=True)
         write(painter, name.translated(0, line), _details(row), theme.font("small"), "muted", centred=True)
+
+
+def _icon(hit: Hit) -> str:
+    return hit.pageless and ("folder" if hit.pageless == HOLDS_OTHERS else "page")
 
 
 def _fold_text(row: HitRow) -> str:
@@ -113,11 +120,9 @@ def _title(row: HitRow) -> str:
 
 def _details(row: HitRow, *more: str) -> str:
     hit = row.hit
-    where = (
-        wording.count(hit.page_count, "page")
-        if row.whole and hit.page == 1 and not hit.pageless
-        else wording.position(hit)
-    )
+    where = wording.position(hit)
+    if row.whole and hit.page == 1 and not hit.pageless:
+        where = wording.count(hit.page_count, "page")
     first = [wording.title(hit)] if row.nested else [wording.dated(hit), where]
     return " · ".join(filter(None, (*first, *flags(hit), *more)))
 

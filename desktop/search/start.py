@@ -29,8 +29,13 @@ def _load(library: Library) -> _Loaded:
     return overview, plain_rows(overview.opened), plain_rows(overview.added)
 
 
+def _day(hit: Hit) -> str:
+    """A tile has no room to say which kind of date it is. Its tool tip does."""
+    return wording.day(date) if (date := hit.date or hit.changed) else ""
+
+
 def _left_at(hit: Hit) -> str:
-    return f"Page {hit.page:,} of {hit.page_count:,}" if hit.page_count > 1 else wording.dated(hit)
+    return f"Page {hit.page:,} of {hit.page_count:,}" if hit.page_count > 1 else _day(hit)
 
 
 class Start(QWidget):
@@ -99,7 +104,7 @@ class Start(QWidget):
     def _show(self, loaded: _Loaded) -> None:
         overview, opened, added = loaded
         self.opened.offer([(one, _left_at(one.hit)) for one in opened])
-        self.added.offer([(one, wording.dated(one.hit)) for one in added])
+        self.added.offer([(one, _day(one.hit)) for one in added])
         self._fill(self.folders, overview.folders)
         self._fill(self.tags, overview.tags)
 

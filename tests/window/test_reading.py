@@ -159,7 +159,7 @@ def test_reading_through_a_report(launch, folder, monkeypatch):
         ("Ctrl+PgUp", 4),
     ):
         user.press(keys)
-        assert page.place.page == number
+        at(user, "report.pdf", number)
     page.number.setValue(2)
     at(user, "report.pdf", 2)
 

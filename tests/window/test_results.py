@@ -44,6 +44,10 @@ def test_filters_grouping_spelling_and_history(launch, folder, tmp_path):
     assert user.search("herron")
     user.click(user.window.workspace.suggestions.buttons[0])
     assert not user.settled(lambda request: request.as_typed)
+    user.choose(filters.type, "PDFs")
+    assert not user.settled(lambda request: request.filters) and user.live.request.as_typed
+    user.choose(filters.type, "Any")
+    user.settled(lambda request: not request.filters)
     user.click(user.window.workspace.suggestions.buttons[0])
     assert user.window.box.text() == "heron"
 
