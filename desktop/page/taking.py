@@ -76,6 +76,7 @@ class Taking(QObject):
                 self._bridge.told.emit("Nothing was copied: no text has been read in that region")
 
         region = selection.region or (0, 0, 1, 1)
+        self._bridge.told.emit("Reading the table…")
         self._bridge.run(lambda library: library.table(selection.place, region), keep, lane="copy")
 
     def drag(self, place: Place | None) -> None:

@@ -109,7 +109,7 @@ def _by_gaps(lines: Sequence[Sequence[_Phrase]]) -> list[list[str]]:
     columns: list[_Phrase] = []
     for line in sorted(lines, key=len, reverse=True):
         for phrase in line:
-            under = _under(phrase, columns)
+            under = _under(phrase, columns) or _beside(phrase, line, columns)
             if not under:
                 columns.append(_Phrase("", phrase.left, phrase.right))
             elif len(under) == 1:
@@ -122,6 +122,14 @@ def _by_gaps(lines: Sequence[Sequence[_Phrase]]) -> list[list[str]]:
             at = _under(phrase, columns)[0]
             row[at] = f"{row[at]} {phrase.text}".strip()
     return rows
+
+
+def _beside(phrase: _Phrase, line: Sequence[_Phrase], columns: Sequence[_Phrase]) -> list[int]:
+    """A centred heading may just miss the figures that are set flush right under it."""
+    reach = _GAP * (phrase.right - phrase.left) / len(phrase.text)
+    taken = {at for other in line for at in _under(other, columns)}
+    near = _under(_Phrase("", phrase.left - reach, phrase.right + reach), columns)
+    return [at for at in near if at not in taken][:1]
 
 
 def _under(phrase: _Phrase, columns: Sequence[_Phrase]) -> list[int]:

@@ -22,6 +22,7 @@ def write_accounts(path):
     rows = [
         [(250, "Year ended in December of each year")],
         [(300, "2024"), (400, "2023")],
+        [(276, "net")],
         [(72, "Net sales"), (260, "$"), (295, "1,200"), (360, "$"), (403, "980")],
         [(72, "Cost of goods sold"), (400, "(410)")],
     ]
@@ -141,6 +142,7 @@ def test_a_table_has_its_cells_with_or_without_rules(shelf):
     assert library.table(Place(folder / "accounts.pdf", 1), WHOLE) == [
         ["", "Year ended in December of each year", ""],
         ["", "2024", "2023"],
+        ["", "net", ""],
         ["Net sales", "$1,200", "$980"],
         ["Cost of goods sold", "", "(410)"],
     ]
