@@ -10,7 +10,7 @@ from desktop.widgets import action, column, label, row, sheet, table
 
 Rows = dict[str, str]
 """What each key or piece of syntax does."""
-_ANYWHERE = "Anywhere"
+MOVING, _ANYWHERE = "Moving in a document", "Anywhere"
 _SYNTAX = {
     '"a phrase"': "These words, in this order",
     "-word": "Pages without it",
@@ -40,7 +40,7 @@ def _own_keys() -> dict[str, Rows]:
             "Tab": "Complete a filter",
         },
         "Hits": {"Up, Down": "Choose a hit", "Enter": "Open it", "Space": "Unfold or fold a document"},
-        "The page": {"Space": "Down a screen; with Shift, up", "Left, Right": "Turn the page"},
+        MOVING: {"Space": "Down a screen; with Shift, up", "Left, Right": "Turn the page"},
     }
 
 
@@ -48,7 +48,7 @@ def _keys_of(window: QWidget, areas: Mapping[QObject, str]) -> dict[str, Rows]:
     groups: dict[str, Rows] = {name: {} for name in (*areas.values(), _ANYWHERE)} | _own_keys()
     for one in window.findChildren(QAction):
         if keys := one.shortcuts():
-            owner = one.parent()
+            owner: QObject | None = one
             while owner and owner not in areas:
                 owner = owner.parent()
             groups[areas[owner] if owner else _ANYWHERE][_named(keys[0])] = one.text().rstrip("…")
@@ -76,7 +76,7 @@ def _group(name: str, rows: Rows) -> QLayout:
 
 class KeySheet(QDialog):
     def __init__(self, window: QWidget, areas: Mapping[QObject, str]) -> None:
-        """An action is listed under the area that it lies in."""
+        """An action is listed under the area that it lies in, unless `areas` names the action itself."""
         super().__init__(window)
         self.setWindowTitle("Keys and search syntax")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

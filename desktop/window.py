@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cached_property
 
-from PySide6.QtCore import QByteArray, QSize, Qt, Signal
+from PySide6.QtCore import QByteArray, QObject, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QHideEvent, QKeySequence
 from PySide6.QtWidgets import QFrame, QMenu, QStackedWidget, QSystemTrayIcon, QWidget
 
@@ -12,7 +12,7 @@ from desktop.bridge import Bridge
 from desktop.footer import Footer
 from desktop.incoming import Incoming
 from desktop.keep.keeping import Keeping
-from desktop.keys import KeySheet
+from desktop.keys import MOVING, KeySheet
 from desktop.messages import Blank, Notice
 from desktop.offer import OfferBar
 from desktop.panel.answering import Answering
@@ -168,7 +168,14 @@ class MainWindow(QWidget):
 
     def _list_keys(self) -> None:
         space = self.workspace
-        KeySheet(self, {self.box: "Search", space.results: "Hits", space.page: "The page", space.ask: "Ask"})
+        areas: dict[QObject, str] = {
+            self.box: "Search",
+            space.results: "Hits",
+            **dict.fromkeys(space.page.does.moves, MOVING),
+            space.page: "The page",
+            space.ask: "Ask",
+        }
+        KeySheet(self, areas)
 
     def _search_with(self, picture: Picture) -> None:
         if self.bridge.is_open and not self.bridge.status.folders:

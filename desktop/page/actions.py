@@ -26,6 +26,16 @@ class PageActions:
         self.step_on = plain("Forward, or else next page", Key.Forward)
         self.next_match = plain("Next match", Key.FindNext)
         self.previous_match = plain("Previous match", Key.FindPrevious)
+        self.moves = (
+            self.previous,
+            self.next,
+            self.back,
+            self.forward,
+            self.step_back,
+            self.step_on,
+            self.next_match,
+            self.previous_match,
+        )
         self.find = plain("Find in this document", "Ctrl+Alt+F", "/", icon="find")
         self.zoom_out = plain("Zoom out", Key.ZoomOut, icon="minus")
         self.zoom_in = plain("Zoom in", Key.ZoomIn, "Ctrl+=", icon="plus")
