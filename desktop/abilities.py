@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from retrieval import stages
 from retrieval.records import Status
+from retrieval.settings import Settings
 from retrieval.stages.stage import Ranking, Stage
 
 
@@ -23,6 +24,10 @@ class Ability:
     def is_lost(self, status: Status) -> bool:
         """No stage of it can run, or could once it was accepted."""
         return all(stage.name in status.unavailable for stage in self.stages)
+
+    def is_declined(self, settings: Settings) -> bool:
+        """The user has set each of its models to none."""
+        return all(settings.by_key().get(f"{stage.name}.model") == "" for stage in self.stages)
 
 
 def runs(stage: Stage, status: Status) -> bool:

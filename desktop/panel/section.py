@@ -70,7 +70,7 @@ class Section(QWidget):
 
         def show() -> None:
             if box.findData(self.value(key)) < 0:
-                box.addItem(str(self.value(key)), self.value(key))
+                box.addItem(str(self.value(key)) or "None", self.value(key))
             box.setCurrentIndex(box.findData(self.value(key)))
 
         box.activated.connect(lambda: self.change(key, box.currentData()))

@@ -141,7 +141,7 @@ class Start(QWidget):
 
     def _explain_losses(self) -> None:
         status = self._bridge.status
-        if lost := abilities.lost(status):
+        if lost := [one for one in abilities.lost(status) if not one.is_declined(self._bridge.settings)]:
             self._lost.setText(f"{wording.listed(ability.label for ability in lost)} unavailable")
             # An ability's first stage is the quickest way to get it back.
             reasons = [status.unavailable[ability.stages[0].name] for ability in lost]

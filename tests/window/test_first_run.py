@@ -41,10 +41,13 @@ def test_a_folder_can_be_chosen_and_another_dropped(launch, folder, tmp_path):
     (folder / "one.md").write_text("The heron stands still.")
     (other := tmp_path / "More.png").mkdir()
     (other / "two.md").write_text("The heron flies off.")
-    user = launch()
+    user = launch(semantic_model="", glance_model="", visual_model="")
     user.click(user.window.welcome.choose)
     user.give_path(folder)
     user.until_indexed("keyword", 1)
+    user.until(lambda: user.window.footer.lost.text() == "Meaning and Appearance unavailable")
+    start = user.window.workspace.start
+    assert start.isVisible() and not start.mend.isVisible()  # To have no model was a choice.
 
     user.drop_files(other, on=user.window.box)
     user.until_indexed("keyword", 2)
