@@ -10,7 +10,7 @@ from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from retrieval.text.languages import COMPOUNDING, ENGLISH, has_stemmer, recognise, stem_in
-from retrieval.text.terms import LONGEST_WORD, UNSEEN_BREAK, alike, fold, is_unspaced, pieces, stem
+from retrieval.text.terms import LONGEST_WORD, UNSEEN_BREAK, alike, fold, is_unspaced, pieces, stem, stems_in
 from retrieval.text.variants import Spelling, camel_parts, number_words, spellings
 
 VERSION = 2
@@ -61,7 +61,9 @@ def terms_of(text: str, language: str = ENGLISH) -> Terms:
 
 
 def stems_of(text: str) -> str:
-    return _written(text, text.split())[0]
+    if not text.isascii() and UNSEEN_BREAK.search(text):
+        return _written(text, text.split())[0]
+    return "".join(map(_as_stems.__getitem__, text.split()))[:-1]
 
 
 def is_stemmed_apart(language: str) -> bool:
@@ -80,6 +82,7 @@ def language_of(key: str) -> str:
     return "" if key.startswith((LANGUAGE, FIRST, LAST)) else key[1:].partition(".")[0]
 
 
+@lru_cache(maxsize=30_000)
 def spelling_key(written: str) -> str:
     return stem(fold(written)[:LONGEST_WORD])
 
@@ -176,9 +179,8 @@ def _written_keys(run: str) -> str:
         return f"{stemmed} " if word == stemmed else f"{stemmed} \0{word}\0"
     found = pieces(run)
     words = [token.word for token in found if token.word != token.stem]
-    return _marked(
-        [token.stem for token in found], [*words, " ".join([key.text for key in further_keys(run)])]
-    )
+    others = [spelling_key(other.word) for other in (*camel_parts(run), *spellings(run))]
+    return _marked([token.stem for token in found], [*words, " ".join(others)])
 
 
 def _language_keys(language: str, run: str) -> str:
@@ -193,3 +195,4 @@ def _in_language(language: str) -> _Runs:
 
 
 _as_written = _Runs(_written_keys)
+_as_stems = _Runs(lambda run: _marked(stems_in(run), []))

@@ -32,6 +32,8 @@ _PIECE = regex.compile(
     rf"|[[\p{{L}}\p{{Nl}}]--[{_UNSPACED}ʼ]][[\p{{L}}\p{{M}}\u200c\u200d]--[{_UNSPACED}ʼ]]*(?:\+\+|#(?!\w))?"
     r"|\p{No}|\p{Emoji_Presentation}"
 )
+_ASCII_PIECE = re.compile(r"[A-Za-z]+(?:\+\+|#(?!\w))?|\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?")
+"""The same for ASCII, and far quicker."""
 _IS_UNSPACED = regex.compile(rf"[{_UNSPACED}]")
 # Accents, Hebrew and Arabic vowel signs and joiners are optional in writing; Indic vowel signs are not.
 _OPTIONAL = re.compile("[\u0300-\u036f\u0591-\u05c7\u0610-\u061a\u0640\u064b-\u065f\u0670\u200c\u200d, ]")
@@ -90,11 +92,25 @@ def tokens(text: str, first: int = 0, last: int = sys.maxsize) -> Iterator[Token
 def _split(run: str) -> tuple[Token, ...]:
     """The tokens of a run of text between spaces."""
     found = []
-    for piece in _PIECE.finditer(run):
-        if word := fold(piece[0]).replace(",", "").replace(" ", "")[:LONGEST_WORD]:
+    for piece in _ASCII_PIECE.finditer(run) if run.isascii() else _PIECE.finditer(run):
+        word, stemmed = _word_and_stem(piece[0])
+        if word:
             start, end = piece.span()
-            found.append(Token(word, stem(word), start, end, run[start - 1 : start] in _BREAKS))
+            found.append(Token(word, stemmed, start, end, run[start - 1 : start] in _BREAKS))
     return tuple(found)
+
+
+def stems_in(run: str) -> list[str]:
+    """Those of its `pieces`, but quicker for not saying where."""
+    written = _ASCII_PIECE.findall(run) if run.isascii() else _PIECE.findall(run)
+    return [stemmed for word, stemmed in map(_word_and_stem, written) if word]
+
+
+@lru_cache(maxsize=30_000)
+def _word_and_stem(piece: str) -> tuple[str, str]:
+    """Paths, addresses and names in code are each new, but their pieces are not."""
+    word = fold(piece).replace(",", "").replace(" ", "")[:LONGEST_WORD]
+    return word, stem(word)
 
 
 pieces = lru_cache(maxsize=30_000)(_split)

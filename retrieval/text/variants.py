@@ -13,6 +13,7 @@ from retrieval.text.terms import Token, alike, is_unspaced, pieces
 
 _HYPHENS, _APOSTROPHES = frozenset("-_\u2010\u2011"), frozenset("'’ʼ")
 _CAMEL_PART = regex.compile(r"\p{Lu}{2,}s?(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{M}]+|\p{Lu}")
+_INNER_CAPITAL = re.compile("[A-Za-z][A-Z]")
 _SPELT_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "å": "aa", "ø": "oe"})
 _ARABIC_ARTICLE = re.compile("[وف]?(?:[بك]?ال|لل)(?=..)")
 _HEBREW_PREFIXES = re.compile("ה(?=..$)|ו?ש?[בכלמ]?ה?(?=...)")
@@ -35,7 +36,7 @@ def spellings(run: str) -> list[Spelling]:
     """For a run of text between spaces: e-mail as email, Müller as Mueller, 0042 as 42, a noun without its article."""
     found = pieces(run)
     others = list(_closed(run, found)) if len(found) > 1 else []
-    for token in found:
+    for token in found if "0" in run or not run.isascii() else ():
         written = run[token.start : token.end]
         if written[0] == "0" or not written.isascii():
             others += [Spelling(word, token.start, token.end) for word in _respelt(written, token.word)]
@@ -43,8 +44,8 @@ def spellings(run: str) -> list[Spelling]:
 
 
 def camel_parts(run: str) -> list[Spelling]:
-    parts = []
-    for token in pieces(run):
+    parts: list[Spelling] = []
+    for token in () if run.isascii() and not _INNER_CAPITAL.search(run) else pieces(run):
         written = run[token.start : token.end]
         if not (written.islower() or written.isupper() or written.istitle() or written[0].isdigit()):
             found = list(_CAMEL_PART.finditer(run, token.start, token.end))
@@ -74,16 +75,20 @@ def transatlantic(word: str) -> list[str]:
 
 def _closed(run: str, found: Sequence[Token]) -> Iterator[Spelling]:
     """Each two joined words as one, and then all of a longer chain."""
-    chains: list[list[Token]] = []
-    for at, token in enumerate(found):
-        if at and _are_joined(run, found[at - 1], token):
-            chains[-1].append(token)
+    first = 0
+    for at, (left, right) in enumerate(pairwise(found), 1):
+        if _are_joined(run, left, right):
+            yield Spelling(run[left.start : left.end] + run[right.start : right.end], left.start, right.end)
         else:
-            chains.append([token])
-    for chain in chains:
-        for joined in [*pairwise(chain), chain] if len(chain) > 2 else pairwise(chain):
-            word = "".join(run[token.start : token.end] for token in joined)
-            yield Spelling(word, joined[0].start, joined[-1].end)
+            yield from _chained(run, found[first:at])
+            first = at
+    yield from _chained(run, found[first:])
+
+
+def _chained(run: str, chain: Sequence[Token]) -> list[Spelling]:
+    if len(chain) <= 2:
+        return []
+    return [Spelling("".join([run[one.start : one.end] for one in chain]), chain[0].start, chain[-1].end)]
 
 
 def _are_joined(run: str, left: Token, right: Token) -> bool:
