@@ -203,7 +203,9 @@ def _is_aside(text: str, before: Token, token: Token) -> bool:
         return True
     ends_line = text[token.end : token.end + 3].lstrip(" ").startswith("\n")
     if "\n" in between or ends_line:
-        others = "|".join(str(number + step) for step in (-10, -5, -1, 1, 5, 10))
+        # Every line is numbered, or every fifth or tenth.
+        steps = [step for step in (-10, -5, -1, 1, 5, 10) if number % step == 0]
+        others = "|".join(str(number + step) for step in steps)
         if re.search(rf"(?m)^ *0*(?:{others})\b" if "\n" in between else rf"(?m) (?:{others}) ?$", text):
             return True
     if " " in between and "\n" not in between:
