@@ -1,6 +1,6 @@
 """Finds the date that a first page gives itself. Dates are text: YYYY, YYYY-MM or YYYY-MM-DD.
 
-Month names come from Babel. The searches of dateparser take a hundred times as long, and take most numbers for dates.
+The searches of dateparser take a hundred times as long, and take most numbers for dates.
 """
 
 import re
@@ -8,18 +8,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import date
 from enum import IntEnum
-from functools import cache
 from typing import NamedTuple
 
 from retrieval.text.languages import ENGLISH, recognise
+from retrieval.text.months import months
 from retrieval.text.terms import alike, fold
 
 _READ, _HEAD, _REACH, _SHORT_LINE = 6000, 400, 80, 30
 """In characters: of a page, of its opening, from a column's label to its date, and beside a date that stands apart."""
-_COMMON_LANGUAGES = ("pt", "nl", "it", "es", "fr", "de", ENGLISH)
-"""Always tried, since a receipt has too few words to show its language."""
-_OTHER_LANGUAGES = ("ar", "cs", "da", "fi", "hu", "id", "nb", "pl", "ro", "ru", "sv", "tr")
-"""Of these only the full names are always tried, since their short ones are words elsewhere."""
 _YEAR, _NAME = r"(?P<year>(?:1[89]|20)\d\d)", r"(?<![^\W\d_])(?P<name>[^\W\d_]{3,12})\.?"
 _DAY, _SHORT_YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|o|\.)?", r"(?P<year>\d\d)"
 _TO_DAY = r"(?: ?[-–] ?\d\d?(?:st|nd|rd|th|\.)?)?"
@@ -110,17 +106,26 @@ def spelled(value: str) -> str:
     return next((one.date for one in _printed(f"Date: {value[:_HEAD]}")), "")
 
 
+def around_date(text: str) -> tuple[str, str] | None:
+    """What stands before and after its date, folded. None unless it has just one, and that is in no doubt."""
+    plain = " ".join(alike(fold(text)).split())
+    match _dates_in(plain, months(""), day_first=True):
+        case [((start, end), _, False)]:
+            return plain[:start], plain[end:]
+    return None
+
+
 def _printed(text: str) -> Iterator[_Printed]:
     if not _MAY_HOLD.search(plain := alike(fold(text))):
         return
     language = recognise(text)
-    months, day_first = _months(language), _day_first(text, language)
+    names, day_first = months(language), _day_first(text, language)
     offset, above = 0, ""
     heads: list[tuple[int, str]] = []
     """Labels that still wait for their dates, as in a table's first row, each with its offset."""
     for line in filter(None, (" ".join(line.split()) for line in plain.splitlines())):
         heads = [head for head in heads if offset - head[0] < _REACH]
-        dates, after = _dates_in(line, months, day_first), 0
+        dates, after = _dates_in(line, names, day_first), 0
         for (start, end), found, doubtful in dates:
             before, after = line[after:start].strip(), end
             if heads and not _LABEL.search(before):
@@ -151,7 +156,7 @@ def _printed(text: str) -> Iterator[_Printed]:
 
 
 def _dates_in(
-    line: str, months: Mapping[str, int], day_first: bool
+    line: str, names: Mapping[str, int], day_first: bool
 ) -> list[tuple[tuple[int, int], str, bool]]:
     """Each with its span, and whether its spelling is doubtful."""
     found: list[tuple[tuple[int, int], str, bool]] = []
@@ -159,12 +164,12 @@ def _dates_in(
         for match in spelling.finditer(line):
             if not any(start < match.end() and match.start() < end for (start, end), *_ in found):
                 with suppress(KeyError, ValueError):
-                    day = _date_of(match.groupdict(), months, day_first)
+                    day = _date_of(match.groupdict(), names, day_first)
                     found.append((match.span(), day, spelling in _DOUBTFUL))
     return sorted(found)
 
 
-def _date_of(parts: Mapping[str, str], months: Mapping[str, int], day_first: bool) -> str:
+def _date_of(parts: Mapping[str, str], names: Mapping[str, int], day_first: bool) -> str:
     """Raises KeyError for a word that is no month, and ValueError for a day that no calendar has."""
     year = int(parts["year"])
     if year < 100:
@@ -174,7 +179,7 @@ def _date_of(parts: Mapping[str, str], months: Mapping[str, int], day_first: boo
         if month > 12 or (day <= 12 and parts["mark"] != "." and not day_first):
             day, month = month, day
         return date(year, month, day).isoformat()
-    month = months[parts["name"]] if "name" in parts else int(parts.get("month", 1))
+    month = names[parts["name"]] if "name" in parts else int(parts.get("month", 1))
     whole = date(year, month, int(parts.get("day", 1))).isoformat()
     return "-".join(whole.split("-")[: len(parts.keys() - {"mark"})])
 
@@ -191,15 +196,3 @@ def _day_first(text: str, language: str) -> bool:
     from babel import default_locale
 
     return not (default_locale("LC_TIME") or "en_US").startswith("en_US")
-
-
-@cache
-def _months(language: str) -> dict[str, int]:
-    from babel import Locale, localedata
-
-    months: dict[str, int] = {}
-    for one in filter(localedata.exists, filter(None, (*_OTHER_LANGUAGES, *_COMMON_LANGUAGES, language))):
-        for widths in Locale(one).months.values():
-            for width in ("wide", "abbreviated") if one in (*_COMMON_LANGUAGES, language) else ("wide",):
-                months |= {alike(fold(name)).rstrip("."): number for number, name in widths[width].items()}
-    return months | {"sept": 9, "maerz": 3, "mrz": 3}
