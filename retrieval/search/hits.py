@@ -67,7 +67,8 @@ def documents_of(
 def _hit(group: Sequence[_Found], matcher: Matcher, closest: bool, newest: bool) -> Hit:
     """It has the best page's score. It shows the newest of those that the query does not tell from that one."""
     best = group[0].ranked
-    equals = [found for found in group if found.ranked.held == best.held] if newest else group[:1]
+    told = best.held, best.respelt
+    equals = [one for one in group if (one.ranked.held, one.ranked.respelt) == told] if newest else group[:1]
     ranked, page, _, document = chosen = max(
         equals, key=lambda one: max(file.stat.modified for file in one.files)
     )

@@ -12,11 +12,14 @@ from retrieval.store.catalog import Catalog
 from retrieval.store.fulltext import expression, nearly
 from retrieval.store.ids import NO_IDS
 from retrieval.store.scope import Scope
-from retrieval.text.keys import EDGE_LINES, FIRST, LAST
+from retrieval.text.keys import EDGE_LINES, FIRST, LAST, printed_lines
 from retrieval.text.matching import Matcher
 from retrieval.text.query import Query, Reading, Term
+from retrieval.text.terms import SOFT_HYPHEN, stem
 
 _BATCH, _MOST_INTERRUPTED = 50, 200
+_SHORTEST_SYLLABLE = 2
+_HYPHENS = ("-", "\u2010", SOFT_HYPHEN)
 
 
 class Phrases:
@@ -54,23 +57,23 @@ class Phrases:
         carried = []
         for term in terms:
             last = [
-                stem
+                one
                 for phrase, stems in self._breaks.items()
                 if term.stems[0] in phrase.stems
-                for stem in stems
+                for one in stems
             ]
-            carried.append(replace(term, others=(*term.others, *(Reading((LAST + stem,)) for stem in last))))
+            carried.append(replace(term, others=(*term.others, *(Reading((LAST + one,)) for one in last))))
         return carried
 
     def _broken(self, phrase: Term) -> dict[int, str]:
         """The pages that end with its start, before a page that starts with the rest, each with that last stem."""
-        pages, stems = self._catalog.fulltext.pages, phrase.stems
+        pages = self._catalog.fulltext.pages
         found: dict[int, str] = {}
-        for cut in range(1, len(stems)):
-            ending = pages(f"{expression([LAST + stems[cut - 1]])} AND {expression(stems[:cut])}")
+        for head, rest in _halves(phrase):
+            ending = pages(f"{expression([LAST + head[-1]])} AND {expression(head)}")
             if len(ending):
-                starting = pages(f"{expression([FIRST + stems[cut]])} AND {expression(stems[cut:])}")
-                found |= dict.fromkeys(np.intersect1d(ending, starting - 1).tolist(), stems[cut - 1])
+                starting = pages(f"{expression([FIRST + rest[0]])} AND {expression(rest)}")
+                found |= dict.fromkeys(np.intersect1d(ending, starting - 1).tolist(), head[-1])
         return found
 
     def _holding(self, candidates: Sequence[int], broken: dict[Term, dict[int, str]]) -> Iterator[int]:
@@ -90,12 +93,13 @@ class Phrases:
     def _goes_on(self, phrase: Term, page: int, text: str) -> bool:
         if not (following := self._catalog.documents.pages([page + 1]).get(page + 1)):
             return False
-        before, after = text.strip().split("\n"), following.text.strip().split("\n")
+        before, after = printed_lines(text), printed_lines(following.text)
         # Each word may have a line to itself.
         reach = len(phrase.words)
         for footer, header in product(range(EDGE_LINES), repeat=2):
             head = " ".join(before[: max(len(before) - footer, 0)][-reach:])
-            joined, seam = " ".join([head, *after[header : header + reach]]), len(head)
+            head = head[:-1] + SOFT_HYPHEN if head.endswith(_HYPHENS) else head + " "
+            joined, seam = head + " ".join(after[header : header + reach]), len(head) - 1
             if any(
                 start < seam < end and one == phrase
                 for (start, end), one in self._matcher.occurrences(joined)
@@ -105,3 +109,13 @@ class Phrases:
 
     def _found(self, text: str) -> set[Term]:
         return {term for _, term in self._matcher.occurrences(text)}
+
+
+def _halves(phrase: Term) -> Iterator[tuple[tuple[str, ...], tuple[str, ...]]]:
+    """The stems on either side of each place where a page could end: between words, or at a hyphen in one."""
+    for at, word in enumerate(phrase.words):
+        before, after = phrase.stems[:at], phrase.stems[at + 1 :]
+        if before:
+            yield before, phrase.stems[at:]
+        for cut in range(_SHORTEST_SYLLABLE, len(word) - _SHORTEST_SYLLABLE + 1) if word.isalpha() else ():
+            yield (*before, stem(word[:cut])), (stem(word[cut:]), *after)

@@ -37,6 +37,8 @@ class Ranked:
     weak: bool = False
     held: frozenset[str] = frozenset()
     """The query's terms that are on the page, or in its document's name."""
+    respelt: bool = False
+    """It has one of them only in another spelling."""
 
 
 def propose(catalog: Catalog, stage: Ranking, ranker: Ranker, count: int, hits: int) -> Proposal:
@@ -115,4 +117,6 @@ def _strong(proposals: Sequence[Proposal], words: Bm25, pages: Sequence[int], ve
 def _explained(page: int, score: float, proposals: Sequence[Proposal], words: Bm25, weak: bool) -> Ranked:
     matched = tuple(one.stage.name for one in proposals if one.ranker.found(page))
     meant = next(filter(None, (one.ranker.passage(page) for one in proposals)), None)
-    return Ranked(page, score, matched, words.weights(page), meant, weak, words.held(page))
+    return Ranked(
+        page, score, matched, words.weights(page), meant, weak, words.held(page), words.is_respelt(page)
+    )

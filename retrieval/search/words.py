@@ -11,7 +11,7 @@ from retrieval.store.catalog import Catalog
 from retrieval.store.fulltext import expression, match_of, match_of_reading
 from retrieval.store.ids import Ids, page_id
 from retrieval.text.query import MAX_LENGTH, Query, Reading, Term, parse
-from retrieval.text.readings import readings
+from retrieval.text.readings import opened, readings
 from retrieval.text.spelling import corrected
 
 _CONTEXT_WORDS, _MAIN_SHARE = 6, 0.1
@@ -60,10 +60,16 @@ class Words:
     def _terms(self, query: Query) -> tuple[Term, ...]:
         """Each with the other readings that the library has of it."""
         terms = [
-            replace(term, others=tuple(one for one in others if self._is_worth_seeking(term, one)))
+            self._with_readings(term, others)
             for term, others in readings(query, self._fulltext.languages()).items()
         ]
         return (*terms[:-1], self._completed(terms[-1], query)) if terms else ()
+
+    def _with_readings(self, term: Term, others: Sequence[Reading]) -> Term:
+        """Most words can be cut in two, so only one that is on no page is tried that way."""
+        if (halves := opened(term)) and not self._is_on_a_page(term):
+            others = [*others, *halves]
+        return replace(term, others=tuple(one for one in others if self._is_worth_seeking(term, one)))
 
     def _is_worth_seeking(self, term: Term, reading: Reading) -> bool:
         """In a large library, a common word is part of too many compounds to list."""

@@ -143,6 +143,9 @@ class Bm25(Ranker):
         self.scores(pages)
         return [page for page in pages if page in self._pages and not self._pages[page].respelt]
 
+    def is_respelt(self, page: int) -> bool:
+        return page in self._pages and self._pages[page].respelt
+
     def held(self, page: int) -> frozenset[str]:
         """The labels of the terms that are on the page or in its document's name."""
         return frozenset((*self._shares(page), *self._in_name(document_of(page))))

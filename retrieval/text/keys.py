@@ -66,6 +66,11 @@ def stems_of(text: str) -> str:
     return "".join(map(_as_stems.__getitem__, text.split()))[:-1]
 
 
+def printed_lines(text: str) -> list[str]:
+    """Without the blank ones that set a header or a footer apart."""
+    return list(filter(None, map(str.strip, text.split("\n"))))
+
+
 def is_stemmed_apart(language: str) -> bool:
     return language not in ("", ENGLISH) and (has_stemmer(language) or language in COMPOUNDING)
 
@@ -123,11 +128,11 @@ def _parts(word: str) -> list[str]:
 
 
 def _edges(text: str) -> Iterator[str]:
-    text = text.strip()
-    for line in text.split("\n", EDGE_LINES)[:EDGE_LINES]:
-        yield from (FIRST + first for run in line.split(None, 1)[:1] for first in _stems_of(run)[:1])
-    for line in text.rsplit("\n", EDGE_LINES)[-EDGE_LINES:]:
-        yield from (LAST + last for run in line.rsplit(None, 1)[-1:] for last in _stems_of(run)[-1:])
+    lines = printed_lines(text)
+    for line in lines[:EDGE_LINES]:
+        yield from (FIRST + first for first in _stems_of(line.split(None, 1)[0])[:1])
+    for line in lines[-EDGE_LINES:]:
+        yield from (LAST + last for last in _stems_of(line.rsplit(None, 1)[-1])[-1:])
 
 
 def _stems_of(run: str) -> list[str]:

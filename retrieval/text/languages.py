@@ -21,8 +21,14 @@ _NOT_SERBIAN = re.compile("[йщыьэюя]")
 _RENAMED = {"iw": "he", "zh-Hant": "zh"}
 _STEMMER_NAMES = {"hr": "sr", "bs": "sr", "nn": "no", "bg": "ru", "uk": "ru", "be": "ru"}
 """A near relative's stemmer serves where a language has none."""
-_UNJOINED = {"es": ("z", "c"), "fr": ("ail", "al")}
-"""Snowball keeps "luz" apart from "luces", and "travail" from "travaux"."""
+_UNJOINED = {
+    "es": {"z": "c"},
+    "fr": {"ail": "al"},
+    "it": {"gh": "g"},
+    "pl": {"ek": "k", "iec": "c"},
+    "pt": {"õ": "ã", "agens": "ag", "ns": "m"},
+}
+"""Ends of stems. Snowball keeps "luz" apart from "luces", "travail" from "travaux" and "lago" from "laghi"."""
 _DICTIONARY_NAMES = {"no": "nb", "sr": "hbs", "hr": "hbs", "bs": "hbs"}
 _stemming = threading.Lock()
 
@@ -57,9 +63,9 @@ def stem_in(language: str, written: str) -> str:
     if stemmer := _stemmer(language):
         with _stemming:
             word = stemmer.stemWord(word) or word
-    ending, joined = _UNJOINED.get(language, ("", ""))
-    if ending and word.endswith(ending):
-        word = word.removesuffix(ending) + joined
+    for ending, joined in _UNJOINED.get(language, {}).items():
+        if word.endswith(ending):
+            word = word.removesuffix(ending) + joined
     return alike(fold(word))
 
 

@@ -32,6 +32,15 @@ def readings(query: Query, languages: Collection[str]) -> dict[Term, list[Readin
     return found
 
 
+def opened(term: Term) -> list[Reading]:
+    """As two words side by side: "lawnmower" as "lawn mower"."""
+    word = term.words[0]
+    if len(term.words) > 1 or term.prefix or not word.isalpha():
+        return []
+    halves = [(word[:cut], word[cut:]) for cut in range(SHORTEST_PART, len(word) - SHORTEST_PART + 1)]
+    return [Reading(tuple(map(spelling_key, both))) for both in halves if STOP_WORDS.isdisjoint(both)]
+
+
 def _spellings(text: str) -> Iterator[Spelling]:
     yield from numbers(text)
     for run in runs(text):

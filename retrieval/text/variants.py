@@ -18,7 +18,9 @@ _SPELT_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "å": "aa", "ø"
 _ARABIC_ARTICLE = re.compile("[وف]?(?:[بك]?ال|لل)(?=..)")
 _HEBREW_PREFIXES = re.compile("ה(?=..$)|ו?ש?[בכלמ]?ה?(?=...)")
 # A search skips to a listed character far more quickly than to any digit.
-_GROUPED = re.compile(r"[0-9٠-٩۰-۹०-९]\d*+(?:(?:[-.,'’٫٬ \xa0\u2009\u202f\u2010-\u2013]|\) ?| \()\d++)+")
+_GROUPED = re.compile(
+    r"[0-9٠-٩۰-۹०-९]\d*+(?:(?:[-.,'’٫٬ \xa0\u2009\u202f\u2010-\u2013]|\) ?| \(|(?<=\d{3}) ?/ ?(?=\d{3}))\d++)+"
+)
 _GROUP = re.compile(r"(\D*)(\d+)")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:\D\d{3})+")
 _AS_TOKENISED = re.compile(r"(?:[1-9]\d{0,2}(?:,\d{3})+|\d+(?=\.))(?:\.(?!\d*0$|\d{3}$)\d+)?", re.ASCII)

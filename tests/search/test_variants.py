@@ -28,6 +28,7 @@ ALIKE = [
     (EN, "(212) 664-7665", "2126647665", "212.664.7665"),
     (EN, "4920 1873 5546 2901", "4920187355462901", "4920-1873-5546-2901"),
     (EN, "DE89 3704 0044 0532 0130 00", "DE89370400440532013000"),
+    (EN, "089/4471630", "0894471630", "089 / 4471630"),
     (EN, "00091823", "91823"),
     (EN, "70346", "٧٠٣٤٦", "۷۰۳۴۶"),
     (EN, "co-worker", "coworker"),
@@ -48,6 +49,11 @@ ALIKE = [
     ("Ayer hablamos mucho de {} con nuestros vecinos en la plaza.", "lápiz", "lápices"),
     ("Вчера мы долго говорили про {} с нашими соседями.", "машина", "машиной"),
     ("Ieri abbiamo parlato a lungo di {} con i nostri vicini.", "fattura", "fatture"),
+    ("Ieri abbiamo parlato a lungo di {} con i nostri vicini.", "albergo", "alberghi"),
+    ("Ontem falámos muito sobre {} com os nossos vizinhos na praça.", "cartão", "cartões"),
+    ("Ontem falámos muito sobre {} com os nossos vizinhos na praça.", "viagem", "viagens"),
+    ("Ontem falámos muito sobre {} com os nossos vizinhos na praça.", "pudim", "pudins"),
+    ("Wczoraj długo rozmawialiśmy z sąsiadami na temat {} w naszym domu.", "budynek", "budynku"),
     ("We hebben gisteren lang over {} gepraat met onze buren.", "verzekering", "verzekeringen"),
 ]
 # Each is a sentence, what it holds, a query that finds it, and what is then marked.
@@ -56,6 +62,7 @@ PARTS = [
     (EN, "drain the water tank", "waterTank", ["water tank"]),
     (EN, "Wi-Fi-enabled", "wifi", ["Wi-Fi"]),
     (EN, "dishwasher", "dish washer", ["dishwasher"]),
+    (EN, "hedge trimmers", "hedgetrimmer", ["hedge trimmers"]),
     (EN, "+44 20 7946 0321", "02079460321", ["20 7946 0321"]),
     (DE, "die Stromrechnung", "Rechnungen", ["Stromrechnung"]),
     (DE, "den Mietvertrag", "Miete", ["Mietvertrag"]),
@@ -72,6 +79,8 @@ def shelf(tmp_path_factory):
     folder = tmp_path_factory.mktemp("shelf").resolve()
     for number, text in enumerate(TEXTS):
         (folder / f"{number}.txt").write_text(text)
+    for number, words in enumerate(["Jäger flavor", "Jaeger flavour"]):
+        (folder / f"draft{number}.md").write_text(f"{prose(3, 60)} Ask {words} first.")
     (folder / "field.txt").write_text("The corn stands high in the field this year.")
     (folder / "many.txt").write_text(EN.format("the theatre, " * 8))
     (folder / "soft.txt").write_text(DE.format("die jähr\xadliche Schorn\xadstein\xadreinigung"))
@@ -84,6 +93,11 @@ def shelf(tmp_path_factory):
         f"Parish minutes\nfootbridge today. {prose(2)}",
     ]
     write_pdf(folder / "minutes.pdf", pages)
+    footer = "\n \n \nTown gazette\n \n \nSpring issue\n \n \nPage 1"
+    write_pdf(
+        folder / "gazette.pdf",
+        [f"They mended the copper{footer}", "gutters by the orchard bound-", "ary wall."],
+    )
     write_pdf(folder / "slides.pdf", [DE.format("das Wetter"), "Kirschen"])
     with open_library(tmp_path_factory.mktemp("home")) as library:
         library.index(folder, until="keyword")
@@ -137,6 +151,12 @@ def test_the_typed_spelling_comes_first(shelf, typed):
     assert len(hits) > 1 and f" {typed} " in hits[0].snippet
 
 
+@pytest.mark.parametrize("typed", ["Jäger", "Jaeger", "flavour", "flavor"])
+def test_of_folded_versions_the_one_with_the_typed_spelling_is_shown(shelf, typed):
+    (hit,) = shelf.search(typed).hits
+    assert f" {typed} " in hit.snippet and hit.other_places
+
+
 def test_one_languages_stem_finds_no_word_of_another(shelf):
     assert names(shelf, "corner") == []
 
@@ -150,6 +170,8 @@ def test_a_short_page_is_in_its_documents_language(shelf):
     [
         ("old wooden footbridge today", [("minutes.pdf", 1)]),
         ("wooden today", []),
+        ("copper gutters", [("gazette.pdf", 1)]),
+        ("orchard boundary wall", [("gazette.pdf", 2)]),
         ("a grey lorry", [("lines.txt", 1)]),
         ("peatland stretching", [("lines.txt", 1)]),
         ("red van", []),
