@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 from retrieval.store.catalog import Catalog
 from retrieval.store.documents import StoredPage
 from retrieval.store.ids import document_of, number_of
+from retrieval.text.stamps import without_stamps
 
 _SHARED, _FEWEST_WORDS = 0.85, 8
 """Versions of a page have so much of their words in common, and enough words to tell by."""
@@ -15,14 +16,12 @@ _STAMP_DIGITS = 20
 _NO_DIGITS = bytes(range(256)).translate(None, b"0123456789")
 _MOST_COMPARED = 50
 """Groups. It keeps the cost of a long list in step with its length."""
-_NUMBER = re.compile(r"[-−(]?\d+(?:[.,:/]\d+)*")
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_DATE = rf"(?:\d{{1,4}}[-./]\d\d?[-./]\d{{2,4}}|(?:\d\d?\.? )?{_MONTH},? (?:\d\d?,? )?\d{{4}})(?:,? \d\d?:[\d:]+)?"
-_COUNT = r"(?:(?:page|slide|p\.) ?\d+|\d+(?= ?(?:/|of) ?\d))(?: ?(?:/|of) ?\d+)?"
-_STAMP = re.compile(
-    rf"(?im)^\W*(?:(?:(?:printed|updated|revised|saved|draft)(?: on| of)?:? )?{_DATE}\W*|{_COUNT}\W*){{1,2}}$"
+_SPELT = """two three four five six seven eight nine ten eleven twelve [a-z]+teen twenty thirty forty fifty sixty
+seventy eighty ninety hundred thousand [a-z]+illion"""
+_NUMBER = re.compile(
+    rf"[-–−(<>$€£¥]{{0,3}}\d+(?:[.,:/]\d+)*(?: ?(?:%|[^\W\d]+))?|\b(?:{'|'.join(_SPELT.split())})\b"
 )
-"""A line that is only a date, or the page's place in its document."""
+"""With its sign and the word after it, which may be its unit, its scale or its month."""
 
 
 @dataclass(frozen=True)
@@ -32,8 +31,7 @@ class _Version:
     @cached_property
     def text(self) -> str:
         """Without its page number and date stamp."""
-        own_number = re.compile(rf"(?m)^[-– ]*{number_of(self.page.id)}[-– ]*$")
-        return own_number.sub("", _STAMP.sub("", self.page.text), count=1)
+        return without_stamps(self.page.text, number_of(self.page.id)).lower()
 
     @cached_property
     def digits(self) -> bytes:
@@ -53,7 +51,7 @@ class _Version:
 
     @cached_property
     def words(self) -> set[str]:
-        return set(re.findall(r"\w+", self.text.lower()))
+        return set(re.findall(r"\w+", self.text))
 
     @cached_property
     def numbers(self) -> list[str]:

@@ -60,6 +60,51 @@ def test_pages_that_differ_in_a_number_never_fold(line, numbers):
     assert are_twins(first, f"{first}\nPage 4 of 9") and not are_twins(first, second)
 
 
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ("17/20", "19/20"),
+        ("3 of 12", "4 of 12"),
+        ("20-45-77", "20-45-91"),
+        ("12.03.2024", "19.08.2024"),
+        ("2023/24", "2024/25"),
+        ("5.2", "–5.2"),
+        ("3", "4"),
+        ("three", "seven"),
+        ("4.2 million", "4.2 billion"),
+        ("$40k", "€40k"),
+        ("Due 3 March", "Due 3 April"),
+    ],
+    ids="|".join,
+)
+def test_tables_that_differ_in_one_cell_never_fold(cells):
+    rows = "Vans\n14\nCrews\n2"
+    first, second = (f"{prose(1, 20)}\n{rows}\n{cell}\n{rows}" for cell in cells)
+    assert not are_twins(first, second)
+
+
+def test_the_last_of_a_column_of_dates_is_no_stamp():
+    assert not are_twins(*(f"{SLIDE}\n2024-01-05\n2024-02-05\n2024-03-{day}" for day in (11, 25)))
+
+
+@pytest.mark.parametrize(
+    "footers",
+    [
+        ("Harbour trust | Confidential | 3 March 2025", "Harbour trust | Confidential | 9 April 2025"),
+        ("Harbour trust - Page 7", "Harbour trust - Page 9"),
+        ("Stand: 03.03.2025", "Stand: 09.04.2025"),
+        ("Seite 7 von 9", "Seite 8 von 11"),
+        ("3. März 2025", "9. Oktober 2025"),
+        ("Last updated: March 3rd, 2025 10:15", "Last updated: May 2nd, 2025 9:40"),
+        ("2025-03-03 Page 7", "2025-04-09 Page 9"),
+        ("3 / 12", "4 / 13"),
+    ],
+    ids="|".join,
+)
+def test_versions_fold_whatever_their_footers_say(footers):
+    assert are_twins(*(f"{SLIDE}\n{footer}" for footer in footers))
+
+
 @given(st.lists(st.integers(0, 99_999), max_size=60), st.dates(date(1990, 1, 1), date(2040, 1, 1)))
 def test_a_table_folds_whatever_its_stamps_say(figures, day):
     table = f"{prose(1, 20)} {' '.join(map(str, figures))}"
