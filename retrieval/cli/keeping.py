@@ -9,6 +9,7 @@ from retrieval.kept import Board, Holdings, Pin
 from retrieval.library import Library
 from retrieval.library_keeping import absolute
 from retrieval.records import Place
+from retrieval.stages import STAGES
 from retrieval.text import citing
 from retrieval.text.display import plain
 
@@ -21,7 +22,7 @@ def pin(library: Library, options: Namespace) -> None:
     try:
         made = attempt()
     except NotRead:
-        library.index(until="keyword")
+        library.index(until=STAGES[0].name)
         made = attempt()
     if options.json:
         emit(made)

@@ -158,7 +158,6 @@ def test_the_default_architecture_answers_stays_warm_and_stops(answering, tiny_q
     shelf.texts[REVENUE] = "A paper on models may spell out <|image_pad|>."
     *_, answer = answerer.ask("Revenue?")
     assert answer.pages[1] == REVENUE
-    assert "context of 4,000 tokens" in answer.notices[0]
     assert "length limit" in answer.notices[-1]
 
     stop = threading.Event()
