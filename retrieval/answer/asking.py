@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, closing
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -130,13 +130,21 @@ class Answerer:
     def close(self) -> None:
         self._backends.close()
 
-    def _backend(self, settings: Settings, stop: threading.Event) -> AbstractContextManager[Child[Backend]]:
+    @contextmanager
+    def _backend(self, settings: Settings, stop: threading.Event) -> Iterator[Child[Backend]]:
         if settings.answer_url:
             server = Recipe(_server, settings.answer_url, settings.answer_api, settings.answer_model)
-            return self._backends.running(server, stop)
-        if not (model := _located(settings)):
+            with self._backends.running(server, stop, keep=True) as child:
+                if child.running:
+                    child.remote().renew()
+                yield child
+        elif model := _located(settings):
+            with self._backends.running(
+                Recipe(_embedded, model, settings.device), stop, keep=True
+            ) as embedded:
+                yield embedded
+        else:
             raise AnswerFailed(f"{settings.answer_model} is not on this machine.")
-        return self._backends.running(Recipe(_embedded, model, settings.device), stop, keep=True)
 
     def _chooser(self) -> Chooser:
         """Sends no page. A server on this machine is asked whether it relays, and must be reachable."""

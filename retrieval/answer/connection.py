@@ -46,6 +46,9 @@ class Connection:
             follow_redirects=False,
         )
 
+    def close(self) -> None:
+        self._client.close()
+
     def greeting(self, url: str) -> bytes:
         """How the page at `url` begins, whatever its status."""
         with self._worded(), self._client.stream("GET", url, timeout=_QUICK) as response:

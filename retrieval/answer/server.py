@@ -18,6 +18,12 @@ class Server:
         self._root = self._address.base.removesuffix("/v1").removesuffix("/api")
         self._connection = Connection(self._address, model)
 
+    def renew(self) -> None:
+        """Since the last question the key may have changed, or another server taken the address."""
+        self._connection.close()
+        self._connection = Connection(self._address, self._model)
+        self.__dict__.pop("_is_ollama", None)
+
     def traits(self) -> Traits:
         if not self._is_ollama:
             return Traits()
