@@ -41,6 +41,10 @@ def check(
     for claim in stated:
         for figure in claim.figures:
             checker.gather(claim, figure, cited(claim.citing(figure.span)))
+    # A model often gives its result first, and then works out the figures that it follows from.
+    for claim in stated:
+        for figure in claim.figures[:0:-1]:
+            checker.work_out(claim, figure, cited(claim.citing(figure.span)))
     facts: dict[Span | None, list[Fact]] = {span: [] for span in (None, *places)}
     for claim in stated:
         figures = {figure.span: figure for figure in claim.figures}

@@ -44,6 +44,8 @@ def checked(sheets, text, question="What does it say?"):
         ("Interest costs were -$78 million [1].", "(78)"),
         ("It spent $640 million on R&D [1].", "640"),
         ("Net sales were nearly $8.3 billion, for (1) price and (2) volume [1].", "8,290"),
+        ("Net sales rose to $8,290 million from $7,100 million [1].", "8,290"),
+        ("Interest expense rose to $78 million in 2023 [1].", "(78)"),
         ("Diluted EPS was $3.56 [1].", "3.56"),
         ("Net sales, by year [1]:\n\n1. 2022: $7,100 million", "7,100"),
         ("| $ billion | 2023 | 2022 |\n|---|---|---|\n| Cost of sales | 4.9 | 4.3 |\n\nSource: [1]", "4,910"),
@@ -75,6 +77,13 @@ def test_a_true_claim_is_found_with_its_figure_as_printed(sheets, text, printed)
         ("Net sales were $7,100 million in 2019 [1].", "not for 2019"),
         ("Cost of sales was $8,290 million [1].", "has 4,910"),
         ("Net income was $8,290 million and net sales were $1,215 million [1].", "has 1,215"),
+        ("Net sales fell to $8,290 million in 2023 [1].", "other way: from 7,100 to 8,290"),
+        ("Net sales were $8,290 million, down from $7,100 million [1].", "other way"),
+        ("Net sales were 16.8% lower in 2023 [1].", "other way"),
+        ("Sales growth was -16.8% in 2023 [1].", "other way"),
+        ("Interest expense declined by $14 million in 2023 [1].", "other way: from (64) to (78)"),
+        ("Net income was -$1,215 million [1].", "a positive one"),
+        ("The net loss was $1,215 million [1].", "a positive one"),
         ("The firm has 8,290 lorries [1].", "only for “Net sales”"),
         ("Sales rose 25% to $8,290 million from $7,100 million [1].", "not on the cited page"),
         ("The lease ends on 15 March 2031 [2].", "not on the cited page"),
@@ -93,6 +102,8 @@ def test_an_altered_claim_is_not_found_and_says_why(sheets, text, reason):
     [
         ("Sales rose by $1.19 billion, from $7,100 million to $8,290 million [1].", "8,290 − 7,100"),
         ("Net sales grew 16.8% in 2023 [1].", "(8,290 − 7,100) ÷ 7,100"),
+        ("Net sales totalled $15,390 million over 2022–2023 [1].", "8,290 + 7,100"),
+        ("Cost ratio = (4,910 + 640) / 8,290 = 0.67 [1]", "(4,910 + 640) ÷ 8,290"),
         ("The net margin is 1,215 / 8,290 × 100 = 14.7% [1].", "1,215 ÷ 8,290"),
         (
             "Both come to $5,550 million [1]:\n- R&D: $640 million\n- Cost of sales: $4,910 million",
@@ -134,6 +145,42 @@ def test_a_figure_from_the_next_sentence_is_not_found():
     sheet = Sheet(place, "The mill has 3,120 workers. The lease of the mill costs 4,800 florins.")
     (citation,) = checked({place: sheet}, "The lease of the mill costs 3,120 florins [1].").citations
     assert citation.check == "not found" and "has 4,800" in citation.facts[0].reason
+
+
+_PAGE = """The mill lost ground. Exports decreased 12% to $340 million. Adjusted EPS was 70.5 cents.
+
+Nine-in-ten weavers own a loom.
+
+| Result | 2023 | 2022 |
+|---|---|---|
+| Other income, net | 203 | 183 |
+| Net loss | (5,053) | (4,290) |
+
+| Nominee | Votes for | Votes against |
+|---|---|---|
+| Chair | 54,484 | 16,105 |
+"""
+
+
+@pytest.mark.parametrize(
+    ("true", "altered"),
+    [
+        ("Exports were down 12%", "Exports were up 12%"),
+        ("Exports were $340 million", "Exports were €340 million"),
+        ("Adjusted EPS was $0.705", "Adjusted EPS was $7.05"),
+        ("90% of weavers own a loom", "80% of weavers own a loom"),
+        ("It lost $5,053 in 2023", "It made a net profit of $5,053 in 2023"),
+        ("Net income was -$5,053 in 2023", "Net income was $203 in 2023"),
+        ("The net loss widened to $5,053 in 2023", "The net loss narrowed to $5,053 in 2023"),
+        ("Net income fell to -$5,053 in 2023", "Net income rose to -$5,053 in 2023"),
+        ("The chair had 16,105 votes against", "The chair had 54,484 votes against"),
+    ],
+)
+def test_a_figure_is_held_to_its_sense(true, altered):
+    place = Place(Path("mill.md"), 1)
+    page = {place: Sheet(place, _PAGE)}
+    assert checked(page, f"{true} [1].").citations[0].check == "found"
+    assert checked(page, f"{altered} [1].").citations[0].check == "not found"
 
 
 def test_a_terse_reply_is_about_what_was_asked(sheets):

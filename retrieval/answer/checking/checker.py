@@ -6,23 +6,35 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import chain, combinations, pairwise
+from math import copysign
 
 from retrieval.answer.checking.claims import Claim
 from retrieval.answer.checking.figures import Figure, Kind, figures, units
 from retrieval.answer.checking.matching import Match, Wanted, match
+from retrieval.answer.checking.senses import objection, objection_to_change
 from retrieval.answer.checking.sheet import Entry, Sheet
-from retrieval.answer.checking.subjects import Subject, implied, named_in, subject, weight
-from retrieval.answer.checking.sums import Operand, calculation, choices, named_rows, of_years, operand_of
+from retrieval.answer.checking.subjects import DOWN, UP, Subject, implied, named_in, subject, weight
+from retrieval.answer.checking.sums import (
+    Operand,
+    calculation,
+    choices,
+    named_rows,
+    of_years,
+    operand_of,
+    quotients,
+)
 from retrieval.records import Check, Fact, Place, Printed, Span
 from retrieval.text.terms import tokens
 
 _CHANGE = re.compile(
-    r"(?i)\b(?:increas|decreas|chang|differ|gr[eo]w|r[io]se|f[ae]ll|declin|drop|up\b|down\b|higher|lower|more|less"
-    r"|gap|jump|improv|reduc|gain|expan|contract|shr[aiu]nk|climb|surg|yoy|year-o|exceed)"
+    rf"(?i)\b(?:(?:{UP}|{DOWN})\b|chang|differ|higher|lower|more|less|gap|improv|reduc|gain|expan|contract"
+    r"|yoy|year-o|exceed|cagr)"
 )
 _COMBINED = re.compile(
-    r"(?i)\b(?:combin|together|sum|plus|minus|ratio|margin|rate|divided|times|per\b)|% +of\b"
+    r"(?i)\b(?:combin|together|sum|plus|minus|ratio|margin|rate|divided|times|per\b)|% +of\b|\w-to-\w"
 )
+_OVER_YEARS = re.compile(r"(?i)\b(?:total|cumulativ|average|combin|sum)")
+_POINTS = re.compile(r"[ -]?(?:points?|pts)\b")
 _DURATION = re.compile(r"(?i)-[a-z]| (?:year|month|week|day|quarter|decimal)")
 _RECENT = 8
 """How many of the answer's figures a calculation may draw on. Among more, anything can be computed."""
@@ -41,18 +53,26 @@ class Checker:
         self._claims = claims
         self._operands: dict[tuple[Claim, Figure], Operand] = {}
         self._workings: dict[Operand, str] = {}
+        self._results: dict[tuple[Claim, Figure], Operand] = {}
         self._match = cache(self._match_on)
 
     def gather(self, claim: Claim, figure: Figure, cited: Sequence[Place]) -> None:
         """Notes a figure that is found, since one earlier in the answer may be computed from it."""
         if not figure.is_time and (entry := self._found(claim, figure, cited)):
             operand = operand_of(entry)
+            if figure.kind is Kind.PERCENT and not operand.percent and figure.rounds(entry.figure.value):
+                operand = replace(operand, exact=copysign(entry.figure.value, operand.exact), percent=True)
             stated = min(
                 (figure.value * 1000.0**power for power in range(-1, 5)),
                 key=lambda size: abs(size - abs(operand.exact)),
             )
             stated = stated if abs(stated - abs(operand.exact)) < 0.2 * stated else abs(operand.exact)
             self._operands[claim, figure] = replace(operand, stated=stated if operand.exact > 0 else -stated)
+
+    def work_out(self, claim: Claim, figure: Figure, cited: Sequence[Place]) -> None:
+        """The same for a figure that is computed."""
+        if (claim, figure) not in self._operands and not figure.is_time:
+            self.figure(claim, figure, cited)
 
     def figure(self, claim: Claim, figure: Figure, cited: Sequence[Place]) -> Fact | None:
         """None for what only frames a claim, such as a year that the question gave."""
@@ -62,14 +82,20 @@ class Checker:
             return self._date(claim, figure, cited, fact)
         elsewhere = self._found(claim, figure, cited)
         if elsewhere and elsewhere.sheet.place in cited:
-            return replace(fact, printed=(elsewhere.printed,))
-        if not figure.spelt and (result := self._computed(claim, figure, cited, bool(elsewhere))):
+            return self._printed(claim, figure, elsewhere, fact)
+        if not figure.spelt and (
+            result := self._results.get((claim, figure))
+            or self._computed(claim, figure, cited, bool(elsewhere))
+        ):
+            self._results[claim, figure] = result
             stated = claim.text[slice(*figure.span)]
             self._operands[claim, figure] = replace(result, shown=stated)
             self._workings[self._operands[claim, figure]] = result.shown
+            if "−" in result.shown and (reason := objection_to_change(claim, figure, result.sources)):
+                return replace(fact, check=Check.NOT_FOUND, printed=result.printed, reason=reason)
             return replace(fact, printed=result.printed, computed=result.shown)
         if elsewhere:
-            return replace(fact, printed=(elsewhere.printed,))
+            return self._printed(claim, figure, elsewhere, fact)
         repeated = [known for (_, one), known in self._operands.items() if _repeats(figure, one)]
         if repeated and not any(self._match(claim, figure, place).rival for place in cited or self._pages):
             return replace(fact, printed=repeated[0].printed, computed=self._workings.get(repeated[0], ""))
@@ -95,6 +121,13 @@ class Checker:
         if words.casefold().strip(" .,") in names.casefold() or not any(tokens(words)):
             return None
         return self._absent(cited or self._pages, fact)
+
+    def _printed(self, claim: Claim, figure: Figure, entry: Entry, fact: Fact) -> Fact:
+        stated = {other: self._operands.get((claim, other)) for other in claim.figures}
+        others = {other: one.sources[0] for other, one in stated.items() if one and len(one.sources) == 1}
+        reason = objection(claim, figure, entry, others)
+        check = Check.NOT_FOUND if reason else Check.FOUND
+        return replace(fact, check=check, printed=(entry.printed,), reason=reason)
 
     def _order(self, cited: Sequence[Place]) -> list[Place]:
         return list(dict.fromkeys([*cited, *self._pages]))
@@ -149,6 +182,8 @@ class Checker:
         doubtful = retold or (rivals and not announced and figure.digits < (3 if worked else 4))
         if (strict and figure.digits > 2) or doubtful:
             return None
+        if _POINTS.match(claim.text, figure.span[1]):
+            figure = replace(figure, kind=Kind.PERCENT)
         return next(filter(None, (calculation(figure, *group) for group in groups)), None)
 
     def _groups(
@@ -169,9 +204,16 @@ class Checker:
         near = choices(beside[:_RECENT], 4 if figure.digits > 2 else 2)
         further = choices(recent[: _RECENT if figure.digits > 2 else 3], _RECENT if figure.digits > 3 else 2)
         yield from ((group, False) for group in chain(near, further))
+        terms = [
+            self._operands.get((claim, one))
+            for one in claim.figures
+            if one != figure and claim.is_operand(one)
+        ]
+        yield from ((pair, False) for pair in quotients(list(filter(None, terms))) if all(terms))
         about = self._wanted(claim, figure).subject | implied(claim.text)
         # A claim that gives both ends of its change is held to those.
-        spelt_out = len({operand.printed[0].passage for operand in beside}) < len(beside)
+        passages = [operand.printed[0].passage for operand in beside if len(operand.sources) == 1]
+        spelt_out = len(set(passages)) < len(passages)
         introduced = claim.text + (claim.lead.text if claim.lead else "")
         years = {one.year for one in claim.figures if one.year}
         dated = years or {operand.year for operand in beside if operand.year}
@@ -183,9 +225,16 @@ class Checker:
                     yield from (
                         (list(map(operand_of, pair)), True) for pair in pairs if of_years(pair, years)
                     )
+                if len(years) > 1 and figure.digits > 2 and _OVER_YEARS.search(introduced):
+                    spanned = [one for one in cells if min(years) <= max(one.years, default=0) <= max(years)]
+                    yield from [(list(map(operand_of, spanned)), False)] * (len(spanned) > 1)
             if _COMBINED.search(introduced) and figure.digits > 1:
                 for one, other in combinations(rows, 2):
-                    stacked = zip(one, other, strict=False)
+                    stacked = [
+                        pair
+                        for pair in zip(one, other, strict=False)
+                        if figure.digits > 2 or all(cell.figure.kind is Kind.AMOUNT for cell in pair)
+                    ]
                     yield from (
                         (list(map(operand_of, pair)), False) for pair in stacked if of_years(pair, dated)
                     )

@@ -23,7 +23,9 @@ _QUOTATION = re.compile(r"“([^“”\n]{3,})”|(?<![\w=])\"([^\"\n]{3,})\"|«
 _OPERATOR = re.compile(r"[\s()]*(?:[-–−+/÷×]|\}\{)[\s()]*")
 _ITEM = re.compile(r"\s*(?:[-+*•|]|\d{1,2}[.)] )")
 _BACK = re.compile(r"(?i)\W*(?:it|its|this|that|these|those|they|their)\b")
-_CLAUSE_END = re.compile(r"(?i)[,;(]|\b(?:and|while|but|whereas|with|on|versus|compared)\b")
+_CLAUSE_END = re.compile(
+    r"(?i)[,;(]|\b(?:and|while|but|whereas|with|on|versus|compared|minus|plus|less(?! than)|divided)\b"
+)
 
 
 @dataclass(eq=False)
@@ -66,12 +68,16 @@ class Claim:
             for one, other in pairwise(self.figures)
             if figure in (one, other)
         ]
-        return bool(re.search(r"[=≈]|\\(?:frac|approx)", self.text)) and any(map(_OPERATOR.fullmatch, gaps))
+        formula = re.search(r"[=≈÷]|\\(?:frac|approx)|\([^()]*\d\w? [/+−] ", self.text)
+        return bool(formula) and any(map(_OPERATOR.fullmatch, gaps))
 
     def clause(self, figure: Figure) -> Subject:
+        return subject(self.wording(figure))
+
+    def wording(self, figure: Figure) -> str:
         """The words that go with this figure and no other."""
         if "respectively" in self.text or "|" in self.text:
-            return self.subject
+            return self.text
         amounts = [one for one in self.figures if not (one.is_time or one.spelt)]
         start = max((one.span[1] for one in amounts if one.span < figure.span), default=0)
         end = min((one.span[0] for one in amounts if one.span > figure.span), default=len(self.text))
@@ -79,7 +85,7 @@ class Claim:
             start = parted.start()
         if parted := _CLAUSE_END.search(self.text, figure.span[1], end):
             end = parted.start()
-        return subject(self.text[start:end])
+        return self.text[start:end]
 
     def introduction(self, figure: Figure) -> Subject:
         if not self.lead:

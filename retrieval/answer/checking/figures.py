@@ -38,6 +38,8 @@ _FIGURE = r"""(?<![a-z\d])(?:
         |part|level|tier|rule|source)\ \d{{1,3}}(?:\.\d+)*(?:\ ?[-–]\ ?\d+)?(?!,?\d|\ ?%|\ [mb]illion)
         | (?<=@)\d+ | \d+-[kq]\b | \d+\([a-z]\) | [1-4][qh]\b
         | (?!usd|eur|gbp|chf|inr|rs)(?-i:[A-Z][A-Za-z]*-?)\d+(?:\.\d+)*(?!,?\d))
+  | (?P<share>(?P<some>one|{spelt})[-\ ]in[-\ ](?P<among>three|four|five|ten)\b
+        | (?<!first\ )(?<!second\ )half(?=\sof\b))
   | (?P<spelt>{spelt})\b(?:\ (?P<spelt_scale>[mb]illion|thousand))?
   | (?P<open>\((?=[^()]{{1,20}}\))|[-−–](?<![\w%)].)(?=[$€£\d]))?
     (?P<money>(?:us|a|c)?\\?[$€£¥₹]|usd|eur|gbp|chf|inr|rs\.?)?(?(money){gap})(?P<minus>[-−(])?
@@ -64,6 +66,7 @@ _BOUND = re.compile(r"(?i)\b(?:(over|above|more than|exceed\w*)|(?:less|fewer) t
 _COMPARED = re.compile(
     r"(?i)\b(?:from|than|compared|versus|vs|against|over|since|prior|previous|before|after)(?:\W+(?:to|with|the|a|in|at|of|as|end|year|fiscal|about|approximately))*\W*$"
 )
+_CENTS = re.compile(r"(?i)\s?(?:cents?\b|cps\b|¢|pence\b)")
 _APART = re.compile(r"(?i)[,;|]|\b(?:and|while|but|to|up|down|whereas)\b")
 
 
@@ -124,6 +127,13 @@ def figures(text: str, spaced: bool = True) -> Iterator[Figure]:
             yield Figure(found.span(), Kind.DATE, dates=_dates(found[0]))
         elif found["fiscal"]:
             yield Figure(found.span(), Kind.YEAR, dates=((_full_year(int(found["fiscal"])), 0, 0),))
+        elif found["share"]:
+            some, among = (
+                (["one", *_SPELT].index(word.lower()) + 1 for word in found.group("some", "among"))
+                if found["some"]
+                else (1, 2)
+            )
+            yield Figure(found.span(), Kind.PERCENT, ((100 * some / among, 0.5),), spelt=True)
         elif found["spelt"]:
             value, scale = _SPELT.index(found["spelt"].lower()) + 2, (found["spelt_scale"] or "").lower()
             yield Figure(found.span(), Kind.AMOUNT, ((value, 0.5),), SCALES.get(scale), spelt=True)
@@ -204,6 +214,8 @@ def _number(found: re.Match[str]) -> Figure | None:
     before = found.string[max(start - 20, 0) : start]
     if len(digits) > 30 or not (readings := _readings(digits, before)):
         return None
+    if _CENTS.match(found.string, end):
+        readings += tuple((value / 100, slack / 100) for value, slack in readings)
     if re.fullmatch(_YEAR, digits) and int(digits) >= 1900 and not (found["money"] or found["scale"]):
         return Figure(found.span("number"), Kind.YEAR, readings, dates=((int(digits), 0, 0),))
     return Figure(

@@ -201,6 +201,8 @@ def typeset(text: str) -> list[Word]:
     """Stands in for the words of a page that is offline. Extracted text has a line for each cell."""
     words, row, at = [], 0, 0
     for line in text.splitlines():
+        if line.count("|") > 1:  # A table in Markdown.
+            line = "".join(cell.strip().ljust(40) + "   " for cell in line.strip(" |").split("|"))
         row, at = (row + 1, 0) if _wordy(line) or not line.strip() else (row, max(at, 80) + 4)
         for word in re.finditer(r"\S+", line):
             left, right = (at + word.start()) / 200, (at + word.end()) / 200

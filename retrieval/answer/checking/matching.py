@@ -150,7 +150,10 @@ def _firm(wanted: Wanted, entry: Entry) -> bool:
 
 def _rival(wanted: Wanted, entry: Entry, equal: Collection[Entry]) -> Entry | None:
     sheet = entry.sheet
-    claim = wanted.clause if any(_names(wanted.clause, cell) for cell in sheet.cells) else wanted.subject
+    own = wanted.clause - wanted.names
+    listed = wanted.others and weight(own) >= 1 and own <= entry.label
+    apart = listed or any(_names(wanted.clause, cell) for cell in sheet.cells)
+    claim = wanted.clause if apart else wanted.subject
     mine = weight(entry.described & (claim | wanted.context))
     known = (claim - wanted.names) & sheet.subject
     taken = [one.row for one in equal]
@@ -171,7 +174,11 @@ def _rival(wanted: Wanted, entry: Entry, equal: Collection[Entry]) -> Entry | No
         lead = weight(cell.described & (claim | wanted.context)) - mine
         if entry.row and weight(entry.label) < 1 and not entry.label & claim:
             beaten = known <= cell.described  # A bare "Total" is of whatever its table is about.
-        elif entry.row and known == cell.label and weight(known - entry.label) >= 1:
+        elif (
+            entry.row
+            and known == cell.label
+            and (weight(known - entry.label) >= 1 or "other" in entry.label - known)
+        ):
             beaten = True  # The claim is that row's very name.
         elif share(entry.label, wanted.subject if cell.label < entry.label else claim) > 0.99:
             beaten = lead > 0.3 and entry.label < cell.label and share(cell.label, claim) > 0.99

@@ -17,7 +17,8 @@ from retrieval.text.terms import tokens
 PASSAGE_LENGTH = 400
 _PERCENT = re.compile(r"(?i)%|per ?cent|\brates?\b|margin|ratio|bps|basis")
 _CHANGE = re.compile(r"(?i)(?:net |% )?\(?(?:increase|decrease|change)")
-_RANGE = re.compile(r"\s?(?:[-–]|to|and)\s?[\d.]+\s?(?:%|per)")
+_RANGE = re.compile(r"\s?(?:[-–]|to|and)\s?[\d.]+\s?(?:%|per)|\sper ?cent")
+_BACK = re.compile(r"\s*(?:This|That) (?:is|was|compares|represents)\b")
 _ELLIPSIS = re.compile(r"\.\.\.|…|\[[^\]]*\]")
 
 
@@ -152,7 +153,9 @@ class Entry:
     def described(self) -> Subject:
         """With its column's headings and the title over its row."""
         runs = [self.run, *self.column, *self._titles[:1]] if self.row else self.column
-        return subject(self.name).union(*(subject(run.text) for run in runs))
+        span = self.sheet.sentence_at(self.figure.span[0], before=1)
+        name = self._layout.text[slice(*span)] if _BACK.match(self.name) else self.name
+        return subject(name).union(*(subject(run.text) for run in runs))
 
     @cached_property
     def surroundings(self) -> Subject:

@@ -9,9 +9,21 @@ from retrieval.text.terms import STOP_WORDS, stem, tokens
 
 Subject = frozenset[str]
 
+UP = r"increas\w+|ris(?:e[sn]?|ing)|rose|gr[eo]w(?:s|n|th|ing)?|up|(?:climb|jump|soar|widen|expand)(?:ed|s)?|surged?"
+DOWN = (
+    r"decreas\w+|declin\w+|f[ae]ll(?:s|en|ing)?|down|(?:drop|slip|dip)(?:ped|s)?|shr[aiu]nk|slid|plunged?"
+    r"|narrowed|contracted"
+)
 _ALIKE = {
     "revenue": r"(?:net )?(?<!for )sales|turnover|top[- ]line",
-    "income": r"earnings|profits?|earned",
+    "income": r"earnings|profits?|earned|lost|(?:(?<=net )|(?<=operating ))loss|loss(?= per| from op| before)",
+    "operating income": r"ebit",
+    "share based compensation": r"sbc",
+    "operating cash provided": r"cfo|ocf",
+    "free cash provided": r"fcf",
+    "accumulated other comprehensive income": r"aoci",
+    "receivable": r"a/?r",
+    "payable": r"a/?p",
     "net income": r"bottom[- ]line",
     "gross income": r"gross margin",
     "income per share": r"eps",
@@ -64,22 +76,24 @@ _FILLER = frozenset(
         prior previous last per percent percentage point rose rise grew grow growth fell fall increase decrease
         decline drop dropped change down higher lower less more most same number level therefore thus overall
         however only million billion thousand equal result calculated approx text frac times used use ended
-        whereas against just well one data information""".split(),  # noqa: SIM905
+        climb jump slip dip surge widen narrow negative whereas against just well one data information""".split(),  # noqa: SIM905
     )
 ) - {"total"}
+_STOP_WORDS = STOP_WORDS - {"other"}
 _SLIGHT = frozenset(("total", "net", "other", "common", "consolid", "activ", "loss", "attribut"))
 
 
 @lru_cache(maxsize=4096)
 def subject(text: str) -> Subject:
-    plain = _SOURCE.sub(" ", re.sub(r"\btotal(?:l?ed|l?ing|s)\b|\b(?:a|in) total\b", " ", text.casefold()))
+    spaced = " ".join(text.casefold().split())
+    plain = _SOURCE.sub(" ", re.sub(r"\btotal(?:l?ed|l?ing|s)\b|\b(?:a|in) total\b", " ", spaced))
     meanings = list(_ALIKE)
     plain = _REWORDED.sub(lambda found: meanings[(found.lastindex or 1) - 1], plain)
     return frozenset(
         token.stem
         for token in tokens(plain)
         if not token.word[0].isdigit() and (len(token.word) > 1 or not token.word.isascii())
-        if token.word not in STOP_WORDS and token.word not in SCALES and token.stem not in _FILLER
+        if token.word not in _STOP_WORDS and token.word not in SCALES and token.stem not in _FILLER
     )
 
 

@@ -1,8 +1,8 @@
 """Figures that an answer works out from others."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import combinations
+from dataclasses import dataclass, replace
+from itertools import combinations, product
 
 from retrieval.answer.checking.figures import ANY_SCALE, Figure, Kind
 from retrieval.answer.checking.matching import NAMED
@@ -21,6 +21,7 @@ class Operand:
     printed: tuple[Printed, ...]
     scale_known: bool = False
     year: int = 0
+    sources: tuple[Entry, ...] = ()
 
 
 def calculation(figure: Figure, operands: Sequence[Operand], change: bool = False) -> Operand | None:
@@ -38,8 +39,29 @@ def calculation(figure: Figure, operands: Sequence[Operand], change: bool = Fals
             if result and any(figure.rounds(result * scale) for scale in scales):
                 printed = tuple(dict.fromkeys(source for one in operands for source in one.printed))
                 shown = formula.format(*(one.shown for one in operands))
-                return Operand(abs(result), abs(result), figure.kind is Kind.PERCENT, shown, printed, known)
+                sources = tuple(entry for one in operands for entry in one.sources)
+                percent = figure.kind is Kind.PERCENT
+                return Operand(abs(result), abs(result), percent, shown, printed, known, sources=sources)
     return None
+
+
+def quotients(operands: Sequence[Operand]) -> Iterator[tuple[Operand, Operand]]:
+    """The two sides that a formula such as (a + b) / c or a / ((b + c) / 2) may have."""
+    for cut in range(1, len(operands)) if 2 < len(operands) < 6 else ():
+        yield from product(_sides(operands[:cut]), _sides(operands[cut:]))
+
+
+def _sides(terms: Sequence[Operand]) -> Sequence[Operand]:
+    if len(terms) == 1:
+        return [replace(terms[0], year=0)]
+    sizes, shown = [abs(one.exact) for one in terms], [one.shown for one in terms]
+    printed, plus = tuple(source for one in terms for source in one.printed), f"({' + '.join(shown)})"
+    ways = {
+        plus: sum(sizes),
+        f"({' − '.join(shown)})": 2 * sizes[0] - sum(sizes),
+        f"({plus} ÷ {len(terms)})": sum(sizes) / len(sizes),
+    }
+    return [Operand(value, value, False, formula, printed) for formula, value in ways.items()]
 
 
 def choices(operands: Sequence[Operand], most: int) -> Iterator[tuple[Operand, ...]]:
@@ -54,7 +76,7 @@ def operand_of(entry: Entry) -> Operand:
     value = -value if figure.negative else value
     known = bool(figure.scale) or len(units) == 1
     year = max(entry.years, default=0)
-    return Operand(value, value, percent, entry.printed.text, (entry.printed,), known, year)
+    return Operand(value, value, percent, entry.printed.text, (entry.printed,), known, year, (entry,))
 
 
 def named_rows(claim: Subject, sheet: Sheet, stated: Sequence[Operand]) -> list[list[Entry]]:
@@ -107,10 +129,14 @@ def _results(
             continue
         if operands[new].percent and figure.digits < 3:
             continue  # Among a few percentages, some ratio is any round number.
-        if percent and not 0 < operands[new].year < operands[old].year:
+        changes = all(one.sources for one in operands)  # The sides of a formula are only divided.
+        if changes and percent and not 0 < operands[new].year < operands[old].year:
             yield 100 * (values[new] / values[old] - 1), f"({first} − {second}) ÷ {second}", True
+        years, growth = operands[new].year - operands[old].year, values[new] / values[old]
+        if percent and operands[old].year and years > 1 and growth > 0 and figure.digits > 2:
+            yield 100 * (growth ** (1 / years) - 1), f"({first} ÷ {second})^(1/{years}) − 1", True
         over_time = 0 < operands[new].year != operands[old].year > 0
         if (percent and not over_time) or not (percent or figure.scale):
             yield (100 if percent else 1) * values[new] / values[old], f"{first} ÷ {second}", True
-        if not (percent or figure.scale or figure.money) and figure.value < 1:
+        if changes and not (percent or figure.scale or figure.money) and figure.value < 1:
             yield values[new] / values[old] - 1, f"({first} − {second}) ÷ {second}", True
