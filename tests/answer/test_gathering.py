@@ -7,9 +7,10 @@ import pytest
 
 from retrieval import Library, Place
 from retrieval.answer.evidence import tokens
-from retrieval.errors import Refused
+from retrieval.errors import AnswerFailed, Refused
 from retrieval.records import Answer, Citation, Progress
 from tests.support.answer_server import AnswerServer
+from tests.support.containers import message, pdf, zipped
 from tests.support.documents import write_pdf
 from tests.support.library import pinleaf_json, prose
 
@@ -24,6 +25,9 @@ def papers(tmp_path_factory):
     write_pdf(folder / "garden.pdf", ["The hedge was cut in June.", "The pond holds nine carp."])
     (folder / "boiler.md").write_text("The boiler hums at night.")
     write_pdf(folder / "private" / "diary.pdf", ["The boiler hides my secret."])
+    (folder / "private" / "old.zip").write_bytes(zipped({"plan.pdf": pdf("A secret tunnel.")}))
+    letter = message("Tunnel", "The tunnel is secret.", [("map.pdf", pdf("Map of the secret tunnel."))])
+    (folder / "private" / "letter.eml").write_bytes(bytes(letter))
     for year in (2021, 2022, 2023):
         pages = [f"Water bill. Water used, water rate and water meter, sheet {n}." for n in range(25)]
         write_pdf(
@@ -111,6 +115,20 @@ def test_nothing_that_a_turn_adds_gets_past_a_mark(library, papers):
     assert library.outgoing("Visitors?", [*full, diary]).pages == tuple(full)
     summary = library.outgoing_summary(diary.path)
     assert (summary.pages, summary.withheld) == ((), (diary,))
+
+
+def test_a_mark_holds_for_the_members_of_mail_and_archives(library):
+    members = [hit.place for hit in library.search("tunnel", using=("keyword",)).hits]
+    assert {place.path.name for place in members} == {"plan.pdf", "map.pdf", "letter.eml"}
+    with AnswerServer(show=CLOUD) as server:
+        library.configure("answer.url", server.origin)
+        library.configure("answer.model", "seer")
+        *_, answer = library.ask("The boiler and the tunnel?", keep=members)
+        assert not {*answer.pages} & {*members}
+        for place in members:
+            with pytest.raises(AnswerFailed, match="never send"):
+                list(library.summarise(place.path))
+    assert "secret" not in json.dumps([chat.body for chat in server.chats])
 
 
 def test_a_summary_goes_in_steps_that_fit_and_cites_the_pages(library, papers):

@@ -20,7 +20,7 @@ class FileKeyring(keyring.backend.KeyringBackend):
         self._file(name).unlink()
 
     def _file(self, name):
-        return Path(os.environ["TEST_KEYRING"], name)
+        return Path(os.environ["TEST_KEYRING"], name.replace("/", "_"))
 
 
 def install(monkeypatch, folder):

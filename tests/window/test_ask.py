@@ -1,6 +1,7 @@
 import json
 from dataclasses import replace
 
+import pytest
 from huggingface_hub import constants
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication
@@ -10,8 +11,10 @@ from desktop.ask.first import FirstChoice
 from desktop.panel.answering import Answering
 from desktop.panel.folders import Folders
 from retrieval import Place
+from tests.support import file_keyring
 from tests.support.answer_server import AnswerServer, Failure, Reply
 from tests.support.documents import write_pdf
+from tests.support.model_hub import Hub
 from tests.support.statements import write_statement
 
 
@@ -44,7 +47,7 @@ def sent(user):
 
 def test_an_answer_streams_cites_its_page_and_stays_text(launch, folder):
     write_pdf(folder / "birds.pdf", ["Crows are black.", "The marsh is wide.\nThe heron eats 42 fish a day."])
-    reply = 'The heron eats 42 fish [1]. It sings [7]. <img src="x.png"> [more](file:///x)'
+    reply = 'The heron eats 42 fish [1]. It sings [7]. <img src="x.png"> [more](file:///x) ![y](y.png)'
     with AnswerServer(
         Reply(reply, hold_after=3),
         Failure(401),
@@ -66,8 +69,8 @@ def test_an_answer_streams_cites_its_page_and_stays_text(launch, folder):
         server.release.clear()
         shown = transcript.toPlainText()
         assert "[7] (unsupported)" in shown
-        assert '<img src="x.png"> [more](file:///x)' in shown
-        assert 'href="file' not in transcript.toHtml()
+        assert '<img src="x.png"> [more](file:///x) ![y](y.png)' in shown
+        assert 'href="file' not in transcript.toHtml() and "<img" not in transcript.toHtml()
 
         user.window.box.clear()
         user.until(lambda: user.page.place is None)
@@ -225,14 +228,28 @@ def test_ask_keeps_to_the_filters_a_document_or_a_board_and_summarises(launch, f
         assert len(server.chats) > asked + 2
 
 
-def test_the_first_question_offers_a_choice_and_connects_only_then(launch, folder, monkeypatch):
+@pytest.fixture
+def empty_hub(tmp_path, monkeypatch):
+    hub = Hub()
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setenv("HF_ENDPOINT", hub.url)
+    monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
+    yield hub
+    hub.stop()
+
+
+def test_the_first_question_offers_a_choice_and_connects_only_then(launch, folder, empty_hub, monkeypatch):
     (folder / "birds.md").write_text("The heron eats fish.")
+    file_keyring.install(monkeypatch, folder.parent / "keys")
     show = {"seer": {"capabilities": ["vision"]}, "blind": {"capabilities": ["completion"]}}
     tags = {"models": [{"name": "blind"}]}
-    with AnswerServer(show=show, listings={"/api/tags": tags}) as server:
+    with (
+        AnswerServer(show=show, listings={"/api/tags": tags}) as server,
+        AnswerServer(Failure(401), "Fish [1].", listings={"/v1/models": {"data": [{"id": "far"}]}}) as hosted,
+    ):
         for name in ("ollama", "studio"):
             monkeypatch.setitem(first.WAYS, name, replace(first.WAYS[name], address=server.origin))
-        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(folder.parent / "no models"))
         user = launch(folder)
         user.until_indexed("keyword", 1)
         user.press("Ctrl+J")
@@ -240,14 +257,32 @@ def test_the_first_question_offers_a_choice_and_connects_only_then(launch, folde
         choice = user.dialog(FirstChoice)
         assert "4.3 GB" in choice.options["download"].text()
         user.until(lambda: "before the first word" in choice.details["download"].text())
-        assert not server.requests and not choice.yes.isEnabled()
+        assert not (server.requests or empty_hub.requests or choice.yes.isEnabled())
 
+        choice.options["download"].click()
+        user.click(choice.yes)
+        until_done(user)
+        assert empty_hub.requests and "Ollama" in user.ask.notice.message.text()
+
+        ask(user, "What does the heron eat?")
+        choice = user.dialog(FirstChoice)
         choice.options["ollama"].click()
         user.until(lambda: "ollama pull" in choice.outcome.text())
         tags["models"].append({"name": "seer"})
         user.click(choice.look)
         user.until(choice.yes.isEnabled)
         assert (choice.models.count(), choice.models.currentText()) == (1, "seer")
+
+        choice.options["hosted"].click()
+        user.type(choice.address, hosted.url)
+        user.type(choice.key, "wrong")
+        user.click(choice.look)
+        user.until(choice.yes.isEnabled)
+        user.click(choice.yes)
+        user.until(lambda: "key" in choice.outcome.text())
+        user.type(choice.key, "right")
         user.click(choice.yes)
         user.until(lambda: user.ask.transcript.turns)
-        assert server.chats[-1].body["model"] == "seer"
+        assert hosted.chats[-1].body["model"] == "far"
+        assert hosted.chats[-1].headers["Authorization"] == "Bearer right"
+        assert not server.chats
