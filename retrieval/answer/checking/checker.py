@@ -143,7 +143,7 @@ class Checker:
             context |= previous.subject if previous else frozenset()
             context |= subject(self._question) if not (previous and sentence) else frozenset()
         trailing = subject(claim.text[figure.span[1] :].lstrip(" ").partition(" ")[0])
-        others = tuple(one for one in claim.figures if one != figure and not one.is_time)
+        others = tuple(one for one in claim.figures if one != figure and not (one.is_time or one.spelt))
         own = claim.subject if sentence else frozenset()
         return Wanted(
             figure,

@@ -93,7 +93,9 @@ def _names(claim: Subject, cell: Entry) -> bool:
 def _closeness(wanted: Wanted, entry: Entry) -> float:
     fit = weight(entry.described & wanted.subject) + weight(entry.label & wanted.clause) / 2
     year = (wanted.year in entry.years) - 0.5 if wanted.year and entry.years else 0
-    exact = entry.figure.readings[:1] == wanted.figure.readings[:1]
+    exact = (
+        entry.figure.readings[:1] == wanted.figure.readings[:1] and entry.figure.spelt <= wanted.figure.spelt
+    )
     return (
         fit
         + 1.5 * share(entry.label, wanted.subject)
