@@ -6,5 +6,7 @@ from pathlib import Path
 
 def on_disk(path: Path) -> Path:
     """The outermost container of a member. Any other path, and one that is gone, is its own."""
-    there = next(filter(os.path.lexists, (path, *path.parents)), path)
-    return there if there != path and os.path.isfile(there) else path
+    if os.path.lexists(path):
+        return path
+    there = next(filter(os.path.lexists, path.parents), path)
+    return there if os.path.isfile(there) else path

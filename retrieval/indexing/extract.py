@@ -1,7 +1,12 @@
 """The share of indexing that runs in a reader's process."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+import pickle
+import time
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -20,14 +25,17 @@ from retrieval.read.formats import (
     format_of,
 )
 from retrieval.read.members import Member
-from retrieval.read.reader import Reader, check_member, faults
-from retrieval.records import Clipping, Document, Page, Pixels, ReadPage
+from retrieval.read.reader import Reader, check_member, faults, pages_of
+from retrieval.records import Clipping, Document, Embedded, Page, Pixels, ReadPage
+from retrieval.store.naming import OPENING_PAGES, About, terms_of_file
 from retrieval.store.stage import LOOK_PIXELS
 from retrieval.store.stats import Stat
+from retrieval.text.dates import own_date
 from retrieval.text.keys import terms_of_page
 from retrieval.text.languages import sample
 
-_PAGES_A_BATCH = 48
+PAGES_A_BATCH = 48
+_MOMENT_SECONDS = 0.2
 _LEAD_IN_CHARACTERS = 400
 _MEMBERS_A_BATCH, _BYTES_A_BATCH = 1000, 50 * MEGABYTE
 _rules = lru_cache(maxsize=1)(Rules)
@@ -67,32 +75,90 @@ class Room(NamedTuple):
         return used
 
 
-class Extractor(Reader):
-    def digest(self, path: str, stat: Stat, notes_encoding: str) -> bytes:
-        """Here too, since a drive that stops answering blocks whoever reads from it."""
-        try:
-            return digest_of(path, stat, notes_encoding)
-        except OSError as error:
-            raise Unopened(f"it cannot be opened: {error.strerror}") from error
+class Extracted(NamedTuple):
+    document: Document
+    """With the date that its first page gives it."""
+    pages: list[ReadPage]
+    """The first batch."""
+    terms: str
+    """Of the file's name and opening. Empty if OCR may add to that."""
+    may_hold: bool
 
-    def extract(self, path: Path) -> Iterator[Document | list[ReadPage]]:
-        """A file that may hold others stays open for `listed`."""
-        form, stays_open = format_of(path), False
-        try:
-            document = self.describe(path)
-            yield document
-            before = None
-            for first in range(1, document.page_count + 1, _PAGES_A_BATCH):
-                batch, pages = [], list(self.pages(path, first, _PAGES_A_BATCH))
-                around = partial(sample, [page.text for page in pages])
-                for page in pages:
-                    batch.append(ReadPage(page, *terms_of_page(page.text, around), stretches(page, before)))
-                    before = page
-                yield batch
-            stays_open = bool(form and form.holds)
-        finally:
-            if not stays_open:
-                self.release(path)
+    @property
+    def stays_open(self) -> bool:
+        return self.may_hold or self.document.page_count > len(self.pages)
+
+
+class Extractor(Reader):
+    def digests(self, files: Sequence[tuple[str, Stat]]) -> list[bytes | Unopened]:
+        """Here too, since a drive that stops answering blocks whoever reads from it."""
+        found: list[bytes | Unopened] = []
+        for path, stat in files:
+            try:
+                found.append(digest_of(path, stat, self._legacy_encoding))
+            except OSError as error:
+                found.append(Unopened(f"it cannot be opened: {error.strerror}"))
+        return found
+
+    def extract(self, files: Sequence[tuple[str, Mapping[str, Embedded]]]) -> list[Extracted | Unreadable]:
+        """Takes each with its pictures, and reads the first few: for a moment, or until one stays open."""
+        found: list[Extracted | Unreadable] = []
+        deadline = time.monotonic() + _MOMENT_SECONDS
+        for name, pictures in files:
+            self.supply(path := Path(name), pictures)
+            try:
+                found.append(one := self._extracted(path))
+                if one.stays_open:
+                    break
+            except Unreadable as error:
+                found.append(error)
+            self.release(path)
+            if time.monotonic() > deadline:
+                break
+        return found
+
+    def open(self, path: Path) -> None:
+        with faults():
+            self._opened(path)
+
+    def batch(self, path: Path, first: int) -> bytes:
+        """A later one, for `unpacked`. It is compressed, so that it costs little memory while it waits."""
+        with self._reading(path):
+            return zlib.compress(pickle.dumps(self._batch(first)), 1)
+
+    def _extracted(self, path: Path) -> Extracted:
+        with self._reading(path) as source:
+            document, batch = source.describe(), self._batch(1)
+            opening, terms = [read.page for read in batch[:OPENING_PAGES]], ""
+            date = (
+                own_date(document.date, opening[0].text, opening[0].pictorial) if opening else document.date
+            )
+            if opening and not any(page.needs_ocr for page in opening):
+                terms = terms_of_file(str(path), About.of(document), [page.text for page in opening])
+            form = format_of(path)
+            may_hold = bool(form and form.holds) and not (
+                0 < document.page_count == len(batch) and self._holds_none()
+            )
+            return Extracted(replace(document, date=date, lock=source.lock), batch, terms, may_hold)
+
+    def _batch(self, first: int) -> list[ReadPage]:
+        """Of the file that was opened last."""
+        opened = self._open[-1]
+        source, before = opened.source, opened.last_page
+        if not (before and before.number == first - 1):
+            before = next(iter(pages_of(source, first - 1, 1)), None)
+        pages = pages_of(source, first, PAGES_A_BATCH)
+        batch, around = [], partial(sample, [page.text for page in pages])
+        for page in pages:
+            batch.append(ReadPage(page, *terms_of_page(page.text, around), stretches(page, before)))
+            opened.last_page = before = page
+        return batch
+
+    def _holds_none(self) -> bool:
+        """A fault is left for `listed` to meet, so that it costs no page."""
+        with suppress(Unreadable), faults():
+            return not self._open[-1].members
+        return False
 
     def listed(self, path: Path, room: Room | None, ignored: Sequence[str]) -> Iterator[list[Listed]]:
         """Its members, in batches. If it has any it stays open until `release`. Too deep, it has no `room`."""
@@ -142,6 +208,10 @@ class Extractor(Reader):
     def scan(self, path: Path, number: int, look: bytes | None) -> tuple[bytes, list[Clipping]]:
         """As `picture`, with the parts of the page that OCR is to read."""
         return look or self.look(path, number), self.clippings(path, number)
+
+
+def unpacked(batch: bytes) -> list[ReadPage]:
+    return pickle.loads(zlib.decompress(batch))
 
 
 def _is_unpacked(container: Path, member: Member) -> bool:

@@ -53,7 +53,7 @@ class Indexer:
         self._demands, self._requests = Demands(settings), Requests(changes)
         self.pace, self.related = Pace(catalog.meta), Related(catalog)
         self.marking = Marking(home, catalog, settings)
-        self._intake = Intake(home, catalog, settings, self.marking, self.rescan)
+        self._intake = Intake(home, catalog, settings, self.marking, self.rescan, changes.signal)
         self._scanner = Scanner(
             home, catalog, settings, self._demands, self._requests, self._intake, self.marking
         )
@@ -64,7 +64,7 @@ class Indexer:
             self._demands, self._scanner, self._intake, self._schedule, self._runner, models
         )
         steps = {"scanner": self._scanner.step, "worker": self._worker.step}
-        steps |= {f"reader-{n}": partial(self._read_step, n) for n in range(len(self._intake.readers))}
+        steps |= {f"reader-{n}": partial(self._read_step, n) for n in range(self._intake.threads)}
         self._loops = [Loop(name, step, self._demands, changes, self.rescan) for name, step in steps.items()]
         self._starting = threading.Lock()
 
@@ -129,11 +129,11 @@ class Indexer:
                 for loop in self._loops:
                     loop.start()
 
-    def _read_step(self, reader: int) -> float:
+    def _read_step(self, thread: int) -> float:
         cores = self._settings.current.index_cores
-        if not self._intake.queued() or self._demands.hold() is Hold.PAUSED or 0 < cores <= reader:
+        if not self._intake.queued() or self._demands.hold() is Hold.PAUSED or 0 < cores <= thread:
             return UNTIL_CHANGED
-        self._intake.read_next(reader, self._is_wanted)
+        self._intake.read_next(thread, self._is_wanted)
         return 0
 
     def _is_wanted(self) -> bool:

@@ -1,19 +1,18 @@
-"""Reads one file and its members through a reader's process, a call for each, so that only a bad one is blamed."""
+"""Reads files and their members through a reader's process, many in a call. After a fault each gets its own."""
 
 import os
-import pickle
-import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from retrieval.errors import ChildFailed, Crashed, TimedOut, Unreadable
-from retrieval.indexing.extract import Extractor, Listed, Room
+from retrieval.indexing.extract import PAGES_A_BATCH, Extracted, Extractor, Listed, Room, unpacked
+from retrieval.indexing.sharing import Sharing
 from retrieval.process.child import Child
-from retrieval.read.formats import MAX_DEPTH, format_of
+from retrieval.read.formats import FORMATS, MAX_DEPTH, format_of
 from retrieval.records import Document, ReadPage
 from retrieval.settings import Settings
 from retrieval.store.catalog import Catalog
@@ -26,7 +25,9 @@ READ_SECONDS = 90
 FRESH_FILES = 20
 """A change of up to this many files is the user at work, and goes ahead of the backlog."""
 _BYTES_HASHED = 20_000_000
-_PLAIN_BATCHES = 10
+FILES_AT_ONCE = 250
+_SHARE_TOGETHER = 0.1
+"""Of its time that a file has in a call with others."""
 _Result = TypeVar("_Result")
 
 
@@ -41,7 +42,7 @@ class Reading(NamedTuple):
     document: Document | None = None
     """None where the catalog has this content already."""
     batches: Sequence[list[ReadPage] | bytes] = ()
-    """A long document's later ones are compressed, so that it costs little memory while it waits."""
+    terms: str = ""
     failure: ChildFailed | Unreadable | None = None
     looks: Sequence[tuple[int, bytes]] = ()
     """Of some pages, by number."""
@@ -62,55 +63,93 @@ class Reading(NamedTuple):
 
     def pages(self) -> Iterator[list[ReadPage]]:
         for batch in self.batches:
-            yield pickle.loads(zlib.decompress(batch)) if isinstance(batch, bytes) else batch
+            yield unpacked(batch) if isinstance(batch, bytes) else batch
 
 
 class Readings:
-    """Of one file on disk."""
+    def __init__(
+        self, catalog: Catalog, settings: Settings, reader: Child[Extractor], sharing: Sharing
+    ) -> None:
+        self._catalog, self._settings, self._reader, self._sharing = catalog, settings, reader, sharing
+        self._room = Room(0, 0)
+        """Of the file on disk that is being read."""
 
-    def __init__(self, catalog: Catalog, settings: Settings, reader: Child[Extractor], file: Reading) -> None:
-        self._catalog, self._settings, self._reader, self._file = catalog, settings, reader, file
-        self._room = Room.of(file.path, file.stat.size)
-
-    def __iter__(self) -> Iterator[Reading]:
+    def of(self, files: Sequence[Reading]) -> Iterator[Reading]:
         """A container comes before its members, marked as unread, and again after them.
 
         So a reading that is broken off is taken up again, and passes over the members that were stored.
         """
-        file, encoding = self._file, self._settings.notes_encoding
-        try:
-            digest = _twice(
-                lambda: self._reader.remote(_seconds(file)).digest(file.path, file.stat, encoding)
-            )
-            file = _twice(partial(self._with_pictures, file._replace(digest=digest)))
-        except (ChildFailed, Unreadable) as error:
-            yield file._replace(failure=error, members=frozenset())
-        else:
-            yield from self._with_members(file, depth=1)
+        hashed = [
+            file._replace(digest=found) if isinstance(found, bytes) else file._replace(failure=found)
+            for file, found in zip(files, _each(files, self._digests), strict=True)
+        ]
+        for own, may_hold in self._with_pages(hashed):
+            if may_hold:
+                self._room = Room.of(own.path, own.stat.size)
+            yield from self._with_members(own, may_hold, depth=1)
 
-    def _with_pictures(self, own: Reading) -> Reading:
-        form, embeds = format_of(own.path), self._catalog.embeds
+    def _digests(self, files: Sequence[Reading], share: float) -> Sequence[bytes | Unreadable]:
+        remote = self._reader.remote(share * _seconds(files[0]))
+        return remote.digests([(file.path, file.stat) for file in files])
+
+    def _with_pages(self, files: Sequence[Reading]) -> Iterator[tuple[Reading, bool]]:
+        """Each with whether it may have members. Only what the catalog lacks is read."""
+        extract = partial(_extract, self._reader)
+        for at in range(0, len(files), FILES_AT_ONCE):
+            some = files[at : at + FILES_AT_ONCE]
+            addresses = self._catalog.embeds.addresses(one.digest for one in some if one.digest)
+            pictured = [self._with_pictures(one, addresses.get(one.digest, ())) for one in some]
+            known = {b"", *self._catalog.documents.find(one.digest for one in pictured)}
+            extracted = _each([one for one in pictured if one.digest not in known], extract)
+            for bare, own in zip(some, pictured, strict=True):
+                if own.digest in known:
+                    yield own, True
+                    continue
+                found = next(extracted)
+                if isinstance(found, Extracted) and bare.digest not in addresses:
+                    own = self._with_pictures(bare, found.document.embedded)
+                    if own.pictures:  # Its pages depend on them, and they were not known until now.
+                        (found,) = _each([own], extract)
+                yield self._with_content(own, found), isinstance(found, Extracted) and found.may_hold
+
+    def _with_pictures(self, own: Reading, addresses: Sequence[str]) -> Reading:
+        form = format_of(own.path) if addresses and not own.inside else None
         if not form or form.kind not in ("note", "web") or form.holds:
             return own
-        reader, path = self._reader.remote(READ_SECONDS), Path(own.path)
-        addresses: Sequence[str] | None = embeds.addresses(own.digest)
-        if addresses is None:
-            addresses = reader.describe(path).embedded
-        if pictures := embeds.resolve(own.path, addresses, self._settings.folders):
-            own = own._replace(digest=digest_with(own.digest, pictures), pictures=pictures)
-        if addresses:
-            reader.supply(path, {address: one.file for address, one in pictures.items()})
+        pictures = self._catalog.embeds.resolve(own.path, addresses, self._settings.folders)
+        return own._replace(digest=digest_with(own.digest, pictures), pictures=pictures)
+
+    def _with_content(self, own: Reading, found: Extracted | ChildFailed | Unreadable) -> Reading:
+        if not isinstance(found, Extracted):
+            return own._replace(digest=b"", failure=found)
+        try:
+            later = self._later_batches(own, found.document.page_count)
+            own = own._replace(document=found.document, batches=(found.pages, *later), terms=found.terms)
+            looks = self._looks(own)
+            own = own._replace(looks=looks) if looks else own
+        except (ChildFailed, Unreadable) as error:
+            own = own._replace(digest=b"", failure=error)
+        if own.failure or (not found.may_hold and (found.stays_open or own.looks)):
+            self._release(own)
         return own
 
-    def _with_members(self, own: Reading, depth: int) -> Iterator[Reading]:
+    def _later_batches(self, own: Reading, pages: int) -> list[bytes]:
+        if pages <= PAGES_A_BATCH:
+            return []
+        path = Path(own.path)
+        tasks = [partial(_batch, path, first) for first in range(1 + PAGES_A_BATCH, pages + 1, PAGES_A_BATCH)]
+        # Any other is parsed whole when it is opened, or would be unpacked again.
+        if format_of(path) == FORMATS[".pdf"] and not own.inside:
+            return self._sharing.run(self._reader, path, READ_SECONDS, tasks)
+        return [task(self._reader) for task in tasks]
+
+    def _with_members(self, own: Reading, may_hold: bool, depth: int) -> Iterator[Reading]:
         form = format_of(own.path)
         listed: list[Listed] = []
-        if own.digest:
-            own = self._with_pages(own)
         if not (form and form.holds):
             yield own
             return
-        if not own.failure:
+        if may_hold and not own.failure:
             try:
                 listed = self._listed(own, depth)
             except (ChildFailed, Unreadable) as error:
@@ -120,13 +159,18 @@ class Readings:
         changed = [one for one in members if one.failure or known.get(one.path) != one.digest]
         if changed:
             yield own._replace(stat=own.stat._replace(changed=UNREAD))
-        for member in changed:
-            fresh = own.fresh and len(changed) <= FRESH_FILES
-            yield from self._with_members(member._replace(fresh=fresh), depth + 1)
-        if members and self._reader.running:
+            if own.fresh and len(changed) <= FRESH_FILES:
+                changed = [member._replace(fresh=True) for member in changed]
+            for member, holds in self._with_pages(changed):
+                yield from self._with_members(member, holds, depth + 1)
+        if members:
+            self._release(own)
+        yield own._replace(members=frozenset(member.path for member in members))
+
+    def _release(self, own: Reading) -> None:
+        if self._reader.running:
             with suppress(ChildFailed):
                 self._reader.remote(READ_SECONDS).release(Path(own.path))
-        yield own._replace(members=frozenset(member.path for member in members))
 
     def _member(self, container: Reading, listed: Listed) -> Reading:
         names = listed.name.split("/")
@@ -148,24 +192,17 @@ class Readings:
         self._room = self._room.after(len(listed), sum(one.size for one in listed if one.digest))
         return listed
 
-    def _with_pages(self, own: Reading) -> Reading:
-        if self._catalog.documents.find(own.digest):
-            return own
-        try:
-            document, *batches = _twice(lambda: _extract(self._reader, Path(own.path)))
-        except (ChildFailed, Unreadable) as error:
-            return own._replace(digest=b"", failure=error)
-        own = own._replace(document=document, batches=batches)
-        return own._replace(looks=self._looks(own))
-
     def _looks(self, own: Reading) -> list[tuple[int, bytes]]:
         """Of the scans in a file that is read again, so that what OCR read in them is never missing."""
+        if len(own.batches) == 1 and not any(
+            _scans(own)
+        ):  # That is quicker to tell than what it held before.
+            return []
         path, looks = Path(own.path), []
-        scans = [read.page.number for batch in own.pages() for read in batch if read.page.needs_ocr]
-        before = self._catalog.files.at(path) if scans else None
+        before = self._catalog.files.at(path)
         if before and before.document and self._catalog.documents.has_recognised(before.document):
             with suppress(ChildFailed, Unreadable):  # The worker meets the same fault, and reports it.
-                for number in scans:
+                for number in _scans(own):
                     looks.append((number, self._reader.remote(READ_SECONDS).look(path, number)))
         return looks
 
@@ -184,9 +221,34 @@ def _twice(call: Callable[[], _Result]) -> _Result:
         return call()
 
 
-def _extract(reader: Child[Extractor], path: Path) -> list[Any]:
-    """The document, then its pages in batches."""
-    return [
-        part if count <= _PLAIN_BATCHES else zlib.compress(pickle.dumps(part), 1)
-        for count, part in enumerate(reader.remote(READ_SECONDS).extract(path))
-    ]
+def _each(
+    files: Sequence[Reading], call: Callable[[Sequence[Reading], float], Sequence[_Result]]
+) -> Iterator[_Result | ChildFailed]:
+    """`call` takes files and a share of their time, and answers for the first few. Only a file alone is blamed."""
+    done = 0
+    with suppress(ChildFailed):
+        while done + 1 < len(files):
+            answers = call(files[done:], _SHARE_TOGETHER)
+            done += len(answers)
+            yield from answers
+    for file in files[done:]:
+        try:
+            yield from _twice(partial(call, [file], 1))
+        except ChildFailed as error:
+            yield error
+
+
+def _extract(
+    reader: Child[Extractor], files: Sequence[Reading], share: float
+) -> list[Extracted | Unreadable]:
+    return reader.remote(share * READ_SECONDS).extract(
+        [(file.path, {address: one.file for address, one in file.pictures.items()}) for file in files]
+    )
+
+
+def _batch(path: Path, first: int, reader: Child[Extractor]) -> bytes:
+    return _twice(lambda: reader.remote(READ_SECONDS).batch(path, first))
+
+
+def _scans(own: Reading) -> Iterator[int]:
+    return (read.page.number for batch in own.pages() for read in batch if read.page.needs_ocr)

@@ -3,6 +3,7 @@
 import errno
 import importlib
 import logging
+import os
 import stat
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -31,6 +32,8 @@ class _Open:
     source: Source
     copy: Path | None
     """Where a member was unpacked."""
+    last_page: Page | None = None
+    """Of those that indexing has read. It leads in to the next."""
 
     @cached_property
     def members(self) -> dict[str, Member]:
@@ -60,7 +63,10 @@ class Reader:
 
     def supply(self, path: Path, pictures: Mapping[str, Embedded]) -> None:
         """Says from now on which file each of a note's `Document.embedded` means. It shows no others."""
-        self._supplied[path] = pictures
+        if pictures:
+            self._supplied[path] = pictures
+        elif self._supplied:
+            self._supplied.pop(path, None)
 
     def describe(self, path: Path) -> Document:
         with self._reading(path) as source:
@@ -69,8 +75,7 @@ class Reader:
     def pages(self, path: Path, first: int, count: int) -> list[Page]:
         """Stops at the last page. A page that cannot be parsed comes back empty, for OCR to try."""
         with self._reading(path) as source:
-            numbers = range(max(first, 1), min(first + count, source.page_count + 1))
-            return [_page(source, number) for number in numbers]
+            return pages_of(source, first, count)
 
     def words(self, path: Path, number: int) -> tuple[Word, ...]:
         with self._reading(path, number) as source:
@@ -133,7 +138,7 @@ class Reader:
 
     def release(self, path: Path) -> None:
         """Closes it and its members. Its containers stay open."""
-        self._close_while(lambda one: one.path.is_relative_to(path))
+        self._close_while(lambda one: _is_within(one.path, path))
 
     def close(self) -> None:
         self._close_while(lambda one: True)
@@ -179,7 +184,7 @@ class Reader:
         outer = on_disk(path)
         found = outer.stat()
         identity = (outer, found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns)
-        self._close_while(lambda one: identity != self._identity or not path.is_relative_to(one.path))
+        self._close_while(lambda one: identity != self._identity or not _is_within(path, one.path))
         if not self._open:
             if not stat.S_ISREG(found.st_mode):
                 raise Unreadable("not a regular file")
@@ -214,6 +219,11 @@ class Reader:
         return kind(file, self._legacy_encoding, password)
 
 
+def _is_within(path: Path, container: Path) -> bool:
+    """As `is_relative_to`, which takes as long as opening a note."""
+    return f"{path}{os.sep}".startswith(f"{container}{os.sep}")
+
+
 def check_member(member: Member) -> None:
     _check_size(member.size, MAX_UNPACKED, "a file inside another")
 
@@ -246,6 +256,12 @@ def faults() -> Iterator[None]:
         if type(error).__name__ != "PanicException":  # How a parser written in Rust gives up.
             raise
         raise Unreadable(f"damaged: {error}") from error
+
+
+def pages_of(source: Source, first: int, count: int) -> list[Page]:
+    return [
+        _page(source, number) for number in range(max(first, 1), min(first + count, source.page_count + 1))
+    ]
 
 
 def _page(source: Source, number: int) -> Page:

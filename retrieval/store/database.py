@@ -16,7 +16,7 @@ PAGE_BITS = 20
 """A page's id is `document << PAGE_BITS | number`."""
 IN = "IN (SELECT value FROM json_each(?))"
 """Takes `listed(values)`, and has no limit on their number."""
-_PAGE_BYTES = 4096
+_PAGE_BYTES, _GIVEN_AT_ONCE = 4096, 500
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _DISK = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY)
 
@@ -64,6 +64,16 @@ class Database:
                 self._readers.append(reader)
                 if self._closed:
                     reader.close()
+
+    def rows_for(self, values: Iterable[bytes], sql: str, *args: object) -> list[Any]:
+        """For what JSON cannot list. The statement finds some of the values at a time in `given (value)`."""
+        distinct, rows = [*dict.fromkeys(values)], []
+        for at in range(0, len(distinct), _GIVEN_AT_ONCE):
+            some = distinct[at : at + _GIVEN_AT_ONCE]
+            rows += self.rows(
+                f"WITH given (value) AS (VALUES {', '.join(['(?)'] * len(some))}) {sql}", *some, *args
+            )
+        return rows
 
     def column(self, sql: str, *args: object) -> list[Any]:
         return [row[0] for row in self.rows(sql, *args)]

@@ -3,13 +3,16 @@
 import json
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
 
 from retrieval.records import Document, ReadPage, Recognised, Word
 from retrieval.store.database import IN, PAGE_BITS, Database, listed
 from retrieval.store.ids import document_of, number_of, page_id, page_range
 from retrieval.store.inputs import BY_LOOK, BY_SCAN, PAGES_OF, InputStore, Offered
+from retrieval.store.naming import About
 from retrieval.store.packing import unpack_recognised
 from retrieval.store.results import ResultStore
 from retrieval.store.scans import Scans
@@ -20,7 +23,7 @@ from retrieval.text.languages import sample
 from retrieval.text.terms import fold
 
 _PAGES_AROUND = 12
-_LONGEST_AUTHOR = 300
+_PAGES_AT_ONCE, _DOCUMENTS_AT_ONCE = 500, 50
 Look = tuple[bytes, int, bytes]
 """A document's digest, a page's number, and that page's look."""
 
@@ -39,33 +42,36 @@ class StoredPage:
         return lines[max(bisect_right(lines, offset, key=lambda pair: pair[0]) - 1, 0)][1] if lines else None
 
 
+class NewDocument(NamedTuple):
+    digest: bytes
+    document: Document
+    """With the date that its first page gives it."""
+    batches: Iterable[Sequence[ReadPage]]
+
+
 class DocumentStore:
     def __init__(self, db: Database, inputs: InputStore, results: ResultStore) -> None:
         self._db, self._inputs, self._results = db, inputs, results
         self.scans = Scans(db, inputs)
 
-    def find(self, digest: bytes) -> int | None:
-        return self._db.value("SELECT id FROM documents WHERE digest = ?", digest)
+    def find(self, digests: Iterable[bytes]) -> dict[bytes, int]:
+        return dict(self._db.rows_for(digests, "SELECT digest, id FROM documents WHERE digest IN given"))
 
-    def add(self, digest: bytes, document: Document, batches: Iterable[Sequence[ReadPage]]) -> int:
-        """Call it in the transaction in which a file comes to hold it."""
-        number = self._db.run(
-            """INSERT INTO documents (digest, pages, title, tags, aliases, damage, author, date, deck)
+    def add(self, new: Sequence[NewDocument]) -> dict[bytes, int]:
+        """Call it in the transaction in which files come to hold them."""
+        self._db.run_many(
+            """INSERT INTO documents (digest, pages, title, aliases, tags, author, damage, date, deck)
             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-            digest,
-            document.page_count,
-            document.title,
-            "".join(f"\n{fold(tag).lstrip('#')}/" for tag in document.tags),
-            "\n".join(document.aliases),
-            document.damage,
-            " ".join(document.author.encode(errors="replace").decode().split())[:_LONGEST_AUTHOR],
-            document.date,
-            document.deck,
+            [
+                (digest, one.page_count, *About.of(one), one.damage, one.date, one.deck)
+                for digest, one, _ in new
+            ],
         )
-        for batch in batches:
-            self._add_pages(number, batch)
-        self.identify(number)
-        return number
+        added = self.find(one.digest for one in new)
+        pages = ((added[one.digest], read) for one in new for batch in one.batches for read in batch)
+        while some := list(islice(pages, _PAGES_AT_ONCE)):
+            self._add_pages(some)
+        return added
 
     def identify(self, document: int) -> None:
         """Takes its date, and a scan's title, from what is stored of its first page."""
@@ -112,17 +118,21 @@ class DocumentStore:
         )
         return bool(self._db.value(select, *page_range(document)))
 
-    def show(self, document: int, fresh: bool) -> None:
-        """Makes it searchable and queues its pages."""
-        if self._db.value("SELECT live FROM documents WHERE id = ?", document):
+    def show(self, documents: Iterable[int], fresh: Collection[int]) -> None:
+        """Makes them searchable and queues their pages, those of the `fresh` ones first."""
+        update = f"UPDATE documents SET live = 1 WHERE NOT live AND id {IN} RETURNING id"
+        if not (shown := self._db.column(update, listed(documents))):
             return
-        self._db.run("UPDATE documents SET live = 1 WHERE id = ?", document)
-        if not self._db.value("SELECT 1 FROM page_terms WHERE rowid = ?", page_id(document, 1)):
+        for document in self._db.column(
+            f"""SELECT value FROM json_each(?)
+            WHERE NOT EXISTS (SELECT 1 FROM page_terms_docsize WHERE id = value << {PAGE_BITS} | 1)""",
+            listed(shown),
+        ):
             select = "SELECT id, text FROM pages WHERE id BETWEEN ? AND ?"
             for page, text in self._db.rows(select, *page_range(document)):
                 self.index(page, text)
-        self._inputs.show(document, fresh)
-        self._find_results(document)
+        self._inputs.show(shown, [document for document in shown if document in fresh])
+        self._find_results(shown)
 
     def hide(self, documents: Sequence[int]) -> None:
         """All in one statement, since FTS5 writes out its changes after each."""
@@ -178,8 +188,9 @@ class DocumentStore:
     def import_looks(self, looks: Iterable[Look]) -> None:
         """Gives every page what was computed for the same content on another machine."""
         self._db.run_many("REPLACE INTO imported_looks (digest, number, look) VALUES (?, ?, ?)", looks)
-        for document in self._db.column("SELECT id FROM documents WHERE live"):
-            self._find_results(document)
+        live = self._db.column("SELECT id FROM documents WHERE live")
+        for at in range(0, len(live), _DOCUMENTS_AT_ONCE):
+            self._find_results(live[at : at + _DOCUMENTS_AT_ONCE])
 
     def save_results(self, stage: str, fingerprint: str, results: Mapping[bytes, bytes]) -> None:
         """Takes each key's bytes."""
@@ -221,35 +232,35 @@ class DocumentStore:
         terms = terms_of_page(text, around)
         self._db.run("REPLACE INTO page_terms (rowid, stems, words) VALUES (?, ?, ?)", page, *terms)
 
-    def _add_pages(self, document: int, pages: Sequence[ReadPage]) -> None:
+    def _add_pages(self, pages: Sequence[tuple[int, ReadPage]]) -> None:
+        """Each with its document."""
         rows, terms, offered = [], [], []
-        for read in pages:
+        for document, read in pages:
             page, at = read.page, page_id(document, read.page.number)
             rows.append((at, page.pictorial, page.label, json.dumps(page.lines), page.text))
             terms.append((at, read.stems, read.words))
             if not page.words_only:
-                offered.append(
-                    Offered(at, page.text, page.pictorial, read.stretches, page.needs_ocr, page.needs_ocr)
-                )
+                scan = page.needs_ocr
+                offered.append(Offered(at, page.text, page.pictorial, read.stretches, scan, scan, live=True))
         self._db.run_many(
             "INSERT INTO pages (id, pictorial, label, lines, text) VALUES (?, ?, ?, ?, ?)", rows
         )
         self._inputs.add(offered)
         self._db.run_many("INSERT INTO page_terms (rowid, stems, words) VALUES (?, ?, ?)", terms)
 
-    def _find_results(self, document: int) -> None:
-        """Gives its pages whatever was computed for the same content before, here or on another machine."""
+    def _find_results(self, documents: Sequence[int]) -> None:
+        """Gives their pages whatever was computed for the same content before, here or on another machine."""
         with self._db.transaction():
             imported = self._db.rows(
-                f"""SELECT pages.id, imported_looks.look FROM documents JOIN imported_looks USING (digest)
-                JOIN pages ON pages.id = ? + number WHERE documents.id = ? AND NOT EXISTS (
+                f"""SELECT pages.id, imported_looks.look FROM documents CROSS JOIN imported_looks USING (digest)
+                CROSS JOIN pages ON pages.id = documents.id << {PAGE_BITS} | number
+                WHERE documents.id {IN} AND NOT EXISTS (
                     SELECT 1 FROM inputs WHERE page = pages.id AND {BY_LOOK} AND result IS NOT NULL)""",
-                page_id(document, 0),
-                document,
+                listed(documents),
             )
             self.set_looks(dict(imported))
-            self._attach("page BETWEEN ? AND ?", *page_range(document))
-            self._inputs.count([document])
+            self._attach(f"page IN ({PAGES_OF})", listed(documents))
+            self._inputs.count(documents)
 
     def _attach(self, where: str, *args: object, fresh: bool = False) -> list[int]:
         """Returns the pages that got a result. One that is not `fresh` may lack what OCR can read by now."""

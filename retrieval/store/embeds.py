@@ -38,11 +38,19 @@ class Embeds:
     def __init__(self, db: Database, files: FileStore) -> None:
         self._db, self._files = db, files
 
-    def addresses(self, own: bytes) -> list[str] | None:
-        """Those in a note whose own bytes have this digest. None if no such note has been read."""
-        select = "SELECT id FROM documents WHERE digest BETWEEN ? AND ?"
-        document = self._db.value(select, own, own + b"\xff" * len(own))
-        return list(self._linked(document)) if document else None
+    def addresses(self, owns: Iterable[bytes]) -> dict[bytes, list[str]]:
+        """For each digest of a file's own bytes that has been read, those that it has."""
+        rows = self._db.rows_for(
+            owns,
+            f"""SELECT DISTINCT value, address FROM given
+            CROSS JOIN documents ON digest BETWEEN value AND CAST(value || x'{"ff" * 32}' AS BLOB)
+            LEFT JOIN embeds ON document = id""",
+        )
+        found: dict[bytes, list[str]] = {own: [] for own, _ in rows}
+        for own, address in rows:
+            if address is not None:
+                found[own].append(address)
+        return found
 
     def resolve(self, note: str, addresses: Iterable[str], folders: Sequence[str]) -> dict[str, Shown]:
         found = {address: self._picture(note, address, folders) for address in addresses}
@@ -80,15 +88,18 @@ class Embeds:
 
     def review(self, paths: Sequence[str], folders: Sequence[str]) -> bool:
         """After these files came or went: has the notes read again whose addresses now mean other pictures."""
+        if not self._db.value("SELECT 1 FROM embeds LIMIT 1"):
+            return False
         notes = self._db.rows(
             f"""SELECT id, path, document FROM files WHERE gone_at IS NULL AND NOT inside
             AND document IN (SELECT document FROM embeds WHERE name {IN})""",
             listed({_name(folded(path)) for path in paths}),
         )
-        for path in paths:
-            select = """SELECT id, path, document FROM files WHERE gone_at IS NULL AND NOT inside AND path = ?
-                AND EXISTS (SELECT 1 FROM embeds WHERE embeds.document = files.document)"""
-            notes += self._db.rows(select, os.fsencode(path))
+        notes += self._db.rows_for(
+            map(os.fsencode, paths),
+            """SELECT id, path, document FROM files WHERE gone_at IS NULL AND NOT inside AND path IN given
+            AND EXISTS (SELECT 1 FROM embeds WHERE embeds.document = files.document)""",
+        )
         outdated = [file for file, path, document in set(notes) if self._is_outdated(path, document, folders)]
         for file in outdated:
             self._files.read_again(file)

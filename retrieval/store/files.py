@@ -1,27 +1,24 @@
 """Which file holds which document, now and in the last days."""
 
 import os
-import re
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from retrieval.store.database import IN, Database, listed
 from retrieval.store.documents import DocumentStore
 from retrieval.store.ids import page_id
 from retrieval.store.marks import Marks
 from retrieval.store.members import UNREAD, Members, outermost
+from retrieval.store.naming import OPENING_CHARACTERS, OPENING_PAGES, About, terms_of_file
 from retrieval.store.paths import folded, folded_name
 from retrieval.store.results import KEEP_SECONDS
 from retrieval.store.stats import Stat, is_placeholder
-from retrieval.text.display import plain
-from retrieval.text.keys import stems_of, terms_of
-from retrieval.text.languages import recognise
 
-_OPENING_CHARACTERS = 1500
 _PRESENT = "SELECT files.id, path, size, modified, changed, inode, document, problem, inside FROM files"
 
 
@@ -45,6 +42,20 @@ class File:
             return self.stat.same(Stat.of(found)) and not is_placeholder(found)
         except OSError:
             return False
+
+
+class Holding(NamedTuple):
+    """What a file was found to hold."""
+
+    path: str
+    stat: Stat
+    document: int | None
+    problem: str | None
+    fresh: bool
+    inside: int
+    skipped: str | None
+    terms: str
+    """From `terms_of_file`, where its reader could tell."""
 
 
 class FileStore:
@@ -78,79 +89,66 @@ class FileStore:
             found.setdefault(file.document or 0, []).append(file)
         return found
 
-    def put(
-        self,
-        path: str,
-        stat: Stat,
-        document: int | None,
-        problem: str | None = None,
-        fresh: bool = False,
-        inside: int = 0,
-        skipped: str | None = None,
-    ) -> None:
-        """Records what the file holds now. What it held before stays until `settle` lets it go."""
+    def put(self, holdings: Iterable[Holding]) -> None:
+        """Records what each file holds now. What it held before stays until `settle` lets it go."""
+        files = {os.fsencode(one.path): one for one in holdings}
         with self._db.transaction():
-            history = self._history(path, stat)
-            # Dropping the row of the same content first keeps touches and undone edits from piling up.
-            same = "path = ? AND document IS ?", os.fsencode(path), document
-            self._db.run(f"DELETE FROM files WHERE gone_at IS NOT NULL AND {same[0]}", *same[1:])
-            if self._db.rows(
-                f"""UPDATE files SET (size, modified, changed, inode, problem, inside, skipped) = (?, ?, ?, ?, ?, ?, ?)
-                WHERE gone_at IS NULL AND {same[0]} RETURNING 1""",
-                *stat,
-                problem,
-                inside,
-                skipped,
-                *same[1:],
-            ):
-                if document:  # It may be a link that leads elsewhere now.
-                    self._marks.catch(path, document, inside)
-                return
-            self._mark_gone([path])
-            file = self._db.run(
-                """INSERT INTO files (path, folded, size, modified, changed, inode, document, problem, inside, skipped)
-                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-                os.fsencode(path),
-                folded(path),
-                *stat,
-                document,
-                problem,
-                inside,
-                skipped,
+            select = "SELECT path, document, added, opened, opened_page FROM files WHERE path IN given AND"
+            gone = self._db.rows_for(files, f"{select} gone_at IS NOT NULL ORDER BY gone_at")
+            present = self._db.rows_for(files, f"{select} gone_at IS NULL")
+            # Dropping the row of the same content keeps touches and undone edits from piling up.
+            self._db.run_many(
+                "DELETE FROM files WHERE gone_at IS NOT NULL AND path = ? AND document IS ?",
+                [(path, document) for path, document, *_ in gone if document == files[path].document],
             )
-            self._db.run(
-                "UPDATE files SET (added, opened, opened_page) = (?, ?, ?) WHERE id = ?", *history, file
+            same = {path: files[path] for path, document, *_ in present if document == files[path].document}
+            self._db.run_many(
+                """UPDATE files SET (size, modified, changed, inode, problem, inside, skipped) = (?, ?, ?, ?, ?, ?, ?)
+                WHERE gone_at IS NULL AND path = ?""",
+                [(*one.stat, one.problem, one.inside, one.skipped, path) for path, one in same.items()],
             )
-            self._db.run(
-                """UPDATE files SET name = ? WHERE id = ?
-                AND NOT EXISTS (SELECT 1 FROM documents WHERE id = document AND pages)""",
-                folded_name(path),
-                file,
+            self._mark_gone(files[path].path for path, *_ in present if path not in same)
+            new = self._insert(
+                {path: one for path, one in files.items() if path not in same},
+                {path: history for path, _, *history in (*gone, *present)},
             )
-            if document:
-                self._marks.catch(path, document, inside, by_name=fresh)
-                self._marks.inherit(document, stat.modified / 1e9)
-                self._documents.show(document, fresh)
-                self._name(file)
+            for path, one in files.items():
+                if one.document:  # Even with the same content, it may be a link that leads elsewhere now.
+                    self._marks.catch(one.path, one.document, one.inside, one.fresh and path not in same)
+                    if path not in same:
+                        self._marks.inherit(one.document, one.stat.modified / 1e9)
+            held = {file: one for file, one in new.items() if one.document}
+            fresh = {one.document or 0 for one in held.values() if one.fresh}
+            self._documents.show((one.document or 0 for one in held.values()), fresh)
+            self._db.run_many(
+                "INSERT INTO file_terms (rowid, stems) VALUES (? << 32 | ?, ?)",
+                sorted((one.document, file, one.terms) for file, one in held.items() if one.terms),
+            )
+            self._name(file for file, one in held.items() if not one.terms)
 
-    def move(self, old: str, new: str) -> None:
-        """With its members."""
+    def move(self, origins: Mapping[str, str]) -> None:
+        """Takes each new path with the one that it had. Members go along."""
         with self._db.transaction():
-            for member in self._members.of(old):
-                path = new + member.removeprefix(old)
-                update = "UPDATE files SET path = ?, folded = ? WHERE path = ? AND gone_at IS NULL"
-                self._db.run(update, os.fsencode(path), folded(path), os.fsencode(member))
-            for file, document in self._db.rows(
+            paths = dict(origins)
+            for new, old in origins.items():
+                paths |= {new + member.removeprefix(old): member for member in self._members.of(old)}
+            self._db.run_many(
                 """UPDATE files SET path = ?, folded = ?, name = iif(name IS NULL, NULL, ?)
-                WHERE path = ? AND gone_at IS NULL RETURNING id, document""",
-                os.fsencode(new),
-                folded(new),
-                folded_name(new),
-                os.fsencode(old),
-            ):
-                if document:
-                    self._marks.catch(new, document)
-                    self._name(file)
+                WHERE path = ? AND gone_at IS NULL""",
+                [
+                    (os.fsencode(new), folded(new), folded_name(new), os.fsencode(old))
+                    for new, old in paths.items()
+                ],
+            )
+            select = (
+                "SELECT id, path, document FROM files WHERE path IN given AND gone_at IS NULL AND document"
+            )
+            renamed = []
+            for file, path, document in self._db.rows_for(map(os.fsencode, origins), select):
+                self._marks.catch(new := os.fsdecode(path), document)
+                if os.path.basename(new) != os.path.basename(origins[new]):
+                    renamed.append(file)
+            self._name(renamed)
 
     def mark_gone(self, paths: Iterable[str]) -> None:
         """With their members."""
@@ -160,9 +158,8 @@ class FileStore:
     def _mark_gone(self, paths: Iterable[str]) -> None:
         with self._db.transaction():
             update = """UPDATE files SET gone_at = ?, problem = NULL
-                WHERE path = ? AND gone_at IS NULL RETURNING id, document"""
-            gone = [row for path in paths for row in self._db.rows(update, time.time(), os.fsencode(path))]
-            if not gone:
+                WHERE path IN given AND gone_at IS NULL RETURNING id, document"""
+            if not (gone := self._db.rows_for(map(os.fsencode, paths), update, time.time())):
                 return
             held = {file: document for file, document in gone if document}
             self._db.run(
@@ -182,9 +179,10 @@ class FileStore:
 
     def name_again(self, documents: Iterable[int]) -> None:
         """After their opening words have changed, as they do with OCR, or the way that text becomes terms."""
-        for file in self._select(f"document {IN}", listed(documents)):
-            self._db.run("UPDATE files SET folded = ? WHERE id = ?", folded(file.path), file.id)
-            self._name(file.id)
+        if files := self._select(f"document {IN}", listed(documents)):
+            update = "UPDATE files SET folded = ? WHERE id = ?"
+            self._db.run_many(update, [(folded(file.path), file.id) for file in files])
+            self._name(file.id for file in files)
 
     def settle(self, old: Iterable[int]) -> None:
         self._delete(f"id {IN} AND gone_at IS NOT NULL", listed(old))
@@ -213,15 +211,39 @@ class FileStore:
     def expire(self, seconds: float = KEEP_SECONDS) -> bool:
         return self._delete("gone_at IS NOT NULL AND gone_at <= ?", time.time() - seconds)
 
-    def _history(self, path: str, stat: Stat) -> tuple[object, ...]:
-        """When it was added and opened, and at which page. An edit keeps these, also by deleting and writing."""
-        for where in ("gone_at IS NULL", "gone_at IS NOT NULL ORDER BY gone_at DESC"):
-            select = f"SELECT added, opened, opened_page FROM files WHERE path = ? AND {where}"
-            if rows := self._db.rows(select, os.fsencode(path)):
-                return tuple(rows[0])
+    def _insert(
+        self, files: Mapping[bytes, Holding], history: Mapping[bytes, Sequence[object]]
+    ) -> dict[int, Holding]:
+        """`history` has when a path was added and opened, and at which page. An edit keeps these."""
+        numbered = list(
+            enumerate(files.items(), self._db.value("SELECT coalesce(max(id), 0) + 1 FROM files"))
+        )
         # Not the moment of reading, or the oldest file of a folder, which is read last, would be the latest.
-        midnight = datetime.combine(date.today(), datetime.min.time()).timestamp()
-        return min(max(stat.changed / 1e9, midnight), time.time()), None, None
+        midnight, now = datetime.combine(date.today(), datetime.min.time()).timestamp(), time.time()
+        self._db.run_many(
+            """INSERT INTO files (document, id, path, folded, size, modified, changed, inode, problem, inside, skipped,
+                added, opened, opened_page, name)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,
+                iif((SELECT pages FROM documents WHERE id = ?1), NULL, ?))""",
+            [
+                (
+                    *(
+                        one.document,
+                        file,
+                        path,
+                        folded(one.path),
+                        *one.stat,
+                        one.problem,
+                        one.inside,
+                        one.skipped,
+                    ),
+                    *history.get(path, (min(max(one.stat.changed / 1e9, midnight), now), None, None)),
+                    folded_name(one.path),
+                )
+                for file, (path, one) in numbered
+            ],
+        )
+        return {file: one for file, (_, one) in numbered}
 
     def _purge_showing(self, pictures: str) -> None:
         """A note has the words of its pictures, so it goes with those that are gone. The next scan brings it back."""
@@ -254,26 +276,19 @@ class FileStore:
             for file in files
         ]
 
-    def _name(self, file: int) -> None:
-        for path, document, *about in self._db.rows(
-            """SELECT path, document, title, aliases, tags, author
-            FROM files JOIN documents ON documents.id = document WHERE files.id = ? AND pages""",
-            file,
+    def _name(self, files: Iterable[int]) -> None:
+        """From what is stored of their documents."""
+        rows = []
+        for file, path, document, *about in self._db.rows(
+            f"""SELECT files.id, path, document, title, aliases, tags, author
+            FROM files JOIN documents ON documents.id = document WHERE files.id {IN} AND pages""",
+            listed(files),
         ):
-            name = plain(Path(os.fsdecode(path)).stem)
-            spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|\.", " ", name)
             opening = self._db.column(
                 "SELECT substr(text, 1, ?) FROM pages WHERE id BETWEEN ? AND ?",
-                _OPENING_CHARACTERS,
+                OPENING_CHARACTERS,
                 page_id(document, 1),
-                page_id(document, 3),
+                page_id(document, OPENING_PAGES),
             )
-            language = recognise(" ".join(opening), guess=True)
-            names = " ".join(terms_of(" ".join([*dict.fromkeys((name, spaced)), *about]), language)).split()
-            stems = [*(f"#{stem}" for stem in names), stems_of(" ".join(opening)[:_OPENING_CHARACTERS])]
-            self._db.run(
-                "REPLACE INTO file_terms (rowid, stems) VALUES (? << 32 | ?, ?)",
-                document,
-                file,
-                " ".join(stems),
-            )
+            rows.append((document, file, terms_of_file(os.fsdecode(path), About(*about), opening)))
+        self._db.run_many("REPLACE INTO file_terms (rowid, stems) VALUES (? << 32 | ?, ?)", sorted(rows))

@@ -82,15 +82,15 @@ class InputStore:
             ],
         )
 
-    def show(self, document: int, fresh: bool) -> None:
-        hurried = [stage.name for stage in self._stages if fresh and stage.keeps_up]
+    def show(self, documents: Iterable[int], fresh: Iterable[int]) -> None:
+        self._db.run(f"UPDATE inputs SET live = 1 WHERE NOT live AND page IN ({PAGES_OF})", listed(documents))
         self._db.run(
-            f"""UPDATE inputs SET live = 1, priority = iif(priority >= ? AND stage {IN}, max(priority, ?), priority)
-            WHERE page BETWEEN ? AND ?""",
-            BACKLOG,
-            listed(hurried),
+            f"""UPDATE inputs INDEXED BY inputs_by_page SET priority = max(priority, ?)
+            WHERE priority >= ? AND stage {IN} AND page IN ({PAGES_OF})""",
             FRESH,
-            *page_range(document),
+            BACKLOG,
+            listed(stage.name for stage in self._stages if stage.keeps_up),
+            listed(fresh),
         )
 
     def hide(self, documents: Iterable[int]) -> None:

@@ -10,7 +10,7 @@ from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from retrieval.text.languages import COMPOUNDING, ENGLISH, has_stemmer, recognise, stem_in
-from retrieval.text.terms import LONGEST_WORD, UNSEEN_BREAK, alike, fold, is_unspaced, pieces, stem, stems_in
+from retrieval.text.terms import LONGEST_WORD, UNSEEN_BREAK, alike, fold, is_unspaced, pieces, stem
 from retrieval.text.variants import Spelling, camel_parts, number_words, spellings
 
 VERSION = 2
@@ -61,9 +61,7 @@ def terms_of(text: str, language: str = ENGLISH) -> Terms:
 
 
 def stems_of(text: str) -> str:
-    if not text.isascii() and UNSEEN_BREAK.search(text):
-        return _written(text, text.split())[0]
-    return "".join(map(_as_stems.__getitem__, text.split()))[:-1]
+    return _written(text, text.split())[0]
 
 
 def printed_lines(text: str) -> list[str]:
@@ -200,4 +198,3 @@ def _in_language(language: str) -> _Runs:
 
 
 _as_written = _Runs(_written_keys)
-_as_stems = _Runs(lambda run: _marked(stems_in(run), []))

@@ -100,12 +100,6 @@ def _split(run: str) -> tuple[Token, ...]:
     return tuple(found)
 
 
-def stems_in(run: str) -> list[str]:
-    """Those of its `pieces`, but quicker for not saying where."""
-    written = _ASCII_PIECE.findall(run) if run.isascii() else _PIECE.findall(run)
-    return [stemmed for word, stemmed in map(_word_and_stem, written) if word]
-
-
 @lru_cache(maxsize=30_000)
 def _word_and_stem(piece: str) -> tuple[str, str]:
     """Paths, addresses and names in code are each new, but their pieces are not."""

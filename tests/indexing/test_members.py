@@ -1,5 +1,6 @@
 """Files inside other files: how they are indexed, followed, shown, withheld and purged."""
 
+import os
 import shutil
 
 import pymupdf
@@ -17,9 +18,10 @@ def read(monkeypatch):
     """The names of the files whose pages have been read."""
     names, extract = [], reading._extract
 
-    def noted(reader, path):
-        names.append(path.name)
-        return extract(reader, path)
+    def noted(reader, files, share):
+        found = extract(reader, files, share)
+        names.extend(os.path.basename(file.path) for file in files[: len(found)])
+        return found
 
     monkeypatch.setattr(reading, "_extract", noted)
     return names
@@ -78,6 +80,7 @@ def test_a_reading_that_was_broken_off_is_taken_up_again(library, folder, read, 
     (folder / "a.zip").write_bytes(zipped({f"{n}.txt": f"walrus {n}" for n in range(5)}))
     read_next, stops = intake.Intake.read_next, iter([True, True, False])
     monkeypatch.setattr(intake, "_GROUP_SECONDS", 0.0001)
+    monkeypatch.setattr(reading, "FILES_AT_ONCE", 1)
     monkeypatch.setattr(
         intake.Intake, "read_next", lambda own, n, _: read_next(own, n, lambda: next(stops, True))
     )

@@ -90,10 +90,10 @@ def test_pages_read_from_a_changing_file_are_not_taken_for_the_content_that_was_
     (note := folder / "a.md").write_text("walrus")
     texts, extract = iter(["narwhal", "sea cow and calf"]), reading._extract
 
-    def changed_after_hashing(reader, path):
-        if path == note:
+    def changed_after_hashing(reader, files, share):
+        if files[0].path == str(note):
             note.write_text(next(texts, "sea cow and calf"))
-        return extract(reader, path)
+        return extract(reader, files, share)
 
     with monkeypatch.context() as patched:
         patched.setattr(reading, "_extract", changed_after_hashing)
