@@ -51,6 +51,7 @@ _SOUND_BYTES_A_STRAY = 6
 """Text in a double-byte encoding such as GBK spells some UTF-8 by chance, but far less than this."""
 _BREAK_BETWEEN_WORDS = re.compile(r"[\x0b\x0c\x85](?<=\S.)(?=[\x0b\x0c\x85]*+\S)")
 _CONTROLS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufeff]")
+_PRINTED = bytes([9, 10, *range(32, 127)])
 
 
 def note_text(path: Path, legacy_encoding: str) -> str:
@@ -93,6 +94,8 @@ def as_utf8(data: bytes, legacy_encoding: str) -> bytes:
     if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):  # Browsers know no UTF-32.
         data = data.decode("utf-32", "replace").encode()
     legacy = _named(legacy_encoding or legacy_by_locale())
+    if len(data) <= MEGABYTE and _is_tidy(data):
+        return data
     pieces, encoding = webencodings.iter_decode(_pieces(data), _encoding(data, legacy))
     line_ends = io.IncrementalNewlineDecoder(None, translate=True)
     utf8, characters, undecodable = io.BytesIO(), 0, 0
@@ -105,6 +108,14 @@ def as_utf8(data: bytes, legacy_encoding: str) -> bytes:
             f"not text in UTF-8, UTF-16 or {legacy.name}; the setting notes.encoding can name another"
         )
     return utf8.getvalue()
+
+
+def _is_tidy(data: bytes) -> bool:
+    """Sound UTF-8 with nothing to take out, as most notes are."""
+    try:
+        return not _CONTROLS.search(data.translate(None, _PRINTED).decode()) and "\r" not in data.decode()
+    except UnicodeDecodeError:
+        return False
 
 
 def _pieces(data: bytes) -> Iterator[bytes]:

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Callable
+from string import ascii_letters, digits
 
 from retrieval.read.formats import MAX_CHARACTERS, check
 
@@ -32,6 +33,9 @@ _BASE64 = re.compile(
     """,
     re.VERBOSE | re.MULTILINE,
 )
+_LINE = 60
+"""The fewest letters that `_BASE64` starts with."""
+_AS_ONE_LETTER = bytes.maketrans(f"{ascii_letters}{digits}+/".encode(), b"a" * 64)
 _CHECKSUMS = re.compile(rb"(?:[0-9a-fA-F]{60,128}+(?:\s++|\Z))++")
 _NAMES = re.compile(
     rb"[A-Z/][a-z]{3,30}+(?![a-z])|/(?:[A-Z0-9]{2,30}|[0-9a-f]{2,128}|[a-z0-9]{1,12})(?![^/\s])"
@@ -47,8 +51,10 @@ _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 
 def without_payloads(utf8: bytes) -> str:
     """The payloads' line breaks stay, to keep later lines' numbers."""
-    utf8 = _without(utf8, _BASE64, _is_base64)
-    utf8 = _without(utf8, _FENCED_DRAWING, lambda drawing: True)
+    if b"a" * _LINE in utf8.translate(_AS_ONE_LETTER):  # These looks are far quicker than the searches.
+        utf8 = _without(utf8, _BASE64, _is_base64)
+    if b"```" in utf8:
+        utf8 = _without(utf8, _FENCED_DRAWING, lambda drawing: True)
     utf8 = _without(utf8, _SVG, lambda drawing: len(drawing) >= _LEAST_SVG)
     # Counted before the string is made, which takes four bytes a character if it holds a single emoji.
     check(len(utf8.translate(None, _CONTINUATION_BYTES)), MAX_CHARACTERS, "characters of text")

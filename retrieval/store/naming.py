@@ -39,5 +39,6 @@ def terms_of_file(path: str, about: About, pages: Sequence[str]) -> str:
     name = plain(os.path.splitext(os.path.basename(path))[0])
     opening = " ".join(text[:OPENING_CHARACTERS] for text in pages)
     spellings = dict.fromkeys((name, _INSIDE_NAME.sub(" ", name)))
-    names = " ".join(terms_of(" ".join([*spellings, *about]), recognise(opening, guess=True))).split()
+    language = recognise(opening) or recognise(opening, guess=True)
+    names = " ".join(terms_of(" ".join([*spellings, *about]), language)).split()
     return " #".join(["", *names]).lstrip() + " " + stems_of(opening[:OPENING_CHARACTERS])

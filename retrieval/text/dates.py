@@ -4,10 +4,11 @@ The searches of dateparser take a hundred times as long, and take most numbers f
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from datetime import date
 from enum import IntEnum
+from functools import cache, partial
 from typing import NamedTuple
 
 from retrieval.text.languages import ENGLISH, recognise
@@ -55,8 +56,11 @@ _OF_A_YEAR = re.compile(
     rf"(?=.*\b(?:report|edition|spring|summer|autumn|fall|winter|q[1-4]|\w*bericht|rapport|informe)\b).*?\b{_YEAR}\b"
 )
 _MAY_HOLD = re.compile(
-    r"(?:1[89]|20)\d\d|\d ?[-./] ?\d\d? ?[-./] ?\d|\d\.?[-/ ]?[^\W\d_]{3,12}\.?[-/ ]?\d\d|['’]\d\d"
+    r"[0-9](?:(?<=1)[89]\d\d|(?<=2)0\d\d| ?[-./] ?\d\d? ?[-./] ?\d|\.?[-/ ]?[^\W\d_]{3,12}\.?[-/ ]?\d\d|(?<=['’].)\d)"
 )
+"""A year, or a day and a month. Starting with a digit lets the search skip from one to the next."""
+_BEFORE, _AFTER = 40, 24
+"""How far a date reaches on either side of that, in characters."""
 _DATE = r"(?:\b(?:date|dated|fecha|data|dato|дата)\b|datum|日期|日付)"
 _LABEL = re.compile(rf"(?:{_DATE}|\b(?:issued?|published|sent|stand))(?: on)?\W*(?:\w+day\W*)?$")
 _HEAD_OF_COLUMN = re.compile(rf".*?{_DATE}")
@@ -109,7 +113,7 @@ def spelled(value: str) -> str:
 def around_date(text: str) -> tuple[str, str] | None:
     """What stands before and after its date, folded. None unless it has just one, and that is in no doubt."""
     plain = " ".join(alike(fold(text)).split())
-    match _dates_in(plain, months(""), day_first=True):
+    match _dates_in(plain, months(""), day_first=lambda: True):
         case [((start, end), _, False)]:
             return plain[:start], plain[end:]
     return None
@@ -119,7 +123,7 @@ def _printed(text: str) -> Iterator[_Printed]:
     if not _MAY_HOLD.search(plain := alike(fold(text))):
         return
     language = recognise(text)
-    names, day_first = months(language), _day_first(text, language)
+    names, day_first = months(language), cache(partial(_day_first, text, language))
     offset, above = 0, ""
     heads: list[tuple[int, str]] = []
     """Labels that still wait for their dates, as in a table's first row, each with its offset."""
@@ -156,27 +160,42 @@ def _printed(text: str) -> Iterator[_Printed]:
 
 
 def _dates_in(
-    line: str, names: Mapping[str, int], day_first: bool
+    line: str, names: Mapping[str, int], day_first: Callable[[], bool]
 ) -> list[tuple[tuple[int, int], str, bool]]:
     """Each with its span, and whether its spelling is doubtful."""
     found: list[tuple[tuple[int, int], str, bool]] = []
-    for spelling in (*_SPELLINGS, *_DOUBTFUL) if _MAY_HOLD.search(line) else ():
-        for match in spelling.finditer(line):
-            if not any(start < match.end() and match.start() < end for (start, end), *_ in found):
-                with suppress(KeyError, ValueError):
-                    day = _date_of(match.groupdict(), names, day_first)
-                    found.append((match.span(), day, spelling in _DOUBTFUL))
+    for stretch in _promising(line):
+        for spelling in (*_SPELLINGS, *_DOUBTFUL):
+            for match in spelling.finditer(line, *stretch):
+                is_cut = match.end() == stretch[1] < len(line)
+                if not (
+                    is_cut or any(start < match.end() and match.start() < end for (start, end), *_ in found)
+                ):
+                    with suppress(KeyError, ValueError):
+                        day = _date_of(match.groupdict(), names, day_first)
+                        found.append((match.span(), day, spelling in _DOUBTFUL))
     return sorted(found)
 
 
-def _date_of(parts: Mapping[str, str], names: Mapping[str, int], day_first: bool) -> str:
+def _promising(line: str) -> list[tuple[int, int]]:
+    """The stretches that may hold a date. A line of a note is a whole paragraph, and the spellings are slow."""
+    stretches: list[tuple[int, int]] = []
+    for sign in _MAY_HOLD.finditer(line):
+        start = max(sign.start() - _BEFORE, 0)
+        if stretches and start <= stretches[-1][1]:
+            start = stretches.pop()[0]
+        stretches.append((start, sign.end() + _AFTER))
+    return stretches
+
+
+def _date_of(parts: Mapping[str, str], names: Mapping[str, int], day_first: Callable[[], bool]) -> str:
     """Raises KeyError for a word that is no month, and ValueError for a day that no calendar has."""
     year = int(parts["year"])
     if year < 100:
         year += 2000 if 2000 + year <= date.today().year + 1 else 1900
     if "first" in parts:
         day, month = int(parts["first"]), int(parts["second"])
-        if month > 12 or (day <= 12 and parts["mark"] != "." and not day_first):
+        if month > 12 or (day <= 12 and parts["mark"] != "." and not day_first()):
             day, month = month, day
         return date(year, month, day).isoformat()
     month = names[parts["name"]] if "name" in parts else int(parts.get("month", 1))

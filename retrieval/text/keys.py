@@ -52,16 +52,15 @@ def terms_of_page(text: str, around: Callable[[], str]) -> Terms:
 
 
 def terms_of(text: str, language: str = ENGLISH) -> Terms:
-    runs = text.split()
-    stems, words = _written(text, runs)
+    stems, words = _written(text)
     further = [words, *dict.fromkeys(number_words(text))]
     if is_stemmed_apart(language):
-        further += _gathered(list(map(_in_language(language).__getitem__, runs)))
+        further += _gathered(list(map(_in_language(language).__getitem__, text.split())))
     return Terms(stems, " ".join(further))
 
 
 def stems_of(text: str) -> str:
-    return _written(text, text.split())[0]
+    return _written(text)[0]
 
 
 def printed_lines(text: str) -> list[str]:
@@ -110,8 +109,9 @@ def further_keys(run: str, language: str = ENGLISH) -> tuple[Key, ...]:
     return tuple(keys)
 
 
-def _written(text: str, runs: list[str]) -> tuple[str, str]:
-    found = list(map(_as_written.__getitem__, runs))
+@lru_cache(maxsize=2)  # A short note's text is its opening too.
+def _written(text: str) -> tuple[str, str]:
+    found = list(map(_as_written.__getitem__, runs := text.split()))
     if not text.isascii() and UNSEEN_BREAK.search(text):
         found += _joined_readings(runs)
     return _gathered(found)

@@ -4,7 +4,7 @@ import re
 import threading
 import unicodedata
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 import pycld2
 import Stemmer
@@ -33,6 +33,7 @@ _DICTIONARY_NAMES = {"no": "nb", "sr": "hbs", "hr": "hbs", "bs": "hbs"}
 _stemming = threading.Lock()
 
 
+@lru_cache(maxsize=2)  # A note's text is asked after for its terms, its date and its name.
 def recognise(text: str, guess: bool = False) -> str:
     """An ISO 639 code, or "" where the text is too short to be sure and `guess` is not set."""
     middle = _REFUSED.sub("", _middle(text, _SAMPLE))

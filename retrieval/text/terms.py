@@ -36,10 +36,10 @@ _ASCII_PIECE = re.compile(r"[A-Za-z]+(?:\+\+|#(?!\w))?|\d{1,3}(?:,\d{3})+(?!\d)(
 """The same for ASCII, and far quicker."""
 _IS_UNSPACED = regex.compile(rf"[{_UNSPACED}]")
 # Accents, Hebrew and Arabic vowel signs and joiners are optional in writing; Indic vowel signs are not.
-_OPTIONAL = re.compile("[\u0300-\u036f\u0591-\u05c7\u0610-\u061a\u0640\u064b-\u065f\u0670\u200c\u200d, ]")
-_UNSTROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
-_ARABIC_LETTERS = str.maketrans("یىک", "ييك")
-_FOREIGN_DIGIT = re.compile(r"[^\D0-9]")
+_OPTIONAL = re.compile("[\u0300-\u036f\u0591-\u05c7\u0610-\u061a\u0640\u064b-\u065f\u0670\u200c\u200d]")
+_UNSTROKED = {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"}
+_ARABIC_LETTERS = {"ی": "ي", "ى": "ي", "ک": "ك"}
+_FOREIGN_DIGIT = re.compile(r"[^\x00-\u065f](?<=\d)")
 _RUN = re.compile(r"\S+")
 _stemmer, _stemming = Stemmer.Stemmer("english", 0), threading.Lock()
 
@@ -56,17 +56,22 @@ class Token(NamedTuple):
 def fold(text: str) -> str:
     if text.isascii():
         return text.lower()
-    plain = _OPTIONAL.sub(
-        lambda mark: mark[0] if mark[0] in ", " else "", unicodedata.normalize("NFKD", text).casefold()
-    )
-    return unicodedata.normalize("NFC", plain).translate(_UNSTROKED)
+    plain = _OPTIONAL.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return _replaced(unicodedata.normalize("NFC", plain), _UNSTROKED)
 
 
 def alike(text: str) -> str:
     """With one code for what keyboards type differently: each script's digits, and Persian and Arabic yeh and kaf."""
     if text.isascii():
         return text
-    return _FOREIGN_DIGIT.sub(lambda digit: str(int(digit[0])), text).translate(_ARABIC_LETTERS)
+    return _replaced(_FOREIGN_DIGIT.sub(lambda digit: str(int(digit[0])), text), _ARABIC_LETTERS)
+
+
+def _replaced(text: str, letters: dict[str, str]) -> str:
+    """Many times quicker than `translate`."""
+    for letter, other in letters.items():
+        text = text.replace(letter, other)
+    return text
 
 
 def stem(word: str) -> str:

@@ -41,6 +41,8 @@ class Block:
 
     def carried(self, name: str) -> list[tuple[int, str]]:
         """Where each style of this name starts, and what it carries."""
+        if not self.styles:
+            return []
         prefix = f"{name} "
         return [(start, style[len(prefix) :]) for start, _, style in self.styles if style.startswith(prefix)]
 

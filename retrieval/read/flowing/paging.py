@@ -43,6 +43,8 @@ class _Piece(NamedTuple):
 
 def paginate(blocks: Sequence[Block]) -> list[list[Block]]:
     """At least one page, which may be blank."""
+    if len(blocks) < MOST and sum(map(_at_most, blocks)) < MOST:
+        return [list(blocks)]
     # Arrays, since a long document has millions of pieces.
     owners, beginnings, ranks, tops = array("I"), array("I"), array("Q"), array("d", [0.0])
     for piece in _pieces(blocks):
@@ -118,7 +120,7 @@ def _pieces(blocks: Sequence[Block]) -> Iterator[_Piece]:
         if before == "heading":
             place = _AFTER_HEADING
         before, text = block.kind, block.text
-        gap = {"heading": 1.5, "picture": _PICTURE}.get(block.kind, 0.5)
+        gap = _gap(block)
         height = _height(block, text)
         pictures = sorted({start for start, _ in block.carried("img")}) if block.styles else []
         if height + _PICTURE * max(len(pictures) - 1, 0) <= _WHOLE or not text:
@@ -129,6 +131,16 @@ def _pieces(blocks: Sequence[Block]) -> Iterator[_Piece]:
             gap += _PICTURE * (bisect_left(pictures, end) - bisect_left(pictures, start))
             yield _Piece(index, start, _height(block, part) + gap, _rank(place, part))
             place, gap = _INSIDE_BLOCK, 0
+
+
+def _at_most(block: Block) -> float:
+    """The height of its pieces together, told without finding them."""
+    height = _height(block, block.text) + block.text.count("\n")
+    return max(height, 1) + _gap(block) + _PICTURE * len(block.carried("img"))
+
+
+def _gap(block: Block) -> float:
+    return {"heading": 1.5, "picture": _PICTURE}.get(block.kind, 0.5)
 
 
 def _height(block: Block, text: str) -> float:
