@@ -15,7 +15,7 @@ from retrieval.records import Answer, Outgoing, Place
 from retrieval.settings import Settings
 from retrieval.text.display import plain
 from retrieval.text.query import Filter
-from retrieval.text.reports import UNCONFIRMED
+from retrieval.text.reports import HOLDS_OTHERS, UNCONFIRMED
 
 MOST_PAGES = 20
 MOST_SUMMARISED = 2000
@@ -71,14 +71,7 @@ class Chooser:
     def for_summary(self, path: Path, pages: Sequence[Place] | None) -> Outgoing:
         self._require_confirmed()
         if pages is None:
-            listed = self._source.search(str(Filter("file", str(path))), limit=1).hits
-            if (
-                not listed
-                or listed[0].pageless
-                or path not in [place.path for place in (listed[0].place, *listed[0].other_places)]
-            ):
-                raise Refused(f"{plain(path)} is not in the library.")
-            pages = [Place(path, page) for page in range(1, listed[0].page_count + 1)]
+            pages = [Place(path, page) for page in range(1, self._page_count(path) + 1)]
         if len(pages) > MOST_SUMMARISED:
             raise Refused(
                 f"A summary takes at most {MOST_SUMMARISED:,} pages, and this one has {len(pages):,}."
@@ -88,6 +81,17 @@ class Chooser:
     def sendable_turns(self, history: Sequence[Answer]) -> list[Answer]:
         """An answer can quote its pages and every answer before it, so all after a private one stay too."""
         return list(takewhile(lambda turn: all(map(self._may_go, turn.pages)), history))
+
+    def _page_count(self, path: Path) -> int:
+        for hit in self._source.search(str(Filter("file", str(path))), limit=1).hits:
+            paths = [place.path for place in (hit.place, *hit.other_places)]
+            if path in paths and not hit.pageless:
+                return hit.page_count
+            if path in paths:
+                raise Refused(f"{plain(path)} cannot be summarised: {hit.pageless}.")
+            if not path.is_dir() and any(path in member.parents for member in paths):
+                raise Refused(f"{plain(path)} cannot be summarised: {HOLDS_OTHERS}.")
+        raise Refused(f"{plain(path)} is not in the library.")
 
     def _fill(self, chosen: list[Place], candidates: Iterable[Place], room: int, persist: bool) -> None:
         """Adds pages while they fit. With `persist`, one that is too long does not end it."""

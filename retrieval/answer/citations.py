@@ -9,19 +9,19 @@ from retrieval.answer.checking.claims import Claim, claims
 from retrieval.answer.checking.sheet import Sheet
 from retrieval.records import Check, Citation, Fact, Place, Span
 
-_BRACKETS = re.compile(r"```.*?```|`[^`\n]*`|[\[【]([^\[\]【】\n]{1,200})[\]】]", re.DOTALL)
+_BRACKETS = re.compile(
+    r"```.*?```|`[^`\n]*`|[\[【]([^\[\]【】\n]{1,200})[\]】]|(?<!\])\(([^()\[\]【】`\n]{1,200})\)", re.DOTALL
+)
 _NUMBERS = re.compile(r"(?:sources? |\^)?\d{1,4}(?: ?(?:[,;–-]|and) ?(?:source )?\d{1,4})*", re.IGNORECASE)
 _NUMBER = re.compile(r"\d+")
-_PAGE = re.compile(r"(?:(.+?),? )?(?:page|p\.) ?(\d{1,6})", re.IGNORECASE)
+_PAGE = re.compile(r"(?:see |source: )?(?:(.+?),? )?(?:page|p\.) ?(\d{1,6})", re.IGNORECASE)
 _ALL_SEARCHED = 20
 """Of more pages than this, as in a summary, a figure is looked for only on those that are cited somewhere."""
 
 
 def cited_places(answer: str, pages: Sequence[Place]) -> dict[Span, Place | None]:
     """`pages` are those that were sent, in the order of their numbers."""
-    return dict(
-        cited for brackets in _BRACKETS.finditer(answer) if brackets[1] for cited in _cited(brackets, pages)
-    )
+    return dict(cited for brackets in _BRACKETS.finditer(answer) for cited in _cited(brackets, pages))
 
 
 def check(
@@ -47,19 +47,23 @@ def check(
             checker.work_out(claim, figure, cited(claim.citing(figure.span)))
     facts: dict[Span | None, list[Fact]] = {span: [] for span in (None, *places)}
     for claim in stated:
-        figures = {figure.span: figure for figure in claim.figures}
-        for span in sorted([*figures, *claim.quotations]):
+        for span in sorted([*(figure.span for figure in claim.figures), *claim.quotations]):
             group = claim.citing(span)
-            citing: Sequence[Span | None] = group or [None]
-            for citation in citing:
-                order = cited([citation, *group]) if citation else []
-                if span in figures:
-                    fact = checker.figure(claim, figures[span], order)
-                else:
-                    fact = checker.quotation(claim, span, order)
+            for citation in group or _bearing_out(checker, claim, span, places) or [None]:
+                fact = checker.fact(claim, span, cited([citation, *group]) if citation else [])
                 facts[citation] += [fact] if fact else []
     citations = [_citation(span, place, facts[span], stated, read) for span, place in places.items()]
     return tuple(citations), tuple(facts[None])
+
+
+def _bearing_out(checker: Checker, claim: Claim, span: Span, places: dict[Span, Place | None]) -> list[Span]:
+    """A citation further on in a paragraph or a list stands for an earlier figure only if its page has that."""
+    return [
+        citation
+        for citation in claim.closing
+        if (place := places[citation]) and (fact := checker.fact(claim, span, [place]))
+        if fact.check is Check.FOUND and any(one.place == place for one in fact.printed)
+    ]
 
 
 def _citation(
@@ -75,7 +79,9 @@ def _citation(
     verdict = next(
         (one for one in (Check.NOT_FOUND, Check.UNCHECKED, Check.FOUND) if one in checks), Check.UNCHECKED
     )
-    telling = sorted((fact for fact in facts if fact.check is verdict), key=lambda fact: bool(fact.computed))
+    own = max((claim.start for claim in stated if claim.start <= span[0]), default=0)
+    telling = [fact for fact in facts if fact.check is verdict]
+    telling.sort(key=lambda fact: (bool(fact.computed), fact.span[0] < own))
     printed = [one for fact in telling for one in fact.printed]
     # A quotation is mostly the name of the row, so a figure says more.
     printed.sort(key=lambda one: (one.place != place, not _NUMBER.search(one.text)))
@@ -90,15 +96,19 @@ def _citation(
 
 
 def _cited(brackets: re.Match[str], places: Sequence[Place]) -> Iterator[tuple[Span, Place | None]]:
-    if _NUMBERS.fullmatch(brackets[1]):
+    """Round brackets hold many things, so they are a citation only where they name a page that was sent."""
+    numbered = dict(enumerate(places, 1))
+    if _NUMBERS.fullmatch(brackets[1] or ""):
         numbers = list(_NUMBER.finditer(brackets.string, *brackets.span()))
         if any(int(number[0]) > max(len(places), 99) for number in numbers):
             return  # A year or an amount.
         for number in numbers:
-            place = dict(enumerate(places, 1)).get(int(number[0]))
+            place = numbered.get(int(number[0]))
             yield (number if len(numbers) > 1 else brackets).span(), place
-    elif spelt := _PAGE.fullmatch(brackets[1]):
+    elif spelt := _PAGE.fullmatch(brackets[1] or brackets[2] or ""):
         # Small models often copy a page's heading in place of its number.
         name, page = (spelt[1] or "").casefold(), int(spelt[2])
         meant = [place for place in places if place.page == page and name in place.path.name.casefold()]
-        yield brackets.span(), meant[0] if len(meant) == 1 else None
+        place = meant[0] if len(meant) == 1 else None if name or meant else numbered.get(page)
+        if place or brackets[1]:
+            yield brackets.span(), place

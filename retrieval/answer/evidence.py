@@ -174,5 +174,5 @@ def _renumbered(turn: Answer, places: Sequence[Place]) -> str:
     for citation in reversed(turn.citations):
         start, end = citation.span
         number = str(places.index(citation.place) + 1) if citation.place in places else "earlier page"
-        text = text[:start] + (f"[{number}]" if text[start] in "[【" else number) + text[end:]
+        text = text[:start] + (f"[{number}]" if text[start] in "[【(" else number) + text[end:]
     return text

@@ -135,7 +135,24 @@ def test_a_figure_on_another_page_points_there_and_one_without_a_citation_shows(
     assert [answers.flag(fact) for fact in answer.uncited] == ["no citation", "not found, no citation"]
 
 
-def test_a_citation_stands_for_the_sentence_before_only_if_it_says_nothing_new(sheets):
+@pytest.mark.parametrize("form", ["- {}\n- {} [1]", "1. {}\n\n2. {} [1]", "{}. {} [1]."])
+def test_a_last_citation_stands_for_the_earlier_figures_that_its_page_has(sheets, form):
+    answer = checked(sheets, form.format("Net sales were $8,290 million", "R&D was $640 million"))
+    (citation,) = answer.citations
+    assert (citation.check, len(citation.facts), answer.uncited) == ("found", 2, ())
+    assert "640" in citation.passage
+    answer = checked(sheets, form.format("Net sales were $9,999 million", "R&D was $640 million"))
+    assert [answers.flag(fact) for fact in answers.facts(answer)] == ["not found, no citation", ""]
+
+
+def test_a_page_in_round_brackets_is_a_citation_if_it_was_sent(sheets):
+    (citation,) = checked(sheets, "Net sales were $8,290 million (Page 1).").citations
+    assert (citation.check, citation.place.page) == ("found", 1)
+    assert checked(sheets, "Net sales were $9,999 million (see p. 1).").citations[0].check == "not found"
+    assert not checked(sheets, "The notes (page 45) give two reasons (1).").citations
+
+
+def test_a_citation_stands_for_the_sentence_before_if_it_says_nothing_new(sheets):
     assert not checked(sheets, "Net sales were $8,290 million. That is a record [1].").uncited
     assert checked(sheets, "- Net sales were $8,290 million.\n- The board is content [2].").uncited
 
@@ -183,6 +200,49 @@ def test_a_figure_is_held_to_its_sense(true, altered):
     assert checked(page, f"{altered} [1].").citations[0].check == "not found"
 
 
+_SEGMENTS = """Segments (in millions)
+
+| Revenue | 2023 | 2022 |
+|---|---|---|
+| Yarn, Dye & Cloth | 2,580 | 1,940 |
+| Looms and spares | 4,070 | 3,615 |
+| Total | 6,650 | 5,555 |
+
+Shipping cost $27.7 million and $37.9 million in 2022 and 2023.
+
+| Measure | 2023 | 2022 |
+|---|---|---|
+| Days sales outstanding | 45 | 49 |
+| Operating income | 1,454 | 1,242 |
+| Net income | 1,158 | 1,007 |
+"""
+
+
+@pytest.mark.parametrize(
+    ("form", "true", "altered"),
+    [
+        ("YDC had {} million in 2023", "$2,580", "$4,070"),
+        ("Yarn grew {} in 2023", "33.0%", "12.6%"),
+        ("Looms made up {} of the total in 2023", "61%", "39%"),
+        ("Shipping cost {} million in 2023", "$37.9", "$27.7"),
+        ("DSO was {} days in 2023", "45", "37"),
+        ("Net income was {} million in 2023", "$1,158", "$1,454"),
+    ],
+)
+def test_a_row_may_be_named_in_part_or_by_its_initials(form, true, altered):
+    place = Place(Path("mill.md"), 1)
+    page = {place: Sheet(place, _SEGMENTS)}
+    assert checked(page, f"{form.format(true)} [1].").citations[0].check == "found"
+    assert checked(page, f"{form.format(altered)} [1].").citations[0].check == "not found"
+
+
+def test_a_printed_figure_in_words_that_lead_nowhere_is_unchecked_and_marked(sheets):
+    (citation,) = checked(sheets, "Inventing things took $640 million [1].").citations
+    assert citation.check == "unchecked"
+    assert "640" in citation.passage and citation.facts[0].printed[0].boxes
+    assert checked(sheets, "Inventing things took $650 million [1].").citations[0].check == "not found"
+
+
 def test_a_terse_reply_is_about_what_was_asked(sheets):
     assert checked(sheets, "3,120 people [2].", "How many employees?").citations[0].check == "found"
     assert checked(sheets, "It was $7,100 million [1].", "Sales?").citations[0].check == "found"
@@ -225,6 +285,7 @@ _PIECES = [
     "May ",
     "[1]",
     "[2, 5]",
+    "(page 1)",
     "0",
 ]
 

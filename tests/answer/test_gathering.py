@@ -131,6 +131,14 @@ def test_a_mark_holds_for_the_members_of_mail_and_archives(library):
     assert "secret" not in json.dumps([chat.body for chat in server.chats])
 
 
+def test_a_summary_of_an_archive_says_why_there_is_none(library, papers):
+    library.configure("answer.url", "https://models.example/v1")
+    with pytest.raises(Refused, match="no pages of its own"):
+        library.outgoing_summary(papers / "private" / "old.zip")
+    with pytest.raises(Refused, match="not in the library"):
+        library.outgoing_summary(papers / "absent.zip")
+
+
 def test_a_summary_goes_in_steps_that_fit_and_cites_the_pages(library, papers):
     def last_day(body):
         day = re.findall(r"Day (\d+) had (\d+)", body["messages"][0]["content"])[-1]

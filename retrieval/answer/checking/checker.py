@@ -5,35 +5,20 @@ import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
-from itertools import chain, combinations, pairwise
+from itertools import chain
 from math import copysign
 
 from retrieval.answer.checking.claims import Claim
 from retrieval.answer.checking.figures import Figure, Kind, figures, units
 from retrieval.answer.checking.matching import Match, Wanted, match
+from retrieval.answer.checking.rows import Group, announces, from_rows, named_rows
 from retrieval.answer.checking.senses import objection, objection_to_change
 from retrieval.answer.checking.sheet import Entry, Sheet
-from retrieval.answer.checking.subjects import DOWN, UP, Subject, implied, named_in, subject, weight
-from retrieval.answer.checking.sums import (
-    Operand,
-    calculation,
-    choices,
-    named_rows,
-    of_years,
-    operand_of,
-    quotients,
-)
-from retrieval.records import Check, Fact, Place, Printed, Span
+from retrieval.answer.checking.subjects import ACRONYM, Subject, implied, named_in, subject, weight
+from retrieval.answer.checking.sums import Operand, calculation, choices, operand_of, quotients
+from retrieval.records import Check, Fact, Place, Span
 from retrieval.text.terms import tokens
 
-_CHANGE = re.compile(
-    rf"(?i)\b(?:(?:{UP}|{DOWN})\b|chang|differ|higher|lower|more|less|gap|improv|reduc|gain|expan|contract"
-    r"|yoy|year-o|exceed|cagr)"
-)
-_COMBINED = re.compile(
-    r"(?i)\b(?:combin|together|sum|plus|minus|ratio|margin|rate|divided|times|per\b)|% +of\b|\w-to-\w"
-)
-_OVER_YEARS = re.compile(r"(?i)\b(?:total|cumulativ|average|combin|sum)")
 _POINTS = re.compile(r"[ -]?(?:points?|pts)\b")
 _DURATION = re.compile(r"(?i)-[a-z]| (?:year|month|week|day|quarter|decimal)")
 _RECENT = 8
@@ -46,10 +31,10 @@ class Checker:
     ) -> None:
         self._question, self._pages, self._read = question, pages, read
         said = [one.scale for claim in claims for one in claim.figures if one.scale and one.scale > 1]
-        self._scales = {*said, *units(" ".join([question, *(claim.text for claim in claims)]))}
-        self._names = named_in(
-            {place.path.stem for place in pages}, " ".join([question, *(claim.text for claim in claims)])
-        )
+        text = " ".join([question, *(claim.text for claim in claims)])
+        self._scales = {*said, *units(text)}
+        self._names = named_in({place.path.stem for place in pages}, text)
+        self._acronyms = set(ACRONYM.findall(text))
         self._claims = claims
         self._operands: dict[tuple[Claim, Figure], Operand] = {}
         self._workings: dict[Operand, str] = {}
@@ -72,10 +57,14 @@ class Checker:
     def work_out(self, claim: Claim, figure: Figure, cited: Sequence[Place]) -> None:
         """The same for a figure that is computed."""
         if (claim, figure) not in self._operands and not figure.is_time:
-            self.figure(claim, figure, cited)
+            self._figure(claim, figure, cited)
 
-    def figure(self, claim: Claim, figure: Figure, cited: Sequence[Place]) -> Fact | None:
+    def fact(self, claim: Claim, span: Span, cited: Sequence[Place]) -> Fact | None:
         """None for what only frames a claim, such as a year that the question gave."""
+        figure = next((one for one in claim.figures if one.span == span), None)
+        return self._figure(claim, figure, cited) if figure else self._quotation(claim, span, cited)
+
+    def _figure(self, claim: Claim, figure: Figure, cited: Sequence[Place]) -> Fact | None:
         span = (claim.start + figure.span[0], claim.start + figure.span[1])
         fact = Fact(span, Check.FOUND, bool(cited))
         if figure.is_time:
@@ -97,13 +86,16 @@ class Checker:
         if elsewhere:
             return self._printed(claim, figure, elsewhere, fact)
         repeated = [known for (_, one), known in self._operands.items() if _repeats(figure, one)]
-        if repeated and not any(self._match(claim, figure, place).rival for place in cited or self._pages):
+        if repeated and not self._rivals(claim, figure, cited or self._pages):
             return replace(fact, printed=repeated[0].printed, computed=self._workings.get(repeated[0], ""))
         asked = any(one.readings == figure.readings for one in figures(self._question))
         framing = (
             len(claim.figures) > 1
             and claim.text[slice(*figure.span)].isdigit()
-            and bool(_DURATION.match(claim.text, figure.span[1]))
+            and (unit := _DURATION.match(claim.text, figure.span[1]))
+            and not any(
+                subject(unit[0]) & rival.label for rival in self._rivals(claim, figure, cited) if rival.row
+            )
         )
         if figure.spelt or framing:
             return None
@@ -111,7 +103,7 @@ class Checker:
             return None
         return self._missing(claim, figure, cited or self._pages, fact)
 
-    def quotation(self, claim: Claim, span: Span, cited: Sequence[Place]) -> Fact | None:
+    def _quotation(self, claim: Claim, span: Span, cited: Sequence[Place]) -> Fact | None:
         words = claim.text[slice(*span)].replace("\0", "")
         fact = Fact((claim.start + span[0], claim.start + span[1]), Check.FOUND, bool(cited))
         for place in self._order(cited):
@@ -155,10 +147,15 @@ class Checker:
             others,
             self._names,
             trailing,
+            self._acronyms,
         )
 
     def _match_on(self, claim: Claim, figure: Figure, place: Place) -> Match:
-        return match(self._wanted(claim, figure), self._read(place))
+        sheet = self._read(place)
+        return match(self._wanted(claim, figure).on(sheet), sheet)
+
+    def _rivals(self, claim: Claim, figure: Figure, places: Sequence[Place]) -> list[Entry]:
+        return [rival for place in places if (rival := self._match(claim, figure, place).rival)]
 
     def _found(self, claim: Claim, figure: Figure, cited: Sequence[Place]) -> Entry | None:
         """Where one page gives the figure to another year, only a page that names this year can say otherwise."""
@@ -173,8 +170,8 @@ class Checker:
 
     def _computed(self, claim: Claim, figure: Figure, cited: Sequence[Place], strict: bool) -> Operand | None:
         groups = self._groups(claim, figure, cited or self._pages)
-        announced = _CHANGE.search(claim.text) or _COMBINED.search(claim.text) or "=" in claim.text
-        rivals = [rival for place in cited if (rival := self._match(claim, figure, place).rival)]
+        announced = announces(claim.text)
+        rivals = self._rivals(claim, figure, cited)
         worked = sum(not one.is_time for one in claim.figures) > 2
         # Where the claim retells a sentence, that sentence's figure is the one to give.
         retold = len(claim.subject) > 3 and any(not rival.row for rival in rivals)
@@ -186,13 +183,8 @@ class Checker:
             figure = replace(figure, kind=Kind.PERCENT)
         return next(filter(None, (calculation(figure, *group) for group in groups)), None)
 
-    def _groups(
-        self, claim: Claim, figure: Figure, places: Sequence[Place]
-    ) -> Iterator[tuple[Sequence[Operand], bool]]:
-        """The figures that this one may follow from: those beside it first, then those of rows that it names.
-
-        Each group says whether it can only give a change.
-        """
+    def _groups(self, claim: Claim, figure: Figure, places: Sequence[Place]) -> Iterator[Group]:
+        """The figures that this one may follow from: those beside it first, then those of rows that it names."""
         at = self._claims.index(claim)
         stated = sorted(
             ((abs(self._claims.index(other) - at), one, operand) for (other, one), operand in self._operands.items()
@@ -203,41 +195,16 @@ class Checker:
         recent = list({operand.exact: operand for _, _, operand in stated}.values())[:_RECENT]
         near = choices(beside[:_RECENT], 4 if figure.digits > 2 else 2)
         further = choices(recent[: _RECENT if figure.digits > 2 else 3], _RECENT if figure.digits > 3 else 2)
-        yield from ((group, False) for group in chain(near, further))
+        yield from ((group, "") for group in chain(near, further))
         terms = [
             self._operands.get((claim, one))
             for one in claim.figures
             if one != figure and claim.is_operand(one)
         ]
-        yield from ((pair, False) for pair in quotients(list(filter(None, terms))) if all(terms))
-        about = self._wanted(claim, figure).subject | implied(claim.text)
-        # A claim that gives both ends of its change is held to those.
-        passages = [operand.printed[0].passage for operand in beside if len(operand.sources) == 1]
-        spelt_out = len(set(passages)) < len(passages)
-        introduced = claim.text + (claim.lead.text if claim.lead else "")
-        years = {one.year for one in claim.figures if one.year}
-        dated = years or {operand.year for operand in beside if operand.year}
-        for place in places:
-            rows = named_rows(about, self._read(place), recent[:2])
-            for cells in [] if spelt_out else rows[: max(len(beside), 1)][:2]:
-                if _CHANGE.search(introduced.casefold().replace(cells[0].name.casefold(), "")):
-                    pairs = combinations(cells, 2) if len(years) > 1 else pairwise(cells)
-                    yield from (
-                        (list(map(operand_of, pair)), True) for pair in pairs if of_years(pair, years)
-                    )
-                if len(years) > 1 and figure.digits > 2 and _OVER_YEARS.search(introduced):
-                    spanned = [one for one in cells if min(years) <= max(one.years, default=0) <= max(years)]
-                    yield from [(list(map(operand_of, spanned)), False)] * (len(spanned) > 1)
-            if _COMBINED.search(introduced) and figure.digits > 1:
-                for one, other in combinations(rows, 2):
-                    stacked = [
-                        pair
-                        for pair in zip(one, other, strict=False)
-                        if figure.digits > 2 or all(cell.figure.kind is Kind.AMOUNT for cell in pair)
-                    ]
-                    yield from (
-                        (list(map(operand_of, pair)), False) for pair in stacked if of_years(pair, dated)
-                    )
+        yield from ((pair, "") for pair in quotients(list(filter(None, terms))) if all(terms))
+        for sheet in map(self._read, places):
+            about = self._wanted(claim, figure).on(sheet).subject | implied(claim.text)
+            yield from from_rows(claim, figure, named_rows(about, sheet, recent[:2]), beside)
 
     def _date(self, claim: Claim, figure: Figure, cited: Sequence[Place], fact: Fact) -> Fact | None:
         """Beside an amount, a date says which column is meant. It is a fact of its own only if it is nowhere."""
@@ -278,7 +245,7 @@ class Checker:
 
     def _missing(self, claim: Claim, figure: Figure, places: Sequence[Place], fact: Fact) -> Fact:
         for place in places:
-            found, sheet = self._match(claim, figure, place), self._read(place)
+            found = self._match(claim, figure, place)
             if found.rival and (found.entry or found.rival.figure.kind is figure.kind):
                 rival = found.rival
                 reason = f"The page has {rival.printed.text} for {_described(rival)}."
@@ -289,13 +256,12 @@ class Checker:
                 elif found.entry:
                     reason += f" This figure is that of {_described(found.entry)}."
                 return replace(fact, check=Check.NOT_FOUND, printed=(rival.printed,), reason=reason)
+            if found.entry and found.undecided:
+                reason = f"The page has it for {_described(found.entry)}. See whether that is the same thing."
+                return replace(fact, check=Check.UNCHECKED, printed=(found.entry.printed,), reason=reason)
             if found.entry and figure.digits > 2:
-                printed: tuple[Printed, ...] = (found.entry.printed,)
-                if len(claim.subject) > 3 and not _in_same_language(claim.text, sheet):
-                    reason = "The figure is on the page, but in words that cannot be compared."
-                    return replace(fact, check=Check.UNCHECKED, printed=printed, reason=reason)
                 reason = f"The page has this figure only for {_described(found.entry)}."
-                return replace(fact, check=Check.NOT_FOUND, printed=printed, reason=reason)
+                return replace(fact, check=Check.NOT_FOUND, printed=(found.entry.printed,), reason=reason)
         absent = self._absent(places, fact)
         if absent.check is Check.NOT_FOUND and any(
             self._match(claim, figure, place).entry for place in places
@@ -327,10 +293,3 @@ def _described(entry: Entry) -> str:
     name = name + "…" * (len(name) < len(" ".join(entry.name.split()))) if name else entry.name[:80]
     column = " ".join(run.text for run in reversed(entry.column[:2]))
     return f"“{name}”" + (f", under “{column}”" if column else "")
-
-
-def _in_same_language(text: str, sheet: Sheet) -> bool:
-    words = {token.word for token in tokens(text) if token.word.isalpha() and len(token.word) > 2}
-    common = {"the", "was", "were", "and", "for", "had", "has", "are"}
-    theirs = {token.word for token in tokens(sheet.layout.text)}
-    return bool(words & common) or len(words & theirs) > 1

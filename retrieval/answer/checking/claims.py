@@ -43,6 +43,8 @@ class Claim:
     """Its citations by their spans in the answer, with adjacent ones together."""
     borrowed: list[Span] = field(default_factory=list)
     """Citations elsewhere that stand for it, if it has none."""
+    closing: list[Span] = field(default_factory=list)
+    """The next citations in its paragraph or list."""
 
     def __post_init__(self) -> None:
         self.figures = list(figures(self.text))
@@ -124,6 +126,9 @@ def claims(answer: str, citations: Sequence[Span]) -> list[Claim]:
             claim.borrowed = lead.groups[-1]
         if claim.groups and not claim.figures and not claim.quotations:
             _lend(claim, found[:at])
+    for later, claim in pairwise(reversed(found)):
+        if claim.paragraph == later.paragraph:
+            claim.closing = later.groups[0] if later.groups else later.closing
     return found
 
 
@@ -141,8 +146,9 @@ def _lend(claim: Claim, earlier: Sequence[Claim]) -> None:
 def _masked(answer: str, citations: Sequence[Span]) -> str:
     text = answer.replace("\0", " ")
     for start, end in citations:
-        start, end = max(text.rfind(mark, 0, start + 1) for mark in "[【"), end - 1
-        end = min(at for mark in "]】" if (at := answer.find(mark, end)) >= 0) + 1
+        if answer[start] != "(":
+            start = max(text.rfind(mark, 0, start + 1) for mark in "[【")
+            end = min(at for mark in "]】" if (at := answer.find(mark, end - 1)) >= 0) + 1
         if start >= 0 and text[end - 1] != "\0":
             text = text[:start] + "\0" * (end - start) + text[end:]
     enumerates = {"(1)", "(2)"} <= {*_ENUMERATED.findall(text)}
@@ -154,12 +160,13 @@ def _masked(answer: str, citations: Sequence[Span]) -> str:
 def _split(answer: str, masked: str) -> Iterator[Claim]:
     paragraph, end = 0, 0
     lead = previous = header = None
-    fresh = False
+    fresh = listing = False
     for line in re.finditer(r"[^\n]*[^\s|:-][^\n]*", masked):
         written = answer[line.start() : line.end()].strip()
         if re.search(r"\n\s*\n", masked[end : line.start()]):
-            paragraph += 1
+            paragraph += not (listing and _ITEM.match(written))
             lead = lead if fresh or _ITEM.match(written) else None
+        listing = bool(_ITEM.match(written)) and not written.startswith("**")
         is_row = written.count("|") > 1
         header, end = header if is_row else None, line.end()
         cuts = [] if is_row else [found.end() for found in SENTENCE_END.finditer(line[0])]

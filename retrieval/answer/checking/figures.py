@@ -66,6 +66,7 @@ _BOUND = re.compile(r"(?i)\b(?:(over|above|more than|exceed\w*)|(?:less|fewer) t
 _COMPARED = re.compile(
     r"(?i)\b(?:from|than|compared|versus|vs|against|over|since|prior|previous|before|after)(?:\W+(?:to|with|the|a|in|at|of|as|end|year|fiscal|about|approximately))*\W*$"
 )
+_BOTH_LISTED = re.compile(rf"\d(?: [mb]illion|%)? and \$?[\d.,]+\D[^$%;]{{0,30}}?{_YEAR},? and {_YEAR}")
 _CENTS = re.compile(r"(?i)\s?(?:cents?\b|cps\b|¢|pence\b)")
 _APART = re.compile(r"(?i)[,;|]|\b(?:and|while|but|to|up|down|whereas)\b")
 
@@ -176,7 +177,7 @@ def same(claimed: Figure, printed: Figure, scales: Collection[float], said: Coll
 def years_of(text: str, found: Sequence[Figure]) -> dict[Figure, int]:
     """The year that a sentence gives to each of its amounts, where it leaves no doubt."""
     found = [one for one in found if not one.spelt and (one.year or not one.is_time)]
-    if "respectively" in text:
+    if "respectively" in text or _BOTH_LISTED.search(text):
         times = [one.year for one in found if one.year]
         kinds = [[one for one in found if one.kind is kind] for kind in (Kind.AMOUNT, Kind.PERCENT)]
         fitting = [kind for kind in kinds if len(kind) == len(times) == len(set(times))]

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import takewhile
 
 from retrieval.answer.checking.figures import SCALES, Figure, figures
 from retrieval.records import Box, Word
@@ -144,6 +145,11 @@ class Layout:
                 found.append(nearest)
         return found
 
+    def caption(self, heading: Run) -> list[Run]:
+        """The lines that stand over a table's headings, wherever they start."""
+        over = [run for run in self._upwards if run.middle < heading.box[1]]
+        return list(takewhile(lambda run: not run.holds_amount, over))[:6]
+
     def near(self, run: Run) -> list[Run]:
         """In a chart, a figure's label may stand on any side of it."""
         return [
@@ -221,7 +227,8 @@ def _is_sign(run: Run) -> bool:
 
 def _may_head(run: Run) -> bool:
     """The mark of a footnote often stands between a heading and its column."""
-    return bool(run.wordy or run.figures) and not re.fullmatch(r"(?:\(\w\)[ ,]*)+", run.text)
+    says = run.wordy or run.figures or "percent" in run.text.lower()
+    return bool(says) and not re.fullmatch(r"(?:\(\w\)[ ,]*)+", run.text)
 
 
 def _is_quantity(run: Run) -> bool:

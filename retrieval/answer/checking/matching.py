@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from retrieval.answer.checking.figures import Figure, Kind, same
 from retrieval.answer.checking.sheet import Entry, Sheet
-from retrieval.answer.checking.subjects import Subject, share, weight
+from retrieval.answer.checking.subjects import Subject, share, subject, weight
 
 NAMED = 0.66
 """A claim that repeats this much of a row's label names that row."""
@@ -28,10 +28,22 @@ class Wanted:
     """The words of the files' names. A claim repeats them, whatever row it is about."""
     trailing: Subject = frozenset()
     """The word right after the figure."""
+    acronyms: Collection[str] = ()
 
     @property
     def subject(self) -> Subject:
         return self.sentence | self.context
+
+    def on(self, sheet: Sheet) -> "Wanted":
+        """With its acronyms in the page's words too."""
+        meanings = {one: sheet.meaning(one) for one in self.acronyms}
+
+        def spelt(stems: Subject) -> Subject:
+            return stems.union(*(words for one, words in meanings.items() if subject(one) & stems))
+
+        return replace(
+            self, clause=spelt(self.clause), sentence=spelt(self.sentence), context=spelt(self.context)
+        )
 
 
 @dataclass(frozen=True)
@@ -43,6 +55,8 @@ class Match:
     related: bool = False
     firm: bool = False
     """Close enough to count on a page that the claim does not cite."""
+    undecided: bool = False
+    """The claim's words lead neither to the figure's place nor to any other."""
 
     @property
     def holds(self) -> bool:
@@ -57,7 +71,13 @@ def match(wanted: Wanted, sheet: Sheet) -> Match:
         equal = [entry for entry in equal if entry.may_be_percent]
     equal.sort(key=lambda entry: _closeness(wanted, entry), reverse=True)
     matches = [
-        Match(entry, _rival(wanted, entry, equal), _related(wanted, entry), _firm(wanted, entry))
+        Match(
+            entry,
+            _rival(wanted, entry, equal),
+            _related(wanted, entry),
+            _firm(wanted, entry),
+            _undecided(wanted, entry),
+        )
         for entry in equal[:8]
     ]
     if not matches:
@@ -107,10 +127,7 @@ def _closeness(wanted: Wanted, entry: Entry) -> float:
 
 def _related(wanted: Wanted, entry: Entry) -> bool:
     """The fewer digits a figure has, the likelier it is on the page by chance, and the more must agree."""
-    claim, figure = wanted.subject, wanted.figure
-    counts = figure.kind is Kind.AMOUNT and not (figure.money or figure.scale)
-    if counts and wanted.trailing and entry.row and entry.sheet.units:
-        claim = wanted.sentence  # "8,290 lorries" are not the sales that were asked about.
+    claim, figure = wanted.sentence if _counts_things(wanted, entry) else wanted.subject, wanted.figure
     as_printed = figure.value == entry.figure.value
     if not claim:
         return as_printed or figure.digits > 2
@@ -125,8 +142,21 @@ def _related(wanted: Wanted, entry: Entry) -> bool:
         unlabelled = not entry.row or weight(entry.label) < 1
         return close > 0.5 or around >= 1 or (unlabelled and weight(known) >= 2)
     if figure.digits + as_printed > 2:
-        return close >= min(2, max(weight(known) / 2, 1)) or around >= max(0.7 * weight(known), 1)
+        least = 1 if wanted.year in entry.years else min(2, max(weight(known) / 2, 1))
+        return close >= least or around >= max(0.7 * weight(known), 1)
     return close >= max(0.6 * weight(known), 1) or (as_printed and around >= max(0.8 * weight(known), 1))
+
+
+def _counts_things(wanted: Wanted, entry: Entry) -> bool:
+    """Whatever was asked, "8,290 lorries" are not the sales in a table of millions."""
+    bare = wanted.figure.kind is Kind.AMOUNT and not (wanted.figure.money or wanted.figure.scale)
+    return bool(bare and wanted.trailing and entry.row and entry.sheet.units)
+
+
+def _undecided(wanted: Wanted, entry: Entry) -> bool:
+    elsewhere = (wanted.subject - wanted.names - entry.surroundings) & entry.sheet.subject
+    telling = wanted.figure.digits + (wanted.figure.value == entry.figure.value) > 2
+    return telling and weight(elsewhere) < 1 and not _counts_things(wanted, entry)
 
 
 def _beside_another(wanted: Wanted, entry: Entry) -> bool:
@@ -179,11 +209,17 @@ def _rival(wanted: Wanted, entry: Entry, equal: Collection[Entry]) -> Entry | No
         elif (
             entry.row
             and known == cell.label
-            and (weight(known - entry.label) >= 1 or "other" in entry.label - known)
+            and known != entry.label
+            and (
+                weight(known - entry.label) >= 1
+                or "other" in entry.label - known
+                or _crossed(known, entry.label)
+            )
         ):
             beaten = True  # The claim is that row's very name.
         elif share(entry.label, wanted.subject if cell.label < entry.label else claim) > 0.99:
-            beaten = lead > 0.3 and entry.label < cell.label and share(cell.label, claim) > 0.99
+            fuller = entry.label < cell.label and share(cell.label, claim) > 0.99
+            beaten = lead > 0.3 if fuller else lead > 0.9 and entry.label == cell.label
         elif entry.row:
             whole = cell.label <= claim and cell.label < entry.label and share(entry.label, claim) < NAMED
             alike = 0.05 * entry.figure.value < cell.figure.value < 20 * entry.figure.value
@@ -206,6 +242,11 @@ def _rival(wanted: Wanted, entry: Entry, equal: Collection[Entry]) -> Entry | No
         if not rivals and wanted.year not in sheet.years:
             return entry
     return max(rivals, key=lambda cell: _closeness(wanted, cell), default=None)
+
+
+def _crossed(claim: Subject, label: Subject) -> bool:
+    """Each has a word of its own, as "net income" and "operating income" have."""
+    return "net" in claim - label and weight(label - claim) >= 1
 
 
 def _retold(wanted: Wanted, claim: Subject, entry: Entry, equal: Collection[Entry]) -> list[Entry]:

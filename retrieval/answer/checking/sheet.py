@@ -10,7 +10,7 @@ from itertools import groupby, pairwise
 
 from retrieval.answer.checking.figures import ANY_SCALE, Figure, Kind, figures, units, years_of
 from retrieval.answer.checking.layout import Layout, Run, typeset, union
-from retrieval.answer.checking.subjects import Subject, subject
+from retrieval.answer.checking.subjects import Subject, spelt_out, subject
 from retrieval.records import Box, Place, Printed, Span, Word
 from retrieval.text.terms import tokens
 
@@ -40,6 +40,12 @@ class Sheet:
     @cached_property
     def cells(self) -> list["Entry"]:
         return [entry for entry in self.entries if entry.row and not entry.figure.is_time]
+
+    def meaning(self, acronym: str) -> Subject:
+        """A firm's name often gives the first letter, as in the names of its divisions."""
+        names = [run.text for run in self.layout.runs if 1 < run.wordy < 9]
+        own = acronym[0] == self.place.path.name[0].upper()
+        return spelt_out(acronym, names) or spelt_out(acronym[1:], filter(str.istitle, names if own else ()))
 
     def dated(self, claimed: Figure) -> list["Entry"]:
         """A table gives the day once and then a year for each column, so a date may stand in two pieces."""
@@ -161,6 +167,8 @@ class Entry:
     def surroundings(self) -> Subject:
         runs = [*self._titles[:4], *self._layout.line(self.run)]
         text = ""
+        if self.column:
+            runs += self._layout.caption(self.column[-1])
         if not self.row:
             runs += self._layout.near(self.run)
             text = self._layout.text[slice(*self.sheet.sentence_at(self.figure.span[0], 2, 1))]

@@ -5,9 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations, product
 
 from retrieval.answer.checking.figures import ANY_SCALE, Figure, Kind
-from retrieval.answer.checking.matching import NAMED
-from retrieval.answer.checking.sheet import Entry, Sheet
-from retrieval.answer.checking.subjects import Subject, share, weight
+from retrieval.answer.checking.sheet import Entry
 from retrieval.records import Printed
 
 
@@ -24,12 +22,12 @@ class Operand:
     sources: tuple[Entry, ...] = ()
 
 
-def calculation(figure: Figure, operands: Sequence[Operand], change: bool = False) -> Operand | None:
-    """How the figure follows from all of `operands`, as an operand for further steps. A `change` subtracts."""
+def calculation(figure: Figure, operands: Sequence[Operand], holding: str = "") -> Operand | None:
+    """How the figure follows from all of `operands`, by a formula with `holding` in it. It is an operand too."""
     known = all(one.scale_known for one in operands)
     for values in ([one.exact for one in operands], [one.stated for one in operands]):
         for result, formula, is_ratio in _results(figure, operands, values):
-            if change and "−" not in formula:
+            if holding not in formula:
                 continue
             scales = [1.0]
             if not (is_ratio or figure.kind is Kind.PERCENT or (known and figure.scale)):
@@ -77,29 +75,6 @@ def operand_of(entry: Entry) -> Operand:
     known = bool(figure.scale) or len(units) == 1
     year = max(entry.years, default=0)
     return Operand(value, value, percent, entry.printed.text, (entry.printed,), known, year, (entry,))
-
-
-def named_rows(claim: Subject, sheet: Sheet, stated: Sequence[Operand]) -> list[list[Entry]]:
-    """The few rows that a claim names best, or from which the answer has just taken a figure."""
-    rows: dict[object, list[Entry]] = {}
-    used = {printed for operand in stated for printed in operand.printed}
-    texts = {printed.text.strip("$ ") for printed in used}
-    for cell in sheet.cells:
-        rows.setdefault(tuple(cell.row), []).append(cell)
-
-    def fit(cells: list[Entry]) -> float:
-        if any(cell.printed in used for cell in cells if cell.run.text.strip("$ ") in texts):
-            return 100
-        label = cells[0].label
-        return weight(cells[0].described & claim) + share(label, claim) if share(label, claim) >= NAMED else 0
-
-    return sorted(filter(fit, rows.values()), key=fit, reverse=True)[:3]
-
-
-def of_years(cells: Sequence[Entry], years: set[int]) -> bool:
-    """Whether the cells are of the years that a claim speaks of."""
-    theirs = set[int]().union(*(cell.years for cell in cells))
-    return not (years and theirs) or years <= theirs
 
 
 def _results(
