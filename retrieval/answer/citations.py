@@ -49,7 +49,8 @@ def check(
     for claim in stated:
         for span in sorted([*(figure.span for figure in claim.figures), *claim.quotations]):
             group = claim.citing(span)
-            for citation in group or _bearing_out(checker, claim, span, places) or [None]:
+            citing: Sequence[Span | None] = group or _bearing_out(checker, claim, span, places)
+            for citation in citing or [None]:
                 fact = checker.fact(claim, span, cited([citation, *group]) if citation else [])
                 facts[citation] += [fact] if fact else []
     citations = [_citation(span, place, facts[span], stated, read) for span, place in places.items()]
