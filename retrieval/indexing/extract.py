@@ -4,7 +4,7 @@ import hashlib
 import pickle
 import time
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -13,7 +13,6 @@ from typing import NamedTuple
 
 from retrieval.errors import Unopened, Unreadable
 from retrieval.indexing.digest import content_digest, digest_of
-from retrieval.indexing.scan import Rules
 from retrieval.read.formats import (
     FORMATS,
     MAX_DEPTH,
@@ -38,7 +37,6 @@ PAGES_A_BATCH = 48
 _MOMENT_SECONDS = 0.2
 _LEAD_IN_CHARACTERS = 400
 _MEMBERS_A_BATCH, _BYTES_A_BATCH = 1000, 50 * MEGABYTE
-_rules = lru_cache(maxsize=1)(Rules)
 
 
 class Listed(NamedTuple):
@@ -166,7 +164,7 @@ class Extractor(Reader):
         try:
             with faults():
                 members = self._opened(path).members
-            wanted = [member for name, member in members.items() if not _rules(ignored).ignores(name)]
+            wanted = [member for name, member in members.items() if not _ignoring(ignored)(name)]
             if room:
                 room.after(len(wanted), sum(one.size for one in wanted if _is_unpacked(path, one)))
             elif wanted:
@@ -212,6 +210,13 @@ class Extractor(Reader):
 
 def unpacked(batch: bytes) -> list[ReadPage]:
     return pickle.loads(zlib.decompress(batch))
+
+
+@lru_cache(maxsize=1)
+def _ignoring(rules: Sequence[str]) -> Callable[[str], bool]:
+    from retrieval.indexing.scan import Rules  # It is a fifth of a reader's start.
+
+    return Rules(rules).ignores
 
 
 def _is_unpacked(container: Path, member: Member) -> bool:

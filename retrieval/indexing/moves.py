@@ -16,6 +16,8 @@ def origins(gone: Mapping[str, Stat], new: Mapping[str, Stat]) -> dict[str, str]
     """For each new path, the one that it had. A file that was edited as well is known by its inode and name."""
     found: dict[str, str] = {}
     for identity in (_untouched, _named):
+        if len(found) in (len(gone), len(new)):
+            break
         taken = set(found.values())
         left = {identity(path, stat): path for path, stat in gone.items() if path not in taken}
         for path, stat in new.items():

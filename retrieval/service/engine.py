@@ -36,6 +36,8 @@ from retrieval.text.display import plain
 from retrieval.text.query import parse
 
 _REPORT_SECONDS, _HEARTBEAT_SECONDS = 0.25, 3
+_REST = 50
+"""Between two reports, in times the cost of one, which grows with the library."""
 
 
 class Engine:
@@ -93,7 +95,7 @@ class Engine:
             self._windows.discard(demand)
 
     def _reports(self, demand: Demand) -> Iterator[Status]:
-        last, reported = None, 0.0
+        last, reported, interval = None, 0.0, _REPORT_SECONDS
         while not self._closed:
             seen, fault = self._changes.count, self.indexer.activity().fault
             if fault and (isinstance(fault, Damaged) or not demand.watch):
@@ -106,9 +108,13 @@ class Engine:
             if self.indexer.finished(Demand((), watch=False)):
                 self.keeping.keeper.settle()
             since = time.monotonic() - reported
-            if done or since >= _REPORT_SECONDS:
+            if done or since >= interval:
+                started = time.thread_time()
                 status = replace(
                     self.reporter.status(), summons=self._summons, kept=self.keeping.keeper.changes
+                )
+                interval = min(
+                    max(_REST * (time.thread_time() - started), _REPORT_SECONDS), _HEARTBEAT_SECONDS
                 )
                 if done or status != last or since >= _HEARTBEAT_SECONDS:
                     last, reported = status, time.monotonic()
@@ -116,9 +122,7 @@ class Engine:
             if done:
                 return
             time.sleep(0.02)
-            self._changes.wait(
-                seen, _HEARTBEAT_SECONDS if since >= _REPORT_SECONDS else _REPORT_SECONDS - since
-            )
+            self._changes.wait(seen, _HEARTBEAT_SECONDS if since >= interval else interval - since)
         raise Closed("Pinleaf is closing")
 
     def _has_read_everything(self) -> bool:

@@ -44,6 +44,8 @@ class Counts:
         return self._tally("= ?", document)
 
     def in_folder(self, folder: Path) -> Tally:
+        if self.files_in(folder) == self.files():
+            return self.whole()
         return self._tally(f"IN (SELECT document FROM files WHERE {_IN_FOLDER})", *beneath(folder))
 
     def files_in(self, folder: Path) -> int:

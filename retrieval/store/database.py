@@ -17,6 +17,8 @@ PAGE_BITS = 20
 IN = "IN (SELECT value FROM json_each(?))"
 """Takes `listed(values)`, and has no limit on their number."""
 _PAGE_BYTES, _GIVEN_AT_ONCE = 4096, 500
+_WRITING = """PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;
+    PRAGMA journal_size_limit = 4000000; PRAGMA cache_size = -16000; PRAGMA temp_store = MEMORY"""
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _DISK = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY)
 
@@ -32,7 +34,10 @@ class Database:
         """`in_use` says that an empty file is not merely a new one."""
         self._path = home / "catalog.sqlite"
         self._verdict = home / "catalog.is-damaged"
-        self._turn = threading.RLock()
+        self._copy = home / "catalog.copy"
+        self._copy.unlink(missing_ok=True)  # A kill may have left it.
+        self.turn = threading.RLock()
+        """No other thread writes while one holds it."""
         self._writing: int | None = None
         self._readers: list[sqlite3.Connection] = []
         self._closed = False
@@ -53,7 +58,7 @@ class Database:
             try:
                 reader = self._readers.pop()
             except IndexError:
-                reader = self._connect()
+                reader = self._connect(self._path)
                 reader.executescript("PRAGMA cache_size = -8000; PRAGMA temp_store = MEMORY")
                 reader.execute(
                     "CREATE VIRTUAL TABLE temp.occurrences USING fts5vocab(main, page_terms, instance)"
@@ -92,7 +97,7 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        with self._turn, self._faults():
+        with self.turn, self._faults():
             if self._writing:
                 yield
                 return
@@ -106,9 +111,30 @@ class Database:
                 self._writing = None
                 self._writer.rollback()
 
+    @contextmanager
+    def rewritten(self) -> Iterator[None]:
+        """A transaction on an empty catalog, beside which the present one is `old`. It then takes that one's place."""
+        with self.turn, self._faults():
+            writer, self._writer = self._writer, self._connect(self._copy)
+            try:
+                self._writer.executescript(
+                    f"PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = MEMORY; {_WRITING};"
+                    f"PRAGMA synchronous = OFF; PRAGMA user_version = {migrations.FORMAT}"
+                )
+                self._writer.execute("ATTACH ? AS old", (str(self._path),))
+                with self.transaction():
+                    yield
+                self._writer.execute("DETACH old")
+                self._writer.backup(writer)  # In one commit, which those who are reading outlive.
+                self.version += 1
+            finally:
+                self._writer.close()
+                self._writer = writer
+                self._copy.unlink()
+
     def empty_log(self) -> None:
         """The write-ahead log holds earlier states of the pages."""
-        with self._turn, self._faults():
+        with self.turn, self._faults():
             if self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]:
                 raise PinleafError(f"Deleted text cannot be overwritten while a program reads {self._path}.")
 
@@ -124,7 +150,7 @@ class Database:
         self._closed = True
         with suppress(sqlite3.ProgrammingError):
             self._writer.interrupt()
-        with self._turn:
+        with self.turn:
             while self._readers:
                 self._readers.pop().close()
             # The interrupt would also cancel the checkpoint that closing makes.
@@ -132,12 +158,12 @@ class Database:
                 self._writer.executescript("PRAGMA busy_timeout = 200; PRAGMA wal_checkpoint(TRUNCATE)")
             self._writer.close()
 
-    def _connect(self) -> sqlite3.Connection:
-        return sqlite3.connect(self._path, timeout=30, isolation_level=None, check_same_thread=False)
+    def _connect(self, path: Path) -> sqlite3.Connection:
+        return sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
 
     def _open(self) -> None:
         with self._faults():
-            self._writer = writer = self._connect()
+            self._writer = writer = self._connect(self._path)
             try:
                 (found,) = writer.execute("PRAGMA user_version").fetchone()
                 steps = migrations.steps_from(found or migrations.FORMAT, self._path)
@@ -147,11 +173,7 @@ class Database:
                         "PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL;"
                         f"BEGIN; {schema}; PRAGMA user_version = {migrations.FORMAT}; COMMIT"
                     )
-                writer.executescript(
-                    "PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;"
-                    "PRAGMA journal_size_limit = 4000000; PRAGMA cache_size = -16000; PRAGMA temp_store = MEMORY;"
-                    "SELECT * FROM meta"
-                )
+                writer.executescript(f"{_WRITING}; SELECT * FROM meta")
                 for number, step in steps:
                     writer.executescript(f"BEGIN; {step.catalog}; PRAGMA user_version = {number}; COMMIT")
             except BaseException:

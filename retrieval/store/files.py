@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import cache
@@ -17,6 +17,7 @@ from retrieval.store.members import UNREAD, Members, outermost
 from retrieval.store.naming import OPENING_CHARACTERS, OPENING_PAGES, About, terms_of_file
 from retrieval.store.paths import folded, folded_name
 from retrieval.store.results import KEEP_SECONDS
+from retrieval.store.rewriting import deleting
 from retrieval.store.stats import Stat, is_placeholder
 
 _PRESENT = "SELECT files.id, path, size, modified, changed, inode, document, problem, inside FROM files"
@@ -129,15 +130,14 @@ class FileStore:
     def move(self, origins: Mapping[str, str]) -> None:
         """Takes each new path with the one that it had. Members go along."""
         with self._db.transaction():
-            paths = dict(origins)
-            for new, old in origins.items():
-                paths |= {new + member.removeprefix(old): member for member in self._members.of(old)}
+            moved = {old: new for new, old in origins.items()}
+            moved |= {one: moved[old] + one.removeprefix(old) for old, one in self._members.of_each(moved)}
             self._db.run_many(
                 """UPDATE files SET path = ?, folded = ?, name = iif(name IS NULL, NULL, ?)
                 WHERE path = ? AND gone_at IS NULL""",
                 [
                     (os.fsencode(new), folded(new), folded_name(new), os.fsencode(old))
-                    for new, old in paths.items()
+                    for old, new in moved.items()
                 ],
             )
             select = (
@@ -150,10 +150,10 @@ class FileStore:
                     renamed.append(file)
             self._name(renamed)
 
-    def mark_gone(self, paths: Iterable[str]) -> None:
+    def mark_gone(self, paths: Collection[str]) -> None:
         """With their members."""
         with self._db.transaction():
-            self._mark_gone([one for path in paths for one in (path, *self._members.of(path))])
+            self._mark_gone([*paths, *(member for _, member in self._members.of_each(paths))])
 
     def _mark_gone(self, paths: Iterable[str]) -> None:
         with self._db.transaction():
@@ -192,21 +192,28 @@ class FileStore:
         return [os.fsdecode(path) for path in self._db.column("SELECT DISTINCT path FROM files")]
 
     def purge(self, paths: Iterable[str]) -> int:
-        """Returns how many of their documents stay, because other files hold them too."""
-        with self._db.transaction():
-            self.mark_gone(purged := set(paths))
-            rows = self._db.rows("SELECT id, document, path, inside FROM files WHERE gone_at IS NOT NULL")
+        """With their members. Returns how many of their documents stay, because other files hold them too."""
+        purged = set(paths)
+        with self._db.turn:
+            rows = [
+                (file, document, os.fsdecode(path), inside)
+                for file, document, path, inside in self._db.rows(
+                    "SELECT id, document, path, inside FROM files"
+                )
+            ]
             chosen = {
                 file: document
                 for file, document, path, inside in rows
-                if purged & {os.fsdecode(path), outermost(os.fsdecode(path), inside)}
+                if path in purged or outermost(path, inside) in purged
             }
-            documents = listed(chosen.values())
-            self._delete(f"id {IN}", listed(chosen))
+            files, documents = listed(chosen), listed(chosen.values())
             # A deleted copy elsewhere must not keep the text.
-            self._delete(f"document IN (SELECT id FROM documents WHERE NOT live AND id {IN})", documents)
-            self._purge_showing(documents)
-            return int(self._db.value(f"SELECT count(*) FROM documents WHERE id {IN}", documents))
+            going = self._without_file(chosen.values(), f"gone_at IS NULL AND NOT +id {IN}", files)
+            with deleting(self._db, going):
+                self._mark_gone(path for file, _, path, _ in rows if file in chosen)
+                self._delete(f"id {IN} OR document {IN}", files, listed(going))
+                self._purge_showing(documents)
+                return int(self._db.value(f"SELECT count(*) FROM documents WHERE id {IN}", documents))
 
     def expire(self, seconds: float = KEEP_SECONDS) -> bool:
         return self._delete("gone_at IS NOT NULL AND gone_at <= ?", time.time() - seconds)
@@ -260,11 +267,12 @@ class FileStore:
                 self._marks.changes += 1
         return bool(documents)
 
-    def _without_file(self, documents: Iterable[int], where: str = "1") -> list[int]:
+    def _without_file(self, documents: Iterable[int], where: str = "1", *args: object) -> list[int]:
         return self._db.column(
             f"""SELECT DISTINCT value FROM json_each(?)
             WHERE NOT EXISTS (SELECT 1 FROM files WHERE document = value AND {where})""",
-            listed(documents),
+            listed(filter(None, documents)),
+            *args,
         )
 
     def _select(self, where: str, *args: object) -> list[File]:

@@ -1,7 +1,7 @@
 """The rows of `files` that lie inside a container. Their paths go on from its own."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from retrieval.store.database import Database
@@ -17,8 +17,18 @@ class Members:
 
     def of(self, container: str) -> list[str]:
         """At any depth."""
-        select = "SELECT path FROM files WHERE gone_at IS NULL AND path >= ? AND path < ? AND inside"
-        return [os.fsdecode(path) for path in self._db.column(select, *beneath(container))]
+        return [member for _, member in self.of_each([container])]
+
+    def of_each(self, containers: Iterable[str]) -> list[tuple[str, str]]:
+        """Each member after its container."""
+        rows = self._db.rows_for(
+            map(os.fsencode, containers),
+            """SELECT value, path FROM given CROSS JOIN files INDEXED BY files_present
+            ON path >= CAST(value || ? AS BLOB) AND path < CAST(value || ? AS BLOB) WHERE gone_at IS NULL AND inside""",
+            os.sep,
+            chr(ord(os.sep) + 1),
+        )
+        return [(os.fsdecode(container), os.fsdecode(member)) for container, member in rows]
 
     def digests(self, container: str) -> dict[str, bytes]:
         """Of those that need not be read again while they stay the same. A skipped one's is empty."""
