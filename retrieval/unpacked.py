@@ -22,14 +22,13 @@ def require_whole(path: Path) -> None:
 def write(home: Path | None, suffix: str, content: IO[bytes]) -> Path:
     """For a reader, which deletes it. It is named after the process, in case that is killed."""
     handle, name = tempfile.mkstemp(suffix, f"{os.getpid()}-", _folder(home))
-    os.close(handle)
-    return _filled(Path(name), content)
+    return _filled(Path(name), handle, content)
 
 
 def hand_out(home: Path | None, name: str, content: IO[bytes]) -> Path:
     """For another program. It is read-only, since an edit would not reach the container."""
-    copy = _filled(Path(tempfile.mkdtemp(prefix="opened-", dir=_folder(home)), name), content)
-    copy.chmod(0o400)
+    copy = Path(tempfile.mkdtemp(prefix="opened-", dir=_folder(home)), name)
+    _filled(copy, copy, content).chmod(0o400)
     return copy
 
 
@@ -57,16 +56,18 @@ def sweep(home: Path, handed_out: bool = False) -> None:
                 shutil.rmtree(path)
 
 
-def _folder(home: Path | None) -> Path | None:
-    if home:
-        (home / _FOLDER).mkdir(exist_ok=True)
-    return home and home / _FOLDER
+def _folder(home: Path | None) -> str | None:
+    if not home:
+        return None
+    if not os.path.isdir(folder := os.path.join(home, _FOLDER)):
+        Path(folder).mkdir(exist_ok=True)
+    return folder
 
 
-def _filled(copy: Path, content: IO[bytes]) -> Path:
+def _filled(copy: Path, opened: Path | int, content: IO[bytes]) -> Path:
+    """`opened` is its handle, if it has one."""
     try:
-        # Appending, since ext4 writes a truncated file out to the disk as soon as it is closed.
-        with copy.open("ab") as file:
+        with open(opened, "wb") as file:
             shutil.copyfileobj(content, file)
     except BaseException:
         discard(copy)

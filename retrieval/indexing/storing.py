@@ -39,8 +39,12 @@ class Storing:
             sound, new = self._sound(watched, documents)
             documents |= self._add(new)
             catalog.files.put([_holding(one, documents.get(one.digest)) for one in sound])
+            self._withhold([one for one in sound if one.inside and one.digest], documents, marks)
             for one in sound:
-                self._follow_up(one, documents.get(one.digest), marks.get(one.path, ()))
+                if isinstance(one.failure, Crashed | TimedOut | Unopened):
+                    catalog.setbacks.in_reading(one.path)
+            listed = {one.path: one.members for one in sound if one.members is not None}
+            catalog.files.mark_gone(catalog.members.other_than(listed))
             if catalog.embeds.review([one.path for one in sound if not one.inside], settings.folders):
                 self.notes_outdated = True
         return len(sound)
@@ -72,17 +76,19 @@ class Storing:
         catalog.documents.set_looks(looks)
         return added
 
-    def _follow_up(self, reading: Reading, document: int | None, marks: Sequence[StoredMark]) -> None:
-        """`marks` are those that hold a copy of a member."""
-        catalog, path = self._catalog, reading.path
-        if document and reading.inside:
-            catalog.locks.inherit(document, path, reading.inside)
-            for mark in marks:
-                catalog.marks.catch_copy(mark, document)
-        if isinstance(reading.failure, Crashed | TimedOut | Unopened):
-            catalog.setbacks.in_reading(path)
-        if reading.members is not None and (former := catalog.members.other_than(path, reading.members)):
-            catalog.files.mark_gone(former)
+    def _withhold(
+        self,
+        members: Sequence[Reading],
+        documents: Mapping[bytes, int],
+        marks: Mapping[str, Sequence[StoredMark]],
+    ) -> None:
+        """`marks` has for each those that hold a copy of it."""
+        any_locked = self._catalog.locks.any()
+        for one in members:
+            if any_locked:
+                self._catalog.locks.inherit(documents[one.digest], one.path, one.inside)
+            for mark in marks[one.path]:
+                self._catalog.marks.catch_copy(mark, documents[one.digest])
 
 
 def _holding(one: Reading, document: int | None) -> Holding:

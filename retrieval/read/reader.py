@@ -166,22 +166,27 @@ class Reader:
     def _opened(self, path: Path) -> _Open:
         self._open_towards(path)
         if self._open[-1].path != path:
-            self._unpack(self._member_at(path))
+            self._unpack(self._member_within(path))
         return self._open[-1]
 
     def _member_at(self, path: Path) -> Member:
         """Opens all of its containers."""
         self.release(path)
         self._open_towards(path)
+        return self._member_within(path)
+
+    def _member_within(self, path: Path) -> Member:
+        """Goes on from the container that is open."""
         while True:
             member = self._open[-1].member_towards(path)
-            if self._open[-1].path / member.name == path:
+            if len(self._open[-1].path.parts) + member.name.count("/") + 1 == len(path.parts):
                 return member
             self._unpack(member)
 
     def _open_towards(self, path: Path) -> None:
         """Leaves open only what is at this path or holds it, and at least the file on disk."""
-        outer = on_disk(path)
+        is_inside = self._open and _is_within(path, self._open[0].path) and self._open[0].path.is_file()
+        outer = self._open[0].path if is_inside else on_disk(path)
         found = outer.stat()
         identity = (outer, found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns)
         self._close_while(lambda one: identity != self._identity or not _is_within(path, one.path))

@@ -16,7 +16,7 @@ class Locks:
 
     def inherit(self, document: int, path: str, inside: int) -> None:
         """Call it in the transaction in which a member comes to hold the document."""
-        for container in containers(path, inside) if self.any() else ():
+        for container in containers(path, inside):
             self._marks.changes += len(
                 self._db.rows(
                     """INSERT OR IGNORE INTO locked (document, lock, own) SELECT ?, lock, 0

@@ -1,7 +1,7 @@
 """The rows of `files` that lie inside a container. Their paths go on from its own."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from retrieval.store.database import Database
@@ -43,10 +43,12 @@ class Members:
                 digests.pop(due, None)
         return digests
 
-    def other_than(self, container: str, members: Collection[str]) -> list[str]:
-        """Those that are neither among these nor inside one of them."""
+    def other_than(self, members: Mapping[str, Collection[str]]) -> list[str]:
+        """Takes each container's. Gives those that are neither among these nor inside one of them."""
         return [
-            path for path in self.of(container) if not any(one in members for one in _up_to(path, container))
+            path
+            for container, path in self.of_each(members)
+            if not any(one in members[container] for one in _up_to(path, container))
         ]
 
     def containers_due(self) -> set[str]:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from datetime import date
 from enum import IntEnum
-from functools import cache, partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from retrieval.text.languages import ENGLISH, recognise
@@ -123,7 +123,7 @@ def _printed(text: str) -> Iterator[_Printed]:
     if not _MAY_HOLD.search(plain := alike(fold(text))):
         return
     language = recognise(text)
-    names, day_first = months(language), cache(partial(_day_first, text, language))
+    names, day_first = months(language), partial(_day_first, text, language)
     offset, above = 0, ""
     heads: list[tuple[int, str]] = []
     """Labels that still wait for their dates, as in a table's first row, each with its offset."""
@@ -203,6 +203,7 @@ def _date_of(parts: Mapping[str, str], names: Mapping[str, int], day_first: Call
     return "-".join(whole.split("-")[: len(parts.keys() - {"mark"})])
 
 
+@lru_cache(maxsize=1)
 def _day_first(text: str, language: str) -> bool:
     """Whether 03/04 is in April: by the page's other dates, its language, its money, or else this machine's region."""
     for first, second in re.findall(r"\b(\d\d?)/(\d\d?)/\d\d", text):

@@ -21,6 +21,7 @@ SHORTEST_PART, LONGEST_PART = 3, 12
 EDGE_LINES = 4
 """Headers, footers and page numbers may stand between a page's break and its text."""
 _SHORTEST_COMPOUND, _RUNS_REMEMBERED = 7, 100_000
+_AROUND = '()[]",;:?!“”*`'
 _PLAIN = re.compile(
     rf"""[-*("“$\[`]*(?:([A-Za-z][a-z]{{0,{LONGEST_WORD - 1}}}|[A-Z]{{1,{LONGEST_WORD}}})
     |((?:[1-9]\d{{0,2}}(?:,\d{{3}}){{1,5}}|[1-9]\d{{0,15}}|0)(?:\.\d{{1,15}})?))[-*)"”%\]`.,;:?!]*""",
@@ -174,6 +175,8 @@ class _Runs(dict[str, str]):
 
 
 def _written_keys(run: str) -> str:
+    if (bare := run.strip(_AROUND).rstrip(".")) != run:  # A word is met with many marks around it.
+        return _as_written[bare]
     # Most runs are one plain word or number, and splitting them into tokens would double the cost.
     if plain := _PLAIN.fullmatch(run):
         if not plain[1]:
