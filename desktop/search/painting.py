@@ -123,7 +123,7 @@ def _details(row: HitRow, *more: str) -> str:
     where = wording.position(hit)
     if row.whole and hit.page == 1 and not hit.pageless:
         where = wording.count(hit.page_count, "page")
-    first = [wording.title(hit)] if row.nested else [wording.dated(hit), where]
+    first = [wording.title(hit)] if row.nested else [where, wording.dated(hit)]
     return " · ".join(filter(None, (*first, *flags(hit), *more)))
 
 
