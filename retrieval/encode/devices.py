@@ -39,15 +39,18 @@ def dtype(device: str) -> Any:
     return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
 
 
-def _gpu() -> str | None:
+def may_have_gpu() -> bool:
+    """Told without torch."""
     if sys.platform == "darwin":
-        possible = platform.machine() == "arm64"
-    else:
-        try:
-            possible = bool(ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1"))
-        except OSError:
-            possible = Path("/dev/kfd").exists()  # AMD's driver, which torch also calls "cuda".
-    if not possible:
+        return platform.machine() == "arm64"
+    try:
+        return bool(ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1"))
+    except OSError:
+        return Path("/dev/kfd").exists()  # AMD's driver, which torch also calls "cuda".
+
+
+def _gpu() -> str | None:
+    if not may_have_gpu():
         return None
     import torch
 

@@ -1,37 +1,47 @@
 """Checks the index, the device and the models, and repairs what can be repaired."""
 
+import platform
 import shutil
+import sysconfig
+from concurrent.futures import ThreadPoolExecutor
+from datetime import date
 from pathlib import Path
 
 from retrieval import stages
+from retrieval.encode import devices
 from retrieval.encode.models import AnyRole, Models
 from retrieval.errors import ChildFailed, ModelUnavailable
-from retrieval.records import Finding
+from retrieval.records import Finding, Model
 from retrieval.settings import ModelChoice, Settings
 from retrieval.store.catalog import Catalog
 from retrieval.text import display
 
 _ROOM = 500_000_000
+_UNCHANGED = "(on {day}; the model, the libraries and the system are unchanged)"
 
 
 def examine(catalog: Catalog, models: Models, home: Path, settings: Settings) -> list[Finding]:
     """A damaged catalog raises Damaged, and is set aside when the call is repeated."""
-    catalog.check()
-    catalog.backlog.retry()
     models.try_again()
-    free = shutil.disk_usage(home).free
     roles = [role for role in stages.roles() if isinstance(role.source, ModelChoice) and models.name(role)]
+    roles = [role for role in roles if role.name not in settings.index_offered]
+    with ThreadPoolExecutor(1, thread_name_prefix="doctor") as pool:
+        sound = pool.submit(catalog.check)
+        loaded = [_model(catalog, models, role, settings.device) for role in roles]
+        catalog.mirror.check()
+        sound.result()
+    catalog.backlog.retry()
+    free = shutil.disk_usage(home).free
     return [
         Finding("catalog", True, " ".join(catalog.notices) or "sound"),
         _vectors(catalog),
         Finding("disk", free > _ROOM, f"{display.size(free)} free"),
-        *(_model(models, role) for role in roles if role.name not in settings.index_offered),
+        *loaded,
     ]
 
 
 def _vectors(catalog: Catalog) -> Finding:
     mirror = catalog.mirror
-    mirror.check()
     missing = sum(len(mirror.unmirrored(stage.name)) for stage in stages.STAGES)
     while mirror.behind():
         mirror.catch_up()
@@ -43,14 +53,35 @@ def _vectors(catalog: Catalog) -> Finding:
     return Finding("vectors", not mirror.trouble, mirror.trouble or repaired)
 
 
-def _model(models: Models, role: AnyRole) -> Finding:
-    subject = f"{role.name} model"
+def _model(catalog: Catalog, models: Models, role: AnyRole, device: str) -> Finding:
+    """A self-check takes up to a minute on a CPU, and its outcome stands while all that it depends on does."""
+    subject, key = f"{role.name} model", f"doctor.{role.name}"
     try:
-        detail = f"{models.name(role)} on {models.for_indexing(role).prepare()}"
-        if verdict := models.self_check(role):
-            return Finding(subject, False, verdict, role.name)
+        if not role.self_check:
+            return Finding(subject, True, _prepared(models, role), role.name)
+        basis, before = _basis(models.located(role), device), catalog.meta.recall(key, {})
+        if basis and before.get("basis") == basis:
+            return Finding(
+                subject, before["healthy"], f"{before['detail']} {_UNCHANGED.format(**before)}", role.name
+            )
+        detail, verdict = _prepared(models, role), models.self_check(role)
     except (ModelUnavailable, ChildFailed) as error:
         return Finding(subject, False, str(error), role.name)
-    return Finding(
-        subject, True, f"{detail}, passed its self-check" if role.self_check else detail, role.name
-    )
+    detail = verdict or f"{detail}, passed its self-check"
+    outcome = {"basis": basis, "healthy": not verdict, "detail": detail, "day": date.today().isoformat()}
+    catalog.meta.remember(key, outcome)
+    return Finding(subject, not verdict, detail, role.name)
+
+
+def _prepared(models: Models, role: AnyRole) -> str:
+    return f"{models.name(role)} on {models.for_indexing(role).prepare()}"
+
+
+def _basis(model: Model, device: str) -> list[str]:
+    """Empty where it may run on a GPU, which can fail from one day to the next."""
+    if device != "cpu" and devices.may_have_gpu():
+        return []
+    # The folder of the packages changes whenever one is installed, upgraded or removed.
+    places = [Path(sysconfig.get_path("purelib")), *sorted(model.folder.iterdir())]
+    changed = [str(place.stat().st_mtime_ns) for place in places if place.exists()]
+    return [model.name, model.fingerprint, device, *platform.uname()[:5], *changed]

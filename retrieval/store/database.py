@@ -38,6 +38,7 @@ class Database:
         self._copy.unlink(missing_ok=True)  # A kill may have left it.
         self.turn = threading.RLock()
         """No other thread writes while one holds it."""
+        self._writer: sqlite3.Connection
         self._writing: int | None = None
         self._readers: list[sqlite3.Connection] = []
         self._closed = False

@@ -11,6 +11,7 @@ from tests.support.page_models import disc_checkpoint, tiny_model
 def test_the_doctor_repairs_chroma_and_checks_the_page_model(library, folder):
     write_pdf(folder / "a.pdf", map(prose, range(3)))
     library.configure("visual.model", disc_checkpoint())
+    library.configure("device", "cpu")
     library.index(folder, until="semantic")
     shutil.rmtree(library.home / "chroma")
     library._route._engine.catalog.mirror._child.stop()
@@ -18,6 +19,8 @@ def test_the_doctor_repairs_chroma_and_checks_the_page_model(library, folder):
     assert all(finding.healthy for finding in findings.values())
     assert "3 results were written" in findings["vectors"].detail
     assert "passed its self-check" in findings["visual model"].detail
+    assert "are unchanged" not in findings["visual model"].detail
+    assert library.doctor()[-1].detail.startswith(f"{findings['visual model'].detail} (on ")
 
 
 def test_a_preset_that_fails_its_self_check_is_not_used(library, folder, tmp_path, monkeypatch):
