@@ -24,6 +24,9 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", help="such as keyword or latency-1000; by default all")
     parser.add_argument("--work", type=Path, required=True, help="keeps the libraries between runs")
     parser.add_argument("--plaid-python", type=Path, help="a Python that has fast-plaid")
+    parser.add_argument(
+        "--cores", type=int, default=0, help="for both sides of ocr, text and page-*; by default all"
+    )
     options = parser.parse_intermixed_args()
     data, work = options.data.resolve(), options.work.resolve()
     reports, filings = data / "reports" / "docs", data / "filings" / "docs"
@@ -31,6 +34,7 @@ def main() -> None:
         "keyword": ("keyword_indexing", reports, filings),
         "keyword-short": ("keyword_small_files", data, work, "pdf"),
         "keyword-notes": ("keyword_small_files", data, work, "md"),
+        "ocr": ("ocr", [reports, filings], 12, options.cores),
         "text": ("text_encoding", filings),
         "text-quality": ("text_quality", data / "scifact"),
         **{f"page-{shape}": ("page_encoding", reports, 6, shape) for shape in ("colsmol", "modernvbert")},

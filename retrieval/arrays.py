@@ -15,6 +15,16 @@ def unit(vectors: Floats) -> Floats:
     return (vectors / lengths).astype(np.float32, copy=False)
 
 
+def in_8_bits(weight: Floats) -> tuple[NDArray[np.int8], Floats]:
+    """A linear layer's weights, inputs x outputs, as whole numbers and the step of each output.
+
+    Without VNNI, x86 adds neighbouring products in 16 bits, so each pair's sum must fit 8 bits too.
+    """
+    largest = np.maximum(np.abs(weight).max(axis=0), np.abs(weight[::2] + weight[1::2]).max(axis=0))
+    step = np.maximum(largest, 1e-12) / 127
+    return np.rint(weight / step).astype(np.int8), step
+
+
 def spread(scores: Scores) -> float:
     """The logarithm of their standard deviation."""
     return float(np.log(np.nanstd(scores) + 1e-4))

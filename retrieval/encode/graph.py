@@ -9,6 +9,7 @@ import onnx
 from numpy.typing import ArrayLike, DTypeLike
 from onnx import TensorProto, helper, numpy_helper
 
+from retrieval.arrays import in_8_bits
 from retrieval.records import Floats
 
 FUSED = "com.microsoft"
@@ -62,10 +63,7 @@ class Graph:
         codes, scale, zero = self.ops("DynamicQuantizeLinear", 3, x)
         products = []
         for weight in weights:
-            # Without VNNI, x86 adds neighbouring products in 16 bits, so each pair's sum must fit 8 bits too.
-            largest = np.maximum(np.abs(weight).max(axis=0), np.abs(weight[::2] + weight[1::2]).max(axis=0))
-            step = np.maximum(largest, 1e-12) / 127
-            rounded = np.rint(weight / step).astype(np.int8)
+            rounded, step = in_8_bits(weight)
             bias = "" if typical is None else typical @ (weight - rounded * step)
             inputs = (codes, rounded, scale, step, zero, "", bias)
             products.append(self.op("MatMulIntegerToFloat", *inputs, domain=FUSED))

@@ -1,8 +1,10 @@
+import cv2
 import numpy as np
 import pymupdf
 import pytest
 
 from retrieval.read.formats import LONGEST
+from retrieval.read.scans import line_reader, networks
 from tests.support.documents import write_pdf, write_scan
 from tests.support.ink import ink_box
 
@@ -61,3 +63,23 @@ def test_small_print_on_a_large_sheet_is_read(reader, ocr, tmp_path):
         document.new_page(width=842, height=1191).insert_text((60, 100), lines, fontsize=7, lineheight=1.15)
         document.save(path := tmp_path / "a.pdf")
     assert ocr.recognise(reader.render(path, 1, LONGEST)).text.split("\n") == lines
+
+
+def test_the_refitted_model_reads_as_the_published_one(reader, tmp_path):
+    pixels = reader.render(write_pdf(tmp_path / "a.pdf", [TEXT.splitlines()[0]]), 1, LONGEST)
+    left, top, right, bottom = (np.array(ink_box(pixels)) * (pixels.shape[1::-1] * 2)).astype(int)
+    line = cv2.resize(pixels[top - 6 : bottom + 6, left - 6 : right + 6], (640, 48))
+    published = networks._session(networks._published("rec"), 1)
+    expected, found = (networks.run(network, line)[0] for network in (published, networks.recogniser()))
+    assert np.count_nonzero(expected.argmax(axis=1)) > 30
+    assert np.minimum(expected, found).sum(axis=1).mean() > 0.95
+
+
+def test_words_that_are_read_again_stay_in_their_places(reader, ocr, tmp_path, monkeypatch):
+    pixels = reader.render(write_pdf(tmp_path / "a.pdf", [TEXT]), 1, LONGEST)
+    once = ocr.recognise(pixels)
+    monkeypatch.setattr(line_reader, "_SURE_LETTER", 2)
+    again = ocr.recognise(pixels)
+    assert again.text == once.text and again.words != once.words
+    for word, first in zip(again.words, once.words, strict=True):
+        assert np.array(word.boxes) == pytest.approx(np.array(first.boxes), abs=0.01)
