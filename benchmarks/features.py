@@ -74,6 +74,7 @@ def _once(documents: Path, scratch: Path) -> dict[str, Feature]:
         "export": Feature(lambda library: library.export_results(archive), ["export", archive]),
         "import": Feature(lambda library: library.import_results(archive), ["import", archive]),
         "doctor": Feature(Library.doctor, ["doctor"]),
+        "doctor again": Feature(Library.doctor, ["doctor"]),
         "forget": Feature(Library.forget, ["forget"]),
         "a search after that": _repeatable("interest on bonds", documents, scratch)["search"],
         "removing the folder": Feature(

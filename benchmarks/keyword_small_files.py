@@ -1,5 +1,6 @@
 """As `keyword_indexing`, where the cost of each file counts for more than that of its pages."""
 
+import tarfile
 from itertools import islice
 from pathlib import Path
 
@@ -13,6 +14,9 @@ def run(data: Path, work: Path, kind: str) -> dict[str, float]:
     if not (folder := work / f"small-{kind}").exists():
         if kind == "pdf":
             large_library.write_documents(data, folder, _PDFS)
+        elif kind == "vault":
+            with tarfile.open(next((data / "notes").glob("*.tar.gz"))) as archive:
+                archive.extractall(folder, filter="data")
         else:
             folder.mkdir(parents=True)
             for name, text in islice(abstracts(data / "scifact").items(), _NOTES):

@@ -35,6 +35,8 @@ def main() -> None:
         "keyword-short": ("keyword_small_files", data, work, "pdf"),
         "keyword-notes": ("keyword_small_files", data, work, "md"),
         "ocr": ("ocr", [reports, filings], 12, options.cores),
+        "keyword-vault": ("keyword_small_files", data, work, "vault"),
+        "renaming": ("renaming", data, work, 30_000),
         "text": ("text_encoding", filings),
         "text-quality": ("text_quality", data / "scifact"),
         **{f"page-{shape}": ("page_encoding", reports, 6, shape) for shape in ("colsmol", "modernvbert")},

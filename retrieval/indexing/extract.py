@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
+from itertools import chain, takewhile
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from retrieval.errors import Unopened, Unreadable
 from retrieval.indexing.digest import content_digest, digest_of
@@ -37,6 +38,7 @@ PAGES_A_BATCH = 48
 _MOMENT_SECONDS = 0.2
 _LEAD_IN_CHARACTERS = 400
 _MEMBERS_A_BATCH, _BYTES_A_BATCH = 1000, 50 * MEGABYTE
+_File = TypeVar("_File")
 
 
 class Listed(NamedTuple):
@@ -89,9 +91,9 @@ class Extracted(NamedTuple):
 
 class Extractor(Reader):
     def digests(self, files: Sequence[tuple[str, Stat]]) -> list[bytes | Unopened]:
-        """Here too, since a drive that stops answering blocks whoever reads from it."""
+        """Of the first few. Here too, since a drive that stops answering blocks whoever reads from it."""
         found: list[bytes | Unopened] = []
-        for path, stat in files:
+        for path, stat in _for_a_moment(files):
             try:
                 found.append(digest_of(path, stat, self._legacy_encoding))
             except OSError as error:
@@ -101,8 +103,7 @@ class Extractor(Reader):
     def extract(self, files: Sequence[tuple[str, Mapping[str, Embedded]]]) -> list[Extracted | Unreadable]:
         """Takes each with its pictures, and reads the first few: for a moment, or until one stays open."""
         found: list[Extracted | Unreadable] = []
-        deadline = time.monotonic() + _MOMENT_SECONDS
-        for name, pictures in files:
+        for name, pictures in _for_a_moment(files):
             self.supply(path := Path(name), pictures)
             try:
                 found.append(one := self._extracted(path))
@@ -111,8 +112,6 @@ class Extractor(Reader):
             except Unreadable as error:
                 found.append(error)
             self.release(path)
-            if time.monotonic() > deadline:
-                break
         return found
 
     def open(self, path: Path) -> None:
@@ -210,6 +209,12 @@ class Extractor(Reader):
 
 def unpacked(batch: bytes) -> list[ReadPage]:
     return pickle.loads(zlib.decompress(batch))
+
+
+def _for_a_moment(files: Sequence[_File]) -> Iterator[_File]:
+    """At least one."""
+    deadline = time.monotonic() + _MOMENT_SECONDS
+    return chain(files[:1], takewhile(lambda _: time.monotonic() < deadline, files[1:]))
 
 
 @lru_cache(maxsize=1)

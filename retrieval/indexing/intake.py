@@ -22,7 +22,7 @@ from retrieval.store.settings_file import SettingsFile
 from retrieval.store.stats import Stat
 
 _MOST_READERS, _FEWEST_AT_ONCE = 4, 16
-_GROUP_SECONDS, _GROUP_BYTES = 0.25, 500_000
+_GROUP_SECONDS, _GROUP_BYTES = 0.5, 500_000
 _Group = dict[str, list[Reading]]
 """What has been read of each file on disk, and is yet to be stored."""
 
@@ -120,7 +120,13 @@ class Intake:
                 if not (taken := self._take()):
                     self._sharing.help(self.readers[number], lambda: bool(self._queue))
                     return
-                rest = self._read(self.readers[number], taken, wanted)
+                readings = Readings(
+                    self._catalog, self._settings.current, self.readers[number], self._sharing
+                )
+                hashed = readings.hashed(taken)
+                self._put_back(taken[len(hashed) :])
+                taken = hashed
+                rest = self._read(readings, taken, wanted)
             stored = rest is not None and self._store(rest)
         finally:
             if taken:
@@ -156,13 +162,18 @@ class Intake:
                 taken.append(self._queue.popleft())
             return taken
 
-    def _read(
-        self, reader: Child[Extractor], files: list[Reading], wanted: Callable[[], bool]
-    ) -> _Group | None:
+    def _put_back(self, files: Sequence[Reading]) -> None:
+        if files:
+            with self._lock:
+                for file in files:
+                    del self._reading[file.path]
+                self._queue = deque(sorted([*files, *self._queue], key=lambda file: not file.fresh))
+
+    def _read(self, readings: Readings, files: list[Reading], wanted: Callable[[], bool]) -> _Group | None:
         """Returns the last part, or None if it broke off."""
         group: _Group = {}
         due, path = time.monotonic() + _GROUP_SECONDS, ""
-        for reading in Readings(self._catalog, self._settings.current, reader, self._sharing).of(files):
+        for reading in readings.of(files):
             path = path if reading.inside else reading.path
             group.setdefault(path, []).append(reading)
             if time.monotonic() >= due and not (reading.is_last and path == files[-1].path):

@@ -74,15 +74,26 @@ class Readings:
         self._room = Room(0, 0)
         """Of the file on disk that is being read."""
 
-    def of(self, files: Sequence[Reading]) -> Iterator[Reading]:
+    def hashed(self, files: Sequence[Reading]) -> list[Reading]:
+        """The first few, so that a slow or dead drive keeps no other files waiting."""
+        found: list[bytes | Unreadable | ChildFailed] = []
+        if len(files) > 1:
+            with suppress(ChildFailed):
+                found += self._digests(files, _SHARE_TOGETHER)
+        for file in () if found else files:
+            found += _each([file], self._digests)
+            if isinstance(found[-1], ChildFailed):
+                break
+        return [
+            file._replace(digest=one) if isinstance(one, bytes) else file._replace(failure=one)
+            for file, one in zip(files, found, strict=False)
+        ]
+
+    def of(self, hashed: Sequence[Reading]) -> Iterator[Reading]:
         """A container comes before its members, marked as unread, and again after them.
 
         So a reading that is broken off is taken up again, and passes over the members that were stored.
         """
-        hashed = [
-            file._replace(digest=found) if isinstance(found, bytes) else file._replace(failure=found)
-            for file, found in zip(files, _each(files, self._digests), strict=True)
-        ]
         for own, may_hold in self._with_pages(hashed):
             if may_hold:
                 self._room = Room.of(own.path, own.stat.size)

@@ -28,6 +28,16 @@ def test_a_reader_that_crashes_among_many_files_costs_only_the_one(library, fold
     assert status.pages == 39
 
 
+def test_files_that_a_slow_drive_has_not_given_yet_wait_their_turn(library, folder, monkeypatch):
+    for number in range(10):
+        (folder / f"{number}.md").write_text(f"walrus {number}")
+    digests = reading.Readings._digests
+    monkeypatch.setattr(
+        reading.Readings, "_digests", lambda own, files, share: digests(own, files[:3], share)
+    )
+    assert library.index(folder, until="keyword").pages == 10
+
+
 def test_a_reader_names_a_file_as_the_catalog_would(library, folder):
     (folder / "myWalrus.v2.md").write_text(
         f"---\ntags: [Sea]\nalias: Tusks\nauthor: A  B\n---\n{prose(1, 300)}"

@@ -54,6 +54,8 @@ class Pdf(Source):
             raise Locked(self.lock)
         self.page_count = self._file.page_count
         self._ornaments: set[tuple[int, ...]] = set()
+        self._first_text: pymupdf.TextPage | None = None
+        """Kept from looking for the title."""
         self._labelled = self._file.xref_get_key(self._file.pdf_catalog(), "PageLabels")[0] != "null"
 
     def describe(self) -> Document:
@@ -67,7 +69,8 @@ class Pdf(Source):
     def page(self, number: int) -> Page:
         pymupdf.TOOLS.reset_mupdf_warnings()  # They pile up for the life of the process.
         page = self._file.load_page(number - 1)
-        text, is_scan, illustrated, pictorial = pdf_text.judged(page, self._ornaments)
+        known = self._first_text if number == 1 else None
+        text, is_scan, illustrated, pictorial = pdf_text.judged(page, self._ornaments, known)
         text = "\n\n".join(filter(None, [join_text(text), *(remark for remark, _ in _remarks(page))]))
         if asides := [line for line in self._asides.get(number, ()) if _adds_to(text, line)]:
             text = "\n\n".join(filter(None, [text, "\n".join(asides)]))
@@ -110,6 +113,7 @@ class Pdf(Source):
 
     def close(self) -> None:
         super().close()
+        self._first_text = None
         self._file.close()
 
     @cached_property
@@ -134,9 +138,10 @@ class Pdf(Source):
 
     def _largest_text(self) -> str:
         try:
+            self._first_text = pdf_text.text_page(self._file[0])
             lines = [
                 (size, text)
-                for size, text in pdf_text.sized_lines(self._file[0])
+                for size, text in pdf_text.sized_lines(self._first_text)
                 if sum(map(str.isalpha, text)) > 1 and not titles.is_boilerplate(text)
             ]
         except Exception:  # A bad first page must not lose the others.

@@ -21,14 +21,22 @@ class Judged(NamedTuple):
     pictorial: bool
 
 
-def judged(page: pymupdf.Page, ornaments: set[tuple[int, ...]]) -> Judged:
-    """`ornaments` gathers the sets of images that have proved not worth reading. A logo is on every page."""
+def judged(
+    page: pymupdf.Page, ornaments: set[tuple[int, ...]], known: pymupdf.TextPage | None = None
+) -> Judged:
+    """`ornaments` gathers the sets of images that have proved not worth reading. A logo is on every page.
+
+    `known` is its `text_page`, if the caller has that.
+    """
     large, any_picture, objects = pdf_images.listed(page)
-    extracted = mupdf.FzStextPage(page.this, drawing.WITH_IMAGES if large else drawing.TEXT_OPTIONS)
+    if known and not large:
+        extracted = known.this
+    else:
+        extracted = mupdf.FzStextPage(page.this, drawing.WITH_IMAGES if large else drawing.TEXT_OPTIONS)
     text = _plain(extracted)
     if text_layer.is_garbage(text):
         return Judged("", True, False, True)
-    without_images = cache(partial(_text_page, page)) if large else partial(pymupdf.TextPage, extracted)
+    without_images = cache(partial(text_page, page)) if large else partial(pymupdf.TextPage, extracted)
     if mended := typography.mended(text, without_images):
         text = glyphs.text(mended)
     text, lossy = text_layer.without_unmapped(text)
@@ -62,7 +70,7 @@ def _images(text: mupdf.FzStextPage) -> list[Box]:
 
 def words(page: pymupdf.Page) -> tuple[Word, ...]:
     """Less those for which OCR's are to be taken."""
-    text = _text_page(page)
+    text = text_page(page)
     if text_layer.is_garbage(own := _plain(text.this)):
         return ()
     mended = typography.mended(own, lambda: text)
@@ -73,9 +81,8 @@ def words(page: pymupdf.Page) -> tuple[Word, ...]:
     return tuple(word for word in found if not (lossy and text_layer.has_unmapped(word.text)))
 
 
-def sized_lines(page: pymupdf.Page) -> list[tuple[float, str]]:
+def sized_lines(text: pymupdf.TextPage) -> list[tuple[float, str]]:
     """Those that run across the page, each with the size of most of its print. Stamps run up the margin."""
-    text = _text_page(page)
     if text_layer.is_garbage(own := _plain(text.this)):
         return []
     if mended := typography.mended(own, lambda: text):
@@ -92,7 +99,7 @@ def sized_lines(page: pymupdf.Page) -> list[tuple[float, str]]:
     ]
 
 
-def _text_page(page: pymupdf.Page) -> pymupdf.TextPage:
+def text_page(page: pymupdf.Page) -> pymupdf.TextPage:
     """Unlike `get_textpage`, this leaves out annotations and has the page's rotation applied."""
     return pymupdf.TextPage(mupdf.FzStextPage(page.this, drawing.TEXT_OPTIONS))
 
