@@ -20,19 +20,28 @@ def timed(*command: object, home: Path, check: bool = True) -> float:
     return time.perf_counter() - started
 
 
+def _costs(*command: object, home: Path) -> tuple[float, float]:
+    """Seconds by the wall, and of the CPU."""
+    before = sum(os.times()[2:4])
+    return timed(*command, home=home), sum(os.times()[2:4]) - before
+
+
 def run(*folders: Path) -> dict[str, float]:
-    ours, theirs = [], []
+    turns = []
     for _ in range(5):
         with tempfile.TemporaryDirectory() as scratch:
             home = Path(scratch, "pinleaf")
-            ours.append(timed(PINLEAF, "index", *folders, "--until", "keyword", home=home))
+            own = _costs(PINLEAF, "index", *folders, "--until", "keyword", home=home)
             tops = " ".join(f'"{folder.resolve()}"' for folder in folders)
             Path(scratch, "recoll.conf").write_text(f"topdirs = {tops}\nnoaspell = 1\n")
-            theirs.append(timed("recollindex", "-c", scratch, home=home))
+            turns.append((*own, *_costs("recollindex", "-c", scratch, home=home)))
             with Library(home) as library:
                 pages = library.status().pages
+    ours, our_cpu, theirs, their_cpu = map(median, zip(*turns, strict=True))
     return {
-        "pages a second": pages / median(ours),
-        "Recoll's pages a second": pages / median(theirs),
-        "ratio": median(theirs) / median(ours),
+        "pages a second": pages / ours,
+        "Recoll's pages a second": pages / theirs,
+        "ratio": theirs / ours,
+        "CPU seconds": our_cpu,
+        "Recoll's CPU seconds": their_cpu,
     }

@@ -93,6 +93,8 @@ _INLINE.inline.ruler.at("html_inline", _known_tag)
 _INLINE.inline.ruler.before("html_inline", "svg", markdown_syntax.inline_svg)
 _INLINE.inline.ruler.before("html_inline", "reading", _reading)
 _INLINE.inline.ruler.push("highlight", _highlight)
+# Every rule is tried at each of these. Its own set also has the hyphens and colons that no rule here starts with.
+_INLINE.inline.terminator_re = re.compile(r"[\n\\`*_~\[\]<&$]|!\[|==|\^\^")
 # A link is judged when it is followed, so its address is taken as it was typed.
 _INLINE.normalizeLink = str  # type: ignore[method-assign, assignment]
 _INLINE.validateLink = bool  # type: ignore[method-assign, assignment]
