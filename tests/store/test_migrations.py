@@ -30,8 +30,8 @@ def step(statement):
     left -= 1
     if not left:
         os._exit(9)
-def traced(self):
-    connection = connect(self)
+def traced(self, path):
+    connection = connect(self, path)
     connection.execute("PRAGMA cache_spill = 1")
     connection.set_trace_callback(step)
     return connection
