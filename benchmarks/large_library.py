@@ -73,29 +73,32 @@ def write_documents(data: Path, folder: Path, files: int) -> None:
     texts = [*page_texts(data / "reports" / "docs").values(), *page_texts(data / "filings" / "docs").values()]
     texts += abstracts(data / "scifact").values()
     words, dice = " ".join(texts).encode("ascii", "ignore").translate(None, b"()\\").split(), random.Random(0)
-    with pymupdf.open() as document:
-        streams = []
-        for _ in range(PAGES_A_FILE):
-            page, stream = document.new_page(), document.get_new_xref()
-            page.insert_font("helv")
-            document.update_object(stream, "<<>>")
-            document.update_stream(stream, b" ")
-            page.set_contents(stream)
-            streams.append(stream)
-        for number in range(files):
-            start = dice.randrange(len(words) - PAGES_A_FILE * _WORDS)
-            for stream, first in zip(streams, range(start, len(words), _WORDS), strict=False):
+    blank = _blank_document()
+    for number in range(files):
+        start = dice.randrange(len(words) - PAGES_A_FILE * _WORDS)
+        name = "-".join(word.decode() for word in words[start : start + 3] if word.isalpha())
+        path = folder / f"{number // 100}" / f"{name} {number}.pdf"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with pymupdf.open(stream=blank) as document:
+            for page in document:
+                first = start + page.number * _WORDS
                 lines = [b"(%s)'" % b" ".join(words[at : at + 12]) for at in range(first, first + _WORDS, 12)]
-                document.update_stream(stream, b"BT /helv 10 Tf 20 TL 50 800 Td %s ET" % b" ".join(lines))
-            name = "-".join(word.decode() for word in words[start : start + 3] if word.isalpha())
-            path = folder / f"{number // 100}" / f"{name} {number}.pdf"
-            path.parent.mkdir(parents=True, exist_ok=True)
+                stream = b"BT /helv 10 Tf 20 TL 50 800 Td %s ET" % b" ".join(lines)
+                document.update_stream(page.get_contents()[0], stream)
             document.save(path)
 
 
 def add_page_vectors(catalog: Catalog, page: int, vectors: Floats) -> None:
     packed = packing.pack_page(PageVectors(vectors, len(vectors) // 32, 32))
     _add_by_look(catalog, "visual", {page: packed})
+
+
+def _blank_document() -> bytes:
+    """Each of its pages has a font and one stream."""
+    with pymupdf.open() as document:
+        for _ in range(PAGES_A_FILE):
+            document.new_page().insert_text((0, 0), " ", fontname="helv")
+        return document.tobytes()
 
 
 def _model(name: str) -> Model:
