@@ -105,7 +105,7 @@ class Thumbnails(QObject):
 
         def make(library: Library) -> QImage:
             drawn = Drawn.of(library.image(view.place, longest, dark=dark))
-            tint = Tint.of(library.heatmap(view.place, view.query, view.using), drawn, "")
+            tint = Tint.of(library.heatmap(view.place, view.query, view.using, rough=True), drawn, "")
             with QPainter(drawn.image) as painter:
                 painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
                 painting.heat(painter, QRectF(drawn.image.rect()), tint, 1)

@@ -212,8 +212,11 @@ class Library(AskingMethods, KeepingMethods):
         """The line of the source file at which a note's page starts."""
         return self._engine.viewer.line(_place(place))
 
-    def heatmap(self, place: Place, query: str, using: Sequence[str] | None = None) -> Heatmap:
-        return self._engine.heatmaps.of(_place(place), query, using)
+    def heatmap(
+        self, place: Place, query: str, using: Sequence[str] | None = None, *, rough: bool = False
+    ) -> Heatmap:
+        """A `rough` one is quicker and does for a thumbnail. It may lack the heat for each word."""
+        return self._engine.heatmaps.of(_place(place), query, using, rough)
 
     def locate(self, place: Place, passage: str) -> tuple[Box, ...]:
         return self._engine.viewer.locate(_place(place), passage)

@@ -3,23 +3,27 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from retrieval.arrays import unit
-from retrieval.encode import chunks
+from retrieval.encode import chunks, heat
 from retrieval.encode.files import read_config
 from retrieval.encode.network import Network
 from retrieval.encode.prompts import prefixes
+from retrieval.encode.table import Table
 from retrieval.encode.tokens import Tokens
 from retrieval.errors import ModelUnavailable
 from retrieval.records import Floats, Model, Passages, Stretch
+from retrieval.text.terms import STOP_WORDS, telling
 
 _WINDOWS_AT_ONCE = 64
-_HEAT_WINDOW = 128
-"""In a short window a word's state says more about the word, and less about the page."""
-_NEIGHBOURHOOD = np.array([0.2, 0.6, 0.2], np.float32)
+_HEAT_TOKENS, _HEAT_WINDOW = 52, 36
+"""What a heatmap reads of a page, in windows that keep two cores busy."""
 _QUERY_WORD = re.compile(r"\w+(?:[-'’.]\w+)*")
+_NO_WORD = re.compile(r"^\W+|\W+$")
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,9 @@ class _Job:
 
 class TextEncoder:
     def __init__(self, model: Model, device: str, cores: int) -> None:
-        self._width = _mean_pooled_width(model)
+        self._model, self._width = model, _mean_pooled_width(model)
+        self._query_states = lru_cache(maxsize=8)(self._run_query)
+        """A search's heatmaps ask for them again."""
         self._network = Network(model, device, cores)
         self._vocabulary = self._network.vocabulary
         self._room = self._vocabulary.window - len(self._vocabulary.row([]).ids)
@@ -64,31 +70,60 @@ class TextEncoder:
         """Reads as much of `text` as fits one window."""
         return unit(self._query_states(text)[1].mean(axis=0))
 
-    def heat(self, query: str, words: Sequence[str]) -> tuple[Floats, dict[str, Floats]]:
-        """Each of a page's `words` against the whole query, and against each word of the query.
+    def heat(
+        self, query: str, words: Sequence[str], topical: Floats, rough: bool = False
+    ) -> tuple[Floats, dict[str, Floats]]:
+        """Each of a page's `words` against the whole query, and against each telling word of the query.
 
-        The query's one vector alone favours filler words and numbers on the right topic. So the whole query
-        also counts a word's best match among the query's words, and its neighbours, which favours phrases.
+        `topical` is how well each word's passage matches. That and the words' own vectors give a guess, and the
+        model reads where the guess is hottest, unless a `rough` heat will do.
         """
         if not words:
             return np.zeros(0, np.float32), {}
-        text = " ".join(words)
-        tokens = self._vocabulary.split(text, follows=bool(self._document_prefix))
-        ends = np.cumsum([len(word) + 1 for word in words])
-        owners = np.searchsorted(ends, [start for start, _ in tokens.spans], "right").tolist()
-        job = _Job(self._document_prefix, tokens.ids, owners, len(words))
-        page = unit(self._pool([job], min(self._room, _HEAT_WINDOW))[0])
+        asked = telling([*dict.fromkeys(_QUERY_WORD.findall(query))])
+        vectors, tokens = self._out_of_context([*words, *(asked or [query])])
+        likeness = vectors[len(words) :] @ vectors[: len(words)].T
+        likeness[:, [_bare(word) in STOP_WORDS for word in words]] = 0
+        whole = heat.guessed(likeness, topical)
+        if not rough:
+            read = heat.hottest(whole, tokens[: len(words)], _HEAT_TOKENS)
+            whole = heat.merged(whole, read, self._read(query, words[read]))
+        return whole, dict(zip(asked, likeness, strict=False))
+
+    def _out_of_context(self, words: Sequence[str]) -> tuple[Floats, NDArray[np.int64]]:
+        """Each word's vector before the model's first layer, and its number of tokens."""
+        ids, owners = self._split_words([_bare(word) for word in words], follows=True)
+        sums = np.zeros((len(words), self._table.vectors([0]).size), np.float32)
+        if ids:
+            distinct, slots = np.unique(ids, return_inverse=True)
+            for owner, vector in zip(owners, self._table.vectors(distinct.tolist())[slots], strict=True):
+                sums[owner] += vector
+        return unit(sums), np.bincount(np.array(owners, np.int64), minlength=len(words))
+
+    def _read(self, query: str, words: Sequence[str]) -> Floats:
+        ids, owners = self._split_words(words, follows=bool(self._document_prefix))
+        most = 2 * _HEAT_TOKENS  # One word may be a whole line of a script without spaces.
+        job = _Job(self._document_prefix, ids[:most], owners[:most], len(words))
+        page = unit(self._pool([job], min(self._room, _HEAT_WINDOW + len(job.context)))[0])
         asked, states = self._query_states(query)
         own = states[len(self._vocabulary.opening) + len(self._query_prefix) : -len(self._vocabulary.closing)]
-        by_word = {}
-        for match in _QUERY_WORD.finditer(query):
+        sums = np.zeros((len(found := [*_QUERY_WORD.finditer(query)]), self._width), np.float32)
+        for total, match in zip(sums, found, strict=True):
             inside = [start < match.end() and end > match.start() for start, end in asked.spans[: len(own)]]
-            by_word[match[0]] = page @ unit(own[inside].sum(axis=0))
-        topical = page @ unit(states.mean(axis=0))
-        blend = (topical + np.max([topical, *by_word.values()], axis=0)) / 2
-        return np.convolve(np.pad(blend, 1, "edge"), _NEIGHBOURHOOD, "valid"), by_word
+            total += own[inside].sum(axis=0)
+        return heat.in_context(page, unit(states.mean(axis=0)), unit(sums))
 
-    def _query_states(self, text: str) -> tuple[Tokens, Floats]:
+    def _split_words(self, words: Sequence[str], follows: bool) -> tuple[list[int], list[int]]:
+        """Their tokens, and the word that each belongs to."""
+        tokens = self._vocabulary.split(" ".join(words), follows)
+        ends = np.cumsum([len(word) + 1 for word in words])
+        return tokens.ids, np.searchsorted(ends, [start for start, _ in tokens.spans], "right").tolist()
+
+    @cached_property
+    def _table(self) -> Table:
+        return Table(self._model)
+
+    def _run_query(self, text: str) -> tuple[Tokens, Floats]:
         tokens = self._vocabulary.split(text, follows=bool(self._query_prefix))
         row = self._vocabulary.row((self._query_prefix + tokens.ids)[: self._room])
         return tokens, self._network.run([row])[0]
@@ -109,6 +144,10 @@ class TextEncoder:
                 for token in range(*window.kept):
                     total[job.groups[token]] += states[token + shift]
         return sums
+
+
+def _bare(word: str) -> str:
+    return _NO_WORD.sub("", word).lower() or word
 
 
 def _mean_pooled_width(model: Model) -> int:

@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from itertools import accumulate
 
 import numpy as np
@@ -27,10 +27,10 @@ class Heatmaps:
     def __init__(self, catalog: Catalog, viewer: Viewer, queries: QueryModels) -> None:
         self._catalog, self._viewer, self._queries = catalog, viewer, queries
 
-    def of(self, place: Place, text: str, using: Sequence[str] | None) -> Heatmap:
+    def of(self, place: Place, text: str, using: Sequence[str] | None, rough: bool = False) -> Heatmap:
         """The first stage heats any page, so there is always an answer."""
         words = self._viewer.words(place)
-        shown = self._shown(place, text, words)
+        shown = self._shown(place, text, words, rough)
         marked = sorted({at for found in shown.matches.values() for at in found})
         boxes = tuple(box for at in marked for box in words[at].boxes)
         for stage in _in_turn(shown, using):
@@ -41,7 +41,7 @@ class Heatmaps:
                     return Heatmap(stage.name, whole, by_word, boxes, _peak(whole), heat.on_words)
         raise AssertionError("the first stage gave no heat")
 
-    def _shown(self, place: Place, text: str, words: Sequence[Word]) -> Shown:
+    def _shown(self, place: Place, text: str, words: Sequence[Word], rough: bool) -> Shown:
         vocabulary = Words(self._catalog)
         query = parse(vocabulary.meant(parse(text)) or text)
         page = self._viewer.page(place)
@@ -55,8 +55,10 @@ class Heatmaps:
             [word if _is_telling(word) else Word(word.text, ()) for word in words],
             matched,
             len(matched) / max(len(matched), len(terms), 1),
-            partial(self._catalog.results.of_page, page.id),
+            page.text,
+            cache(lambda stage: [row[1:] for row in self._catalog.results.of_pages(stage, [page.id])]),
             partial(self._viewer.image, place, _PIXELS, None),
+            rough,
         )
 
 

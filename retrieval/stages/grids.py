@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from retrieval.records import Box, Floats, Pixels, Word
-from retrieval.text.terms import STOP_WORDS, fold
 
 GRID = 256
 _CENTRES = (np.arange(GRID) + 0.5) / GRID
@@ -60,11 +59,6 @@ def _drawn(picture: Pixels) -> NDArray[np.bool_]:
     for turns in range(4):  # There is an edge on each of its four sides.
         inside &= np.rot90(np.maximum.accumulate(np.rot90(detail, turns)), -turns)
     return detail | inside
-
-
-def telling(words: list[str]) -> list[str]:
-    """Those that deserve a heat of their own."""
-    return [word for word in words if fold(word) not in STOP_WORDS] or words
 
 
 def _spread(cells: int, start: float, end: float) -> Floats:

@@ -121,14 +121,30 @@ class Semantic(Encoding[Stretch], Ranking):
         if not (shown.text and shown.words):
             return None
         texts = [word.text.replace(SOFT_HYPHEN, "") for word in shown.words[:_MOST_WORDS_HEATED]]
-        whole, by_word = shown.models.call(TEXT_MODEL, lambda encoder: encoder.heat(shown.text, texts))
+        topical = _topical(shown, self.name)[: len(texts)]
+        whole, by_word = shown.models.call(
+            TEXT_MODEL, lambda encoder: encoder.heat(shown.text, texts, topical, shown.rough)
+        )
 
         def grid(values: Floats) -> Floats:
             return grids.on_words(shown.words, grids.stretched(values))
 
-        return Heat(
-            grid(whole), {word: grid(by_word[word]) for word in grids.telling([*by_word])}, on_words=True
-        )
+        each = {} if shown.rough else {word: grid(values) for word, values in by_word.items()}
+        return Heat(grid(whole), each, on_words=True)
+
+
+def _topical(shown: Shown, stage: str) -> Floats:
+    """For each word, how well its passage matches. Words come in the text's order, so letters tell their place."""
+    stored = [(start, unpack_passages(data)) for start, data in sorted(shown.placed(stage))]
+    starts = [start + first for start, passages in stored for first, _ in passages.spans]
+    if not starts:
+        return np.zeros(len(shown.words), np.float32)
+    query = shown.models.encoded(TEXT_MODEL, _query, shown.text)
+    similarities = np.concatenate([passages.vectors @ query for _, passages in stored if passages.spans])
+    letters = np.cumsum([0, *(not letter.isspace() for letter in shown.page_text)])
+    ends = np.cumsum([len(word.text) for word in shown.words])
+    places = ends * letters[-1] / max(ends[-1], 1)
+    return similarities[np.searchsorted(letters.take(starts, mode="clip")[1:], places)]
 
 
 class _Passage(NamedTuple):

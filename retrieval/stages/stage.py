@@ -95,9 +95,15 @@ class Shown:
     """For each term of the query, the indices of the `words` that it matches."""
     share_matched: float
     """Of the query's terms."""
-    results: Callable[[str], list[bytes]]
-    """Gives what a stage has made of the page."""
+    page_text: str
+    placed: Callable[[str], list[tuple[int, bytes]]]
+    """Gives what a stage has made of the page, each with its offset in `page_text`."""
     picture: Callable[[], Pixels]
+    rough: bool
+    """It is for a thumbnail, so speed counts for more than detail."""
+
+    def results(self, stage: str) -> list[bytes]:
+        return [data for _, data in self.placed(stage)]
 
 
 class Heat(NamedTuple):

@@ -19,7 +19,7 @@ from retrieval.store.catalog import Catalog
 from retrieval.store.packing import PackedPage, pack_page
 from retrieval.store.scope import Scope
 from retrieval.store.stage import BACKLOG, Collection, Takes
-from retrieval.text.terms import count_digits
+from retrieval.text.terms import count_digits, telling
 
 if TYPE_CHECKING:
     from retrieval.encode.page.encoder import PageEncoder
@@ -147,7 +147,7 @@ def patch_heat(page: PackedPage, query: QueryVectors) -> Heat:
     owners = np.array(query.words)
     by_word = {
         word: similarities[owners == word].max(axis=0)
-        for word in grids.telling([*dict.fromkeys(filter(None, query.words))])
+        for word in telling([*dict.fromkeys(filter(None, query.words))])
     }
     whole = np.max(list(by_word.values()) or similarities, axis=0)
 

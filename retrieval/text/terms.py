@@ -79,6 +79,11 @@ def stem(word: str) -> str:
         return str(_stemmer.stemWord(alike(word)))
 
 
+def telling(words: list[str]) -> list[str]:
+    """Those that deserve a heat of their own."""
+    return [word for word in words if fold(word) not in STOP_WORDS] or words
+
+
 def is_unspaced(word: str) -> bool:
     return bool(_IS_UNSPACED.match(word))
 

@@ -16,6 +16,7 @@ from retrieval.encode.text import TextEncoder
 from retrieval.encode.tokens import WORD, Vocabulary
 from retrieval.records import Stretch
 from retrieval.stages.semantic import PRESETS
+from retrieval.text.terms import telling
 from tests.support.model_hub import real_model
 
 DEFAULT, MULTILINGUAL = PRESETS.values()
@@ -30,6 +31,10 @@ PAGE = (
     "The roof of the hall leaks whenever it rains and must be repaired soon. A summer fair will be held in "
     "July, with music and a cake stall. The treasurer reported a surplus of 400 pounds."
 )
+
+
+def heat(encoder, query, words):
+    return encoder.heat(query, words, np.zeros(len(words), np.float32))
 
 
 @pytest.fixture(scope="module")
@@ -112,7 +117,8 @@ def test_any_text_gives_unit_vectors_and_spans_in_order(encoders, text, multilin
     assert all(0 <= start < end <= len(text) for start, end in found.spans)
     assert all(before[0] <= after[0] for before, after in pairwise(found.spans))
     np.testing.assert_allclose(np.linalg.norm([*found.vectors, encoder.query(text)], axis=1), 1, atol=1e-4)
-    assert encoder.heat(text, text.split(" "))[0].shape == (text.count(" ") + 1,)
+    whole, _ = heat(encoder, text, text.split(" "))
+    assert whole.shape == (text.count(" ") + 1,) and np.isfinite(whole).all()
 
 
 def test_spans_leave_out_only_white_space(encoder):
@@ -141,19 +147,19 @@ def test_text_that_spells_special_tokens_stays_text(name):
     ],
 )
 def test_heat_peaks_on_the_phrase_that_is_meant(encoder, query, phrase):
-    whole, by_word = encoder.heat(query, PAGE.split())
+    whole, by_word = heat(encoder, query, PAGE.split())
     start = len(PAGE[: PAGE.index(phrase)].split())
     assert start <= whole.argmax() < start + len(phrase.split())
-    assert list(by_word) == query.split()
+    assert list(by_word) == telling(query.split())
 
 
 def test_each_query_word_has_its_own_heat(encoder):
-    _, by_word = encoder.heat("songs, rainfall?", words := PAGE.split())
+    _, by_word = heat(encoder, "songs, rainfall?", words := PAGE.split())
     assert {word: words[heat.argmax()] for word, heat in by_word.items()} == {
         "songs": "music",
         "rainfall": "rains",
     }
-    assert encoder.heat("songs", [])[0].shape == (0,)
+    assert heat(encoder, "songs", [])[0].shape == (0,)
 
 
 def test_the_multilingual_preset_crosses_languages(encoders):

@@ -114,6 +114,17 @@ def test_more_like_a_page_and_like_a_region_of_text(library, folder):
     assert library.heatmap(Place(path, 1), "April", ["keyword"]).peak[1] > 0.3
 
 
+@pytest.mark.parametrize("rough", [False, True])
+def test_heat_finds_what_is_meant_on_a_page_too_long_to_read_again(library, folder, rough):
+    filler = [f"Invoice {number} is overdue, and the office has sent a reminder." for number in range(12)]
+    lines = [*filler, *filler, "Whales and dolphins hunt fish in the ocean.", *filler[:6]]
+    path = write_pdf(folder / "long.pdf", ["\n".join(lines)])
+    library.index(folder, until="semantic")
+    (box, *_) = library.locate(Place(path, 1), "Whales and dolphins")
+    heatmap = library.heatmap(Place(path, 1), "marine mammals", rough=rough)
+    assert heatmap.source == "semantic" and box[1] < heatmap.peak[1] < box[3]
+
+
 def test_the_librarys_jargon_suggests_its_neighbours(library, folder):
     dice = np.random.default_rng(0)
     topics = [

@@ -11,7 +11,8 @@ import numpy as np
 from retrieval.arrays import unit
 from retrieval.encode import runtime
 from retrieval.encode.glance.checkpoint import checked_config
-from retrieval.encode.glance.tokens import Splitter, Table
+from retrieval.encode.glance.tokens import Splitter
+from retrieval.encode.table import Table
 from retrieval.records import Floats, Model
 
 _CONVERSION = 2

@@ -4,17 +4,14 @@ import string
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-from safetensors import SafetensorError, safe_open
 from sentencepiece import SentencePieceProcessor
 from tokenizers import Tokenizer
 
 from retrieval.encode.files import read_config
 from retrieval.encode.tokens import WORD
 from retrieval.errors import ModelUnavailable
-from retrieval.records import Floats, Model
+from retrieval.records import Model
 
-_TABLE = "text_model.embeddings.token_embedding.weight"
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 _LONGEST_TOKEN = 64
 """In characters. Text past what a full row could hold is never read."""
@@ -40,23 +37,6 @@ class Splitter:
         flat = " ".join(WORD.findall(text))[: self._length * _LONGEST_TOKEN]
         ids = [*self._split(flat)[: self._length - 1], self._end]
         return ids + [self._pad] * (self._length - len(ids))
-
-
-class Table:
-    """Each token's vector. It stays in the checkpoint, which is mapped: SigLIP 2's takes 790 MB."""
-
-    def __init__(self, model: Model) -> None:
-        shards = read_config(model.folder / "model.safetensors.index.json").get("weight_map", {})
-        try:
-            self._file = safe_open(model.folder / shards.get(_TABLE, "model.safetensors"), "numpy")
-            self._rows = self._file.get_slice(_TABLE)
-        except (OSError, SafetensorError) as error:
-            raise ModelUnavailable(f"{model.name} cannot be loaded: {error}") from error
-        if self._rows.get_dtype() == "BF16":
-            import ml_dtypes  # noqa: F401 (it teaches NumPy that type, and can take longer than all the rest)
-
-    def vectors(self, ids: list[int]) -> Floats:
-        return np.concatenate([self._rows[token : token + 1] for token in ids]).astype(np.float32)
 
 
 def _tokenizer(model: Model) -> tuple[Callable[[str], list[int]], Callable[[str], Any]]:
