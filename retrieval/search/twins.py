@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import filterfalse
 
 from retrieval.store.catalog import Catalog
 from retrieval.store.documents import StoredPage
@@ -12,10 +13,12 @@ from retrieval.text.stamps import without_stamps
 
 _SHARED, _FEWEST_WORDS = 0.85, 8
 """Versions of a page have so much of their words in common, and enough words to tell by."""
-_STAMP_DIGITS = 20
+_STAMP_DIGITS, _STAMP_WORDS = 20, 16
 _NO_DIGITS = bytes(range(256)).translate(None, b"0123456789")
 _MOST_COMPARED = 50
 """Groups. It keeps the cost of a long list in step with its length."""
+_WORD = re.compile(r"\w+")
+_BATCH = 24
 _SPELT = """two three four five six seven eight nine ten eleven twelve [a-z]+teen twenty thirty forty fifty sixty
 seventy eighty ninety hundred thousand [a-z]+illion"""
 _NUMBER = re.compile(
@@ -35,7 +38,7 @@ class _Version:
 
     @cached_property
     def digits(self) -> bytes:
-        return self.page.text.encode(errors="replace").translate(None, _NO_DIGITS)
+        return _digits(self.page.text)
 
     @cached_property
     def runs_of_digits(self) -> list[bytes]:
@@ -50,8 +53,13 @@ class _Version:
         return set(self.page.text.lower().split())
 
     @cached_property
+    def stamped_words(self) -> set[str]:
+        marked = " ".join(filterfalse(str.isalnum, self.rough_words))
+        return {*filter(str.isalnum, self.rough_words), *_WORD.findall(marked)}
+
+    @cached_property
     def words(self) -> set[str]:
-        return set(re.findall(r"\w+", self.text))
+        return set(_WORD.findall(self.text))
 
     @cached_property
     def numbers(self) -> list[str]:
@@ -59,19 +67,17 @@ class _Version:
 
     def says_the_same_as(self, other: "_Version") -> bool:
         """Within a document, pages that differ at all are different pages."""
-        if document_of(self.page.id) == document_of(other.page.id):
-            return False
-        # Three quick tests, which tell nearly all pages apart.
-        if abs(len(self.digits) - len(other.digits)) > _STAMP_DIGITS:
-            return False
-        if not any(map(other.digits.__contains__, self.runs_of_digits)):
-            return False
-        if _shared(self.rough_words, other.rough_words) < _SHARED / 2:
-            return False
+        # Four quick tests tell nearly all pages apart, before their stamps have to be found.
         return (
-            self.numbers == other.numbers
+            abs(len(self.digits) - len(other.digits)) <= _STAMP_DIGITS
+            and any(map(other.digits.__contains__, self.runs_of_digits))
+            and document_of(self.page.id) != document_of(other.page.id)
+            and _shared(self.rough_words, other.rough_words) >= _SHARED / 2
+            and _shared(self.stamped_words, other.stamped_words, 2 * _STAMP_WORDS) >= _SHARED
+            and _digits(self.text) == _digits(other.text)
             and len(self.words) >= _FEWEST_WORDS
             and _shared(self.words, other.words) >= _SHARED
+            and self.numbers == other.numbers
         )
 
 
@@ -108,13 +114,19 @@ class Twins:
 def has_distinct(catalog: Catalog, pages: Sequence[int], wanted: int) -> bool:
     """Whether the pages would fold into at least so many hits."""
     twins, groups = Twins(wanted), set()
-    for at in range(0, len(pages), 32):
-        groups |= {twins.group(page) for page in catalog.documents.pages(pages[at : at + 32]).values()}
-        if len(groups) >= wanted:
-            return True
+    for at in range(0, len(pages), _BATCH):
+        for page in catalog.documents.pages(pages[at : at + _BATCH]).values():
+            groups.add(twins.group(page))
+            if len(groups) >= wanted:
+                return True
     return False
 
 
-def _shared(words: set[str], others: set[str]) -> float:
+def _digits(text: str) -> bytes:
+    return text.encode(errors="replace").translate(None, _NO_DIGITS)
+
+
+def _shared(words: set[str], others: set[str], excused: int = 0) -> float:
+    """So many of the words that only one of them has are `excused`."""
     both = len(words & others)
-    return both / max(len(words) + len(others) - both, 1)
+    return both / max(len(words) + len(others) - both - excused, 1)

@@ -8,7 +8,7 @@ import numpy as np
 
 from retrieval.search.scope import resolve
 from retrieval.store.catalog import Catalog
-from retrieval.store.fulltext import expression, match_of, match_of_reading
+from retrieval.store.fulltext import expression, match_as_typed, match_of, match_of_reading
 from retrieval.store.ids import Ids, page_id
 from retrieval.text.query import MAX_LENGTH, Query, Reading, Term, parse
 from retrieval.text.readings import opened, readings
@@ -73,7 +73,7 @@ class Words:
 
     def _is_worth_seeking(self, term: Term, reading: Reading) -> bool:
         """In a large library, a common word is part of too many compounds to list."""
-        if reading.prefix and self._fulltext.census.pages_with(term.stems[0], self._catalog.counts.pages()):
+        if reading.prefix and self._is_common(term):
             return term.prefix
         return self._any_page(match_of_reading(reading))
 
@@ -87,8 +87,17 @@ class Words:
 
     def _is_on_a_page(self, term: Term) -> bool:
         if self._scope.whole:
-            return self._any_page(match_of(term))
+            # The first two have mostly been looked up before.
+            return (
+                self._is_common(term)
+                or self._any_page(match_as_typed(term))
+                or self._any_page(match_of(term))
+            )
         return bool(len(self._pages(match_of(term))))
+
+    def _is_common(self, term: Term) -> bool:
+        pages = self._catalog.counts.pages()
+        return len(term.stems) == 1 and bool(self._fulltext.census.pages_with(term.stems[0], pages))
 
     def _pages(self, match: str) -> Ids:
         return self._scope.narrowed(self._fulltext.pages(match))

@@ -4,10 +4,10 @@ A word in a document's name settles the first question and says little about the
 Acme's report. So a page scores what its document does, less what it lacks of that document's best page.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial, reduce
-from itertools import accumulate
+from itertools import accumulate, compress
 
 import numpy as np
 
@@ -51,6 +51,10 @@ class _Page:
     """Against the other pages of its document."""
     respelt: bool = False
     """It has some word of the query only in another spelling."""
+    held: frozenset[str] = frozenset()
+
+
+_NOTHING = _Page({}, 0)
 
 
 class Bm25(Ranker):
@@ -116,10 +120,10 @@ class Bm25(Ranker):
         return distinct[leading[np.argsort(-total[leading], kind="stable")[:count]]].tolist()
 
     def scores(self, pages: Sequence[int]) -> Scores:
-        unscored = (page for page in pages if page not in self._pages)
-        for page, held in self._catalog.fulltext.terms(unscored).items():
-            self._pages[page] = self._score_page(page, held)
-        scored = {page: self._pages.get(page, _Page({}, 0)) for page in pages}
+        unscored = self._catalog.fulltext.terms(page for page in pages if page not in self._pages)
+        for (page, held), possible in zip(unscored.items(), self._possible([*unscored]), strict=True):
+            self._pages[page] = self._score_page(page, held, possible)
+        scored = {page: self._pages.get(page, _NOTHING) for page in pages}
         own = np.array([sum(scored[page].shares.values()) for page in pages], float)
         within = np.array([scored[page].within for page in pages], float)
         around = [sum(scored[at].within for at in neighbours(page) if at in scored) for page in pages]
@@ -133,7 +137,8 @@ class Bm25(Ranker):
     def weights(self, page: int) -> dict[str, float]:
         """Each query word's share of the page's own score."""
         shares = self._shares(page)
-        return {label: share / sum(shares.values()) for label, share in shares.items()}
+        total = sum(shares.values())
+        return {label: share / total for label, share in shares.items()}
 
     def found(self, page: int) -> bool:
         return bool(self._shares(page)) or (number_of(page) == 1 and bool(self._in_name(document_of(page))))
@@ -148,7 +153,9 @@ class Bm25(Ranker):
 
     def held(self, page: int) -> frozenset[str]:
         """The labels of the terms that are on the page or in its document's name."""
-        return frozenset((*self._shares(page), *self._in_name(document_of(page))))
+        if page in self._pages:
+            return self._pages[page].held
+        return frozenset(self._in_name(document_of(page)))
 
     def share_of_query(self, page: int) -> float:
         """How much of the query it holds, weighted by rarity."""
@@ -208,7 +215,16 @@ class Bm25(Ranker):
     def _shares(self, page: int) -> dict[str, float]:
         return self._pages[page].shares if page in self._pages else {}
 
-    def _score_page(self, page: int, held: Terms) -> _Page:
+    def _possible(self, pages: list[int]) -> Iterator[list[int]]:
+        """For each page, the terms that it may hold. The pages of the rarer terms are known, which spares a look."""
+        table = np.ones((len(pages), len(self.terms)), bool)
+        table[:, np.flatnonzero(np.equal(self._counts, 0))] = False
+        for n in self._rarest(self._counts, _COUNTED) if pages else ():
+            matches = self._matches(n)
+            table[:, n] = np.searchsorted(matches, pages, "right") > np.searchsorted(matches, pages)
+        return ([*compress(range(len(row)), row)] for row in table.tolist())
+
+    def _score_page(self, page: int, held: Terms, possible: Sequence[int]) -> _Page:
         stems, words = f" {held.stems} ", f" {held.words} "
         damping = _K1 * (1 - _B + _B * stems.count(" ") / self._length)
 
@@ -216,8 +232,8 @@ class Bm25(Ranker):
             return count * (_K1 + 1) / (count + damping)
 
         shares: dict[int, float] = {}
-        for n, sought in enumerate(self._sought):
-            term = self.terms[n]
+        for n in possible:
+            term, sought = self.terms[n], self._sought[n]
             otherwise = max([_uses(one, stems, words) for one in term.others]) if term.others else 0
             if (first := stems.find(sought)) < 0:
                 if term.prefix and sought in words:  # It goes on past the stem.
@@ -241,7 +257,7 @@ class Bm25(Ranker):
             written = stems.encode()
             within *= 1 + self._figures * count_digits(written) / (len(written) + 100)
         respelt = any(self._sought[n] not in stems and not self.terms[n].prefix for n in shares)
-        return _Page(by_label, within, respelt)
+        return _Page(by_label, within, respelt, frozenset((*by_label, *named)))
 
     def _score_documents(self) -> Scores:
         """Indexed by document, with a last entry of 0 that stands for all later ones."""

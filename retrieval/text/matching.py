@@ -42,7 +42,7 @@ class Matcher:
                 self._seek_key(term.stems[0], term.prefix, term)
             for reading in () if exact else term.others:
                 self._seek_reading(reading, term)
-        self._has_numbers = any(key[0].isdigit() for key in self._by_key)
+        self._numbered = {one.label for key, ones in self._by_key.items() if key[0].isdigit() for one in ones}
         self._recognised = cache(recognise)
         self._beginning_in, self._keyed_in = cache(self._terms_beginning_in), cache(self._terms_keyed_in)
 
@@ -71,7 +71,7 @@ class Matcher:
                 if last := _match(text, onward, at, sought, self._exact):
                     matches.append(((start + first, last), term))
             matches += [((start + first, start + last), term) for first, last, term in self._keyed_in(run)]
-        if self._has_numbers:
+        if not self._numbered.isdisjoint(labels):
             for word, start, end in numbers(part):
                 matches += [((offset + start, offset + end), term) for term in self._by_key.get(word, ())]
         return sorted(matches, key=lambda match: match[0])

@@ -15,17 +15,16 @@ _DATE_LABEL = re.compile(
 )
 _TIME = re.compile(r"\W*(?:(?:at )?\d\d?:[\d:]+(?: ?[ap]m)?\W*)?")
 _BETWEEN_FIELDS = re.compile(rf"(?i)(?<=\S)\s*[|·•\t]\s*|(?<=\d)\W+(?={_PAGE} ?\d)")
+_DIVIDER = re.compile(rf"[|·•\t\d](?:(?<=\D)|\W+(?i:{_PAGE}))")
+"""A line without one has a single field. This is far quicker to search for."""
+_DIGIT = re.compile(r"\d")
 
 
 def without_stamps(text: str, number: int) -> str:
     """For the page at this place in its document. Stamps stand in its first and last lines, apart from other words."""
     lines = printed_lines(text)
     edges = {*range(len(lines))[:EDGE_LINES], *range(len(lines))[-EDGE_LINES:]}
-    fields = [
-        (field, at in edges)
-        for at, line in enumerate(lines)
-        for field in (_BETWEEN_FIELDS.split(line) if len(line) <= _LONGEST_LINE else [line])
-    ]
+    fields = [(field, at in edges) for at, line in enumerate(lines) for field in _fields(line)]
     own_number = re.compile(rf"(?i)0?{number}{_OF_ALL}|[-–] ?{number} ?[-–]")
     stamps = [at for at, (field, edge) in enumerate(fields) if edge and own_number.fullmatch(field)][-1:]
     dates = [at for at, (field, edge) in enumerate(fields) if edge and _is_date(field)]
@@ -39,6 +38,11 @@ def without_stamps(text: str, number: int) -> str:
     )
 
 
+def _fields(line: str) -> list[str]:
+    divided = len(line) <= _LONGEST_LINE and _DIVIDER.search(line)
+    return _BETWEEN_FIELDS.split(line) if divided else [line]
+
+
 def _is_date(field: str) -> bool:
-    around = around_date(field) if len(field) <= _LONGEST_LINE else None
+    around = around_date(field) if len(field) <= _LONGEST_LINE and _DIGIT.search(field) else None
     return bool(around and _DATE_LABEL.fullmatch(around[0]) and _TIME.fullmatch(around[1]))
