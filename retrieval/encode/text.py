@@ -1,7 +1,9 @@
 """Late chunking: a stretch of text is encoded whole, and its token states are averaged passage by passage."""
 
+import hashlib
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -9,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from retrieval.arrays import unit
-from retrieval.encode import chunks, heat
+from retrieval.encode import chunks, heat, runtime
 from retrieval.encode.files import read_config
 from retrieval.encode.network import Network
 from retrieval.encode.prompts import prefixes
@@ -69,6 +71,18 @@ class TextEncoder:
     def query(self, text: str) -> Floats:
         """Reads as much of `text` as fits one window."""
         return unit(self._query_states(text)[1].mean(axis=0))
+
+    def fixed_queries(self, texts: Sequence[str]) -> Floats:
+        """For those that every search needs. They are kept with the conversions, which spares a cold start."""
+        digest = hashlib.sha256(repr(texts).encode()).hexdigest()[:16]
+        path = runtime.conversions() / f"{self._model.fingerprint}-fixed-{digest}" / "vectors.npy"
+        with suppress(OSError, ValueError, EOFError):
+            return np.load(path)
+        vectors = np.array([self.query(text) for text in texts])
+        with suppress(OSError):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            np.save(path, vectors)
+        return vectors
 
     def heat(
         self, query: str, words: Sequence[str], topical: Floats, rough: bool = False

@@ -55,9 +55,12 @@ def _query(encoder: "TextEncoder", text: str) -> Floats:
     return encoder.query(text)
 
 
+def _gibberish(encoder: "TextEncoder", _: str) -> Floats:
+    return encoder.fixed_queries(_GIBBERISH)
+
+
 def _with_gibberish(models: QueryModels, text: str) -> tuple[Floats, Floats]:
-    query, *gibberish = (models.encoded(TEXT_MODEL, _query, one) for one in (text, *_GIBBERISH))
-    return query, np.array(gibberish)
+    return models.encoded(TEXT_MODEL, _query, text), models.encoded(TEXT_MODEL, _gibberish, "")
 
 
 _CHOICE = ModelChoice(
