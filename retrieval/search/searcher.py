@@ -54,18 +54,22 @@ class Searcher:
             return
         if exhaustive or not query.plain:  # There is nothing for a model to do.
             chosen = stages.immediate()
-        quick = [self._propose(search, stage) for stage in chosen if not isinstance(stage, Encoding)]
+        immediate = [stage for stage in chosen if not isinstance(stage, Encoding)]
         modelled = [stage for stage in chosen if isinstance(stage, Encoding) and self._has_run(stage)]
-        if not (quick or modelled):
+        if not (immediate or modelled):
             yield no_hits(self._catalog, query.text, f"No page can be searched by {stages.ways(chosen)} yet.")
             return
-        # No model is asked yet, so a caller that moves on has cost little.
-        if in_steps and quick and modelled:
-            yield search.results(search.rank(quick), final=False)
-        warm = [one for one in modelled if not one.starts_slowly or self._models.is_running(one.role)]
-        started = self._start(search, modelled)
-        if in_steps and quick and 0 < len(warm) < len(modelled):
-            yield search.results(search.rank([*quick, *_arrived(search, started, warm)]), final=False)
+        # In steps no model is asked yet, so a caller that moves on has cost little.
+        started = {} if in_steps else self._start(search, modelled)
+        quick = [self._propose(search, stage) for stage in immediate]
+        if in_steps:
+            if quick and modelled:
+                yield search.results(search.rank(quick), final=False)
+            warm = [one for one in modelled if not one.starts_slowly or self._models.is_running(one.role)]
+            started = self._start(search, modelled)
+            self._warm_chroma(search, modelled)
+            if quick and 0 < len(warm) < len(modelled):
+                yield search.results(search.rank([*quick, *_arrived(search, started, warm)]), final=False)
         yield search.results(search.rank([*quick, *_arrived(search, started, modelled)]))
 
     def _has_run(self, stage: Ranking) -> bool:
@@ -78,15 +82,20 @@ class Searcher:
         return propose(self._catalog, stage, ranker, count, search.limit)
 
     def _start(self, search: Search, modelled: Sequence[Ranking]) -> _Started:
-        """The models' rankers run side by side, and so do the starts of cold models and of Chroma."""
+        """The models' rankers run side by side, and so do the starts of cold models."""
         pool = ThreadPoolExecutor(len(modelled) + 1, thread_name_prefix="query")
         started = {stage: pool.submit(self._propose, search, stage, len(modelled) == 1) for stage in modelled}
+        pool.shutdown(wait=False)
+        return started
+
+    def _warm_chroma(self, search: Search, modelled: Sequence[Ranking]) -> None:
+        """For the searches to come. This one does not wait for it."""
         coverage = self._catalog.counts.coverage()
         large = [stage.name for stage in modelled if stage.collection and coverage[stage.name] > CANDIDATES]
         if large and search.asked.scope.whole:
+            pool = ThreadPoolExecutor(1, thread_name_prefix="query")
             pool.submit(self._catalog.mirror.warm, large)
-        pool.shutdown(wait=False)
-        return started
+            pool.shutdown(wait=False)
 
 
 def _arrived(search: Search, started: _Started, awaited: Iterable[Ranking]) -> list[Proposal]:

@@ -83,11 +83,7 @@ class VectorRanker(Ranker):
         if neighbours * len(self._probes) > _MOST_NEIGHBOURS:
             raise Unreachable("too many neighbours")
         behind = mirror.unmirrored(self._stage)
-        estimates: dict[int, float] = {}
-        for found, similarities in mirror.nearest(self._stage, self._probes, neighbours):
-            # A page that this token did not fetch is at most as close as its farthest neighbour.
-            for result, similarity in dict(zip(found[::-1], similarities[::-1], strict=True)).items():
-                estimates[result] = estimates.get(result, 0) + similarity - similarities[-1]
+        estimates = mirror.nearest(self._stage, self._probes, neighbours)
         behind += mirror.unmirrored(self._stage)  # Opening Chroma may have found it damaged.
         linked = sorted(results.pages_of(estimates), key=lambda pair: -estimates[pair[0]])
         proposed = self._in_scope([page for _, page in linked])[:count]

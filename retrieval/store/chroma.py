@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import chromadb
@@ -12,6 +13,7 @@ from chromadb.config import Settings
 
 from retrieval.errors import Unreachable
 from retrieval.records import Floats
+from retrieval.store.compact import Compact
 from retrieval.store.stage import Collection
 
 
@@ -19,8 +21,11 @@ class Chroma:
     """A record's id is "result:n". Chroma gets vectors alone: no text, names or paths."""
 
     def __init__(self, folder: str, url: str, library: str, collections: Mapping[str, Collection]) -> None:
-        """`collections` has that of each stage."""
+        """`collections` has that of each stage. Without a server, each also gets a compact copy."""
         self._url, self._described = url, collections
+        self._compact = (
+            {} if url else {stage: Compact(Path(folder), one.name) for stage, one in collections.items()}
+        )
         self._names = {
             stage: f"pinleaf-{library}-{one.name}" if url else one.name for stage, one in collections.items()
         }
@@ -64,6 +69,8 @@ class Chroma:
             with self._server():
                 for batch in self._batches(len(ids)):
                     self._collections[stage].add(ids[batch], stacked[batch])
+            if compact := self._compact.get(stage):
+                compact.add([*map(_result_of, ids)], stacked)
         return [len(rows) for rows in vectors]
 
     def delete(self, stage: str, results: Sequence[tuple[int, int]]) -> None:
@@ -71,15 +78,21 @@ class Chroma:
         with self._server():
             for batch in self._batches(len(ids)):
                 self._collections[stage].delete(ids[batch])
+        if ids and (compact := self._compact.get(stage)):
+            compact.delete([result for result, _ in results])
 
-    def nearest(self, stage: str, queries: Floats, count: int) -> list[tuple[list[int], list[float]]]:
-        """For each query vector: the results that its neighbours belong to, and their similarities."""
+    def nearest(self, stage: str, probes: Floats, count: int) -> dict[int, float]:
+        """The results that each probe's `count` neighbours belong to, with an estimate of their order."""
         with self._server():
-            found = self._collections[stage].query(queries, n_results=count, include=["distances"])
-        return [
-            ([int(name.partition(":")[0]) for name in names], [1 - distance for distance in distances])
-            for names, distances in zip(found["ids"], found["distances"], strict=True)
-        ]
+            found = self._collections[stage].query(probes, n_results=count, include=["distances"])
+        estimates: dict[int, float] = {}
+        for ids, distances in zip(found["ids"], found["distances"], strict=True):
+            # A result that this probe did not fetch is at most as close as its farthest neighbour.
+            for result, distance in dict(
+                zip(map(_result_of, ids[::-1]), distances[::-1], strict=True)
+            ).items():
+                estimates[result] = estimates.get(result, 0) + distances[-1] - distance
+        return estimates
 
     def clear(self) -> None:
         with self._server():
@@ -112,3 +125,7 @@ class Chroma:
             if isinstance(error, httpx.TransportError) or isinstance(error.__context__, httpx.TransportError):
                 raise Unreachable(f"The Chroma server at {self._url} does not answer.") from None
             raise
+
+
+def _result_of(record: str) -> int:
+    return int(record.partition(":")[0])

@@ -15,6 +15,7 @@ from retrieval.errors import ChildFailed, Unreachable
 from retrieval.process.child import Child, Recipe
 from retrieval.records import Floats
 from retrieval.settings import is_local
+from retrieval.store.compact import Compact
 from retrieval.store.database import IN, Database, listed
 from retrieval.store.meta import Meta
 from retrieval.store.results import KEEP_SECONDS
@@ -26,8 +27,12 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 _RETRY_SECONDS = 5
-# Chroma serves one call at a time, so writes are small while someone is searching.
+# A server gets one call at a time, so writes to it are small while someone is searching.
 _RESULTS_A_WRITE, _WHILE_SEARCHING = 64, 3
+_PATIENCE_SECONDS = 0.02
+"""Another ranker's query is worth waiting for, and a write is not."""
+_LARGE = 50_000
+"""Records. The embedded Chroma takes 60 to 190 MB for so many, so a larger collection is not loaded for searches."""
 
 
 def _chroma_store(folder: str, url: str, library: str, collections: Mapping[str, Collection]) -> "Chroma":
@@ -44,6 +49,9 @@ class Mirror:
     ) -> None:
         self._db, self._meta, self._folder, self._url = db, Meta(db), home / "chroma", url
         self._stages = {stage.name: stage for stage in stages if stage.collection}
+        self._compact = {
+            one.name: Compact(self._folder, one.collection.name) for one in stages if one.collection
+        }
         self._withheld = withheld
         self._divided_at = -1
         """The count of `Withheld.changes` that the queue for a remote server takes in."""
@@ -74,13 +82,16 @@ class Mirror:
         return self._in_use() and (self._queued() or self._catching_up or self._queued())
 
     def unchecked(self) -> bool:
-        due = self._in_use() and len(self._checked) < len(self._stages)
+        due = self._in_use() and not self._checked.issuperset(self._asked())
         return due and bool(self._db.value("SELECT 1 FROM mirrored LIMIT 1"))
 
-    def catch_up(self) -> None:
-        """One small write."""
-        with suppress(Unreachable), self._chroma():
-            size = _WHILE_SEARCHING if time.monotonic() - self._searched_at < 10 else _RESULTS_A_WRITE
+    def catch_up(self, most: int = _RESULTS_A_WRITE) -> None:
+        """One write, of so many results."""
+        searching = self._url and time.monotonic() - self._searched_at < 10
+        size = _WHILE_SEARCHING if searching else most
+        select = "SELECT DISTINCT stage FROM results WHERE id IN (SELECT result FROM unsynced LIMIT ?)"
+        written = self._stages.keys() & self._db.column(select, size)
+        with suppress(Unreachable), self._chroma([*written]):
             self._catching_up = True
             try:
                 self._divide()
@@ -97,11 +108,21 @@ class Mirror:
             finally:
                 self._catching_up = False
 
-    def nearest(self, stage: str, queries: Floats, count: int) -> list[tuple[list[int], list[float]]]:
-        """Raises Unreachable if Chroma cannot answer now."""
+    def nearest(self, stage: str, probes: Floats, count: int) -> dict[int, float]:
+        """About `count` results or more, with an estimate of their order. Raises Unreachable.
+
+        The compact copy answers where the embedded Chroma would keep a search waiting.
+        """
         self._searched_at = time.monotonic()
-        with self._chroma([stage]):
-            return self._child.remote(60).nearest(stage, queries, count)
+        ready = self._child.running and stage in self._checked and not self._is_large(stage)
+        if ready and self._turn.acquire(timeout=_PATIENCE_SECONDS):
+            try:
+                return self._ask(stage, probes, count)
+            finally:
+                self._turn.release()
+        written = self._written(stage)
+        found = self._compact[stage].nearest(probes, count, written) if written else None
+        return self._ask(stage, probes, count) if found is None else found
 
     def unmirrored(self, stage: str) -> list[int]:
         """The results that a search cannot count on finding in Chroma."""
@@ -113,13 +134,15 @@ class Mirror:
         )
 
     def warm(self, stages: Sequence[str] = ()) -> None:
-        """All of them, unless some are named."""
-        with suppress(Unreachable), self._chroma(stages):
-            pass
+        """Loads and checks the collections that searches ask Chroma for: all, unless some are named."""
+        if asked := [stage for stage in self._asked() if stage in stages or not stages]:
+            with suppress(Unreachable), self._chroma(asked):
+                pass
 
     def check(self) -> None:
         self._checked, self._retry_at = set(), 0
-        self.warm()
+        with suppress(Unreachable), self._chroma():
+            pass
 
     def expire(self) -> None:
         """Deleted records stay in Chroma's files until it is rebuilt."""
@@ -139,6 +162,8 @@ class Mirror:
                     WHERE result IS NOT NULL AND live AND stage IN (SELECT name FROM stages WHERE mirrored)"""
                 )
                 self._meta.forget("chroma.*")
+            for compact in self._compact.values():
+                compact.remove()
             shutil.rmtree(self._folder, ignore_errors=True)
             self._checked = set()
 
@@ -172,6 +197,20 @@ class Mirror:
         self._child.close()
         if waited:
             self._turn.release()
+
+    def _ask(self, stage: str, probes: Floats, count: int) -> dict[int, float]:
+        with self._chroma([stage]):
+            return self._child.remote(60).nearest(stage, probes, count)
+
+    def _written(self, stage: str) -> int:
+        """The records in its compact copy, deleted ones included."""
+        return 0 if self._url else int(self._meta.recall(f"chroma.written.{stage}", 0))
+
+    def _is_large(self, stage: str) -> bool:
+        return (written := self._written(stage)) > _LARGE and self._compact[stage].has_rows(written)
+
+    def _asked(self) -> list[str]:
+        return [stage for stage in self._stages if not self._is_large(stage)]
 
     def _empty(self) -> None:
         """As `rebuild`, and empties a server's collections now if it can be reached."""
@@ -228,6 +267,9 @@ class Mirror:
                 added += [(result, stage, count) for (result, _), count in zip(payloads, counts, strict=True)]
         with self._db.transaction():
             self._db.run_many("INSERT INTO mirrored (result, stage, records) VALUES (?, ?, ?)", added)
+            for stage in {own for _, own, _ in added}:
+                more = sum(records for _, own, records in added if own == stage)
+                self._meta.remember(f"chroma.written.{stage}", self._written(stage) + more)
             self._db.run_many("DELETE FROM mirrored WHERE result = ?", [row[:1] for row in stale])
             if stale:
                 deleted = self._meta.recall("chroma.deleted", {"records": 0, "since": time.time()})
@@ -272,6 +314,8 @@ class Mirror:
     def _whole(self, stage: str) -> bool:
         select = "SELECT sum(records), min(result), max(result) FROM mirrored WHERE stage = ? AND records"
         count, *ends = self._db.rows(select, stage)[0]
+        if not (self._url or self._compact[stage].holds(self._written(stage), count or 0)):
+            return False
         try:
             return self._child.remote(120).holds(stage, count or 0, sorted({*ends} - {None}))
         except ChildFailed:

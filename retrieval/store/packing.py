@@ -78,9 +78,8 @@ def pack_page(page: PageVectors) -> bytes:
         wanting = np.flatnonzero((rest**2).sum(axis=1) > 2 * (1 - _LEAST_COSINE))
     rows, levels, scales = map(np.concatenate, zip(*rounds, strict=True))
     mended, (low, high) = rows[len(vectors) :], np.hsplit((levels + 7.5).astype(np.uint8), 2)
-    parts = mended.astype("<u4"), scales.astype("<f2"), low | high << 4
-    head = _PAGE.pack(*vectors.shape, len(mended), page.rows, page.columns, *page.area)
-    return head + b"".join(part.tobytes() for part in parts)
+    codes = low | high << 4
+    return PackedPage(page.rows, page.columns, page.area, mended.astype(np.uint32), scales, codes).packed()
 
 
 def _levels(vectors: Floats) -> Floats:
@@ -111,6 +110,12 @@ class PackedPage:
         scales = np.frombuffer(data, "<f2", count, at).astype(np.float32)
         codes = np.frombuffer(data, np.uint8, offset=at + 2 * count).reshape(count, dimensions // 2)
         return cls(rows, columns, (area[0], area[1], area[2], area[3]), mended, scales, codes)
+
+    def packed(self) -> bytes:
+        shape = len(self.codes) - len(self.mended), 2 * self.codes.shape[1]
+        head = _PAGE.pack(*shape, len(self.mended), self.rows, self.columns, *self.area)
+        parts = self.mended.astype("<u4"), self.scales.astype("<f2"), self.codes
+        return head + b"".join(part.tobytes() for part in parts)
 
     def vectors(self) -> Floats:
         levels = np.concatenate([self.codes & 15, self.codes >> 4], axis=1)
