@@ -7,8 +7,11 @@ of the pages get visual vectors from `token_pages`.
 import random
 import subprocess
 import sys
+from copy import copy
+from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pymupdf
 
 from benchmarks import blends, token_pages
@@ -17,7 +20,7 @@ from retrieval import Library
 from retrieval.encode import hub
 from retrieval.records import Floats, Model, PageVectors, Passages
 from retrieval.stages import STAGES
-from retrieval.store import packing
+from retrieval.store import mirror, packing
 from retrieval.store.catalog import Catalog
 from retrieval.store.ids import page_id
 
@@ -47,14 +50,11 @@ def build(data: Path, work: Path, pages: int) -> Path:
         catalog.use_model(stage, model.fingerprint)
     _add_text_vectors(catalog, blends.Blender(blends.passages(data, models["semantic"])))
     _add_glances(catalog, blends.Blender(blends.views(data, models["glance"])))
-    seen, ids = token_pages.load(data, work / "tokens.npy", pages // 5), visual_ids(catalog)
-    waiting = catalog.backlog.waiting_pages("visual", ids)
-    for number, page in enumerate(ids):
-        if page in waiting:
-            add_page_vectors(catalog, page, seen.vectors(number))
+    _add_token_vectors(catalog, token_pages.load(data, work / "tokens.npy", pages // 5))
     catalog.close()
+    _fill_chroma(home, pages)
     with Library(home) as library:
-        library.index(until="glance")  # Fills Chroma.
+        library.index(until="glance")
     (root / "built").touch()
     return home
 
@@ -122,6 +122,39 @@ def _add_text_vectors(catalog: Catalog, blender: blends.Blender) -> None:
 def _add_glances(catalog: Catalog, blender: blends.Blender) -> None:
     while waiting := catalog.backlog.next("glance", _BATCH):
         _add_by_look(catalog, "glance", {one.page: packing.pack_views(blender.page()) for one in waiting})
+
+
+def _add_token_vectors(catalog: Catalog, seen: token_pages.TokenPages) -> None:
+    """Pages share their blocks of tokens, so each block is packed once."""
+    ids = visual_ids(catalog)
+    waiting = catalog.backlog.waiting_pages("visual", ids)
+    block = cache(lambda n: packing.PackedPage.of(packing.pack_page(PageVectors(seen.blocks[n], 1, 1))))
+    left = [(page, blocks) for page, blocks in zip(ids, seen.pages, strict=True) if page in waiting]
+    for at in range(0, len(left), _BATCH):
+        packed = {page: _joined([*map(block, blocks)]) for page, blocks in left[at : at + _BATCH]}
+        _add_by_look(catalog, "visual", packed)
+
+
+def _joined(blocks: list[packing.PackedPage]) -> bytes:
+    size = token_pages.BLOCK
+    mended = np.concatenate([one.mended + n * size for n, one in enumerate(blocks)])
+    scales, codes = (
+        np.concatenate([*(rows[:size] for rows in parts), *(rows[size:] for rows in parts)])
+        for parts in ([one.scales for one in blocks], [one.codes for one in blocks])
+    )
+    return packing.PackedPage(len(blocks) * size // 32, 32, (0, 0, 1, 1), mended, scales, codes).packed()
+
+
+def _fill_chroma(home: Path, pages: int) -> None:
+    """In large writes. A graph that searches will not use is linked hastily, which leaves its size as it is."""
+    stages = [*map(copy, STAGES)]
+    for stage in stages:
+        if stage.collection and pages > mirror._LARGE:
+            stage.collection = stage.collection._replace(ef_construction=8)
+    catalog = Catalog(home, "", stages)
+    while catalog.mirror.behind():
+        catalog.mirror.catch_up(1000)
+    catalog.close()
 
 
 def _add_by_look(catalog: Catalog, stage: str, packed: dict[int, bytes]) -> None:

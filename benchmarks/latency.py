@@ -4,6 +4,7 @@ import random
 import shutil
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -18,6 +19,7 @@ from benchmarks import large_library
 from benchmarks.keyword_indexing import PINLEAF, timed
 from benchmarks.labelled import claims, questions_of
 from retrieval import Library, Place
+from retrieval.colours import layers
 from retrieval.text.terms import STOP_WORDS
 
 _QUERIES = 60
@@ -40,6 +42,10 @@ def milliseconds(name: str, action: Callable[[Any], object], inputs: Iterable[An
         started = time.perf_counter()
         action(one)
         times.append(1000 * (time.perf_counter() - started))
+    return _summary(name, times)
+
+
+def _summary(name: str, times: list[float]) -> dict[str, float]:
     return {f"{name}, median ms": median(times), f"{name}, p95 ms": float(np.percentile(times, 95))}
 
 
@@ -69,6 +75,30 @@ def searches(library: Library, data: Path, seed: int) -> dict[str, float]:
     return by_words | milliseconds("fused", library.search, queries(data, seed + 1))
 
 
+def heatmaps(library: Library, data: Path, documents: Path) -> dict[str, float]:
+    """Of the hits of a search, as in the window. A grid is a dozen thumbnails, drawn and tinted."""
+    times: dict[str, list[float]] = defaultdict(list)
+
+    def timing(name: str, action: Callable[..., object], *arguments: object) -> None:
+        started = time.perf_counter()
+        action(*arguments)
+        times[name].append(1000 * (time.perf_counter() - started))
+
+    def grid(places: list[Place], query: str) -> None:
+        for place in places:
+            layers(library.heatmap(place, query, ["semantic"], rough=True), library.image(place, 256))
+
+    first_pages = [Place(path, 1) for path in sorted(documents.glob("0/*.pdf"))]  # These have visual vectors.
+    library.heatmap(first_pages[-1], "warming up", ["semantic"])
+    for query, seen in zip(queries(data, 2)[:20], first_pages, strict=False):
+        places = [hit.place for hit in library.search(query).hits]
+        for place in places[:2]:
+            timing("text heatmap", library.heatmap, place, query, ["semantic"])
+        timing("grid of text heatmaps", grid, places[2:14], query)
+        timing("visual heatmap", library.heatmap, seen, query, ["visual"])
+    return {key: value for name, taken in times.items() for key, value in _summary(name, taken).items()}
+
+
 def run(data: Path, work: Path, pages: int) -> dict[str, float]:
     home = large_library.build(data, work, pages)
     documents = home.with_name("documents")
@@ -94,17 +124,16 @@ def run(data: Path, work: Path, pages: int) -> dict[str, float]:
         library.search("warming up")
         figures |= searches(library, data, 0)
         figures["pinleaf search, app running, s"] = command("search", "operating lease liabilities")
-        places = [Place(path, 1) for path in sorted(documents.glob("0/*.pdf"))[:20]]
-        for ranker in ("visual", "semantic"):
-            heat = partial(library.heatmap, query="revenue of the year", using=[ranker])
-            heat(places[-1])
-            figures |= milliseconds(f"{ranker} heatmap", heat, places[:-1])
+        figures["memory searching, MB"] = megabytes(psutil.Process())
+        figures |= heatmaps(library, data, documents)
         with watching(library, "visual"):
             before = library.status().coverage["visual"]
             while library.status().coverage["visual"] == before:
                 time.sleep(0.5)
             figures |= {f"indexing: {name}": value for name, value in searches(library, data, 3).items()}
-            figures["memory at work, MB"] = max(megabytes(psutil.Process()) for _ in range(20))
+            figures["memory searching while indexing, MB"] = max(
+                megabytes(psutil.Process()) for _ in range(5)
+            )
             figures |= _saved_notes(library, documents / "notes")
     return figures
 

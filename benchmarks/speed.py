@@ -39,6 +39,7 @@ def main() -> None:
         "renaming": ("renaming", data, work, 30_000),
         "text": ("text_encoding", filings),
         "text-quality": ("text_quality", data / "scifact"),
+        "heat-quality": ("heat_quality", data / "scifact"),
         **{f"page-{shape}": ("page_encoding", reports, 6, shape) for shape in ("colsmol", "modernvbert")},
         "glance": ("glance_encoding", reports),
         "page-disk": ("page_disk", data / "colpali-vectors" / "six-pages.npy"),
