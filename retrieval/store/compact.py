@@ -18,7 +18,7 @@ _ROW = np.dtype([("result", "<i8"), ("scale", "<f4")])
 """Of each record. A result's records stand together, and those of a deleted one have 0 for it."""
 _WORD_BITS = 64
 _RECORDS_AT_ONCE = 32_768
-_SHORTLIST = 1500
+_SHORTLIST = 400
 """Results that the signs propose, beyond those that are wanted."""
 _PARTS = ("rows", "codes", "signs")
 
