@@ -58,7 +58,7 @@ class Compact:
         owners = np.fromfile(self._rows, _ROW)["result"]
         sizes = [path.stat().st_size for path in (self._codes, self._signs)]
         even = all(size and size % max(written, 1) == 0 for size in sizes)
-        return even and (len(owners), np.count_nonzero(owners)) == (written, live)
+        return even and (len(owners), int(np.count_nonzero(owners))) == (written, live)
 
     def remove(self) -> None:
         with self._mapped:

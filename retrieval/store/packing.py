@@ -78,7 +78,7 @@ def pack_page(page: PageVectors) -> bytes:
         wanting = np.flatnonzero((rest**2).sum(axis=1) > 2 * (1 - _LEAST_COSINE))
     rows, levels, scales = map(np.concatenate, zip(*rounds, strict=True))
     mended, (low, high) = rows[len(vectors) :], np.hsplit((levels + 7.5).astype(np.uint8), 2)
-    codes = low | high << 4
+    codes = (low | high << 4).astype(np.uint8)
     return PackedPage(page.rows, page.columns, page.area, mended.astype(np.uint32), scales, codes).packed()
 
 
