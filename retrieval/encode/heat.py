@@ -20,8 +20,8 @@ def guessed(likeness: Floats, topical: Floats) -> Floats:
     """
     around = sliding_window_view(np.pad(likeness, ((0, 0), (_REACH, _REACH))), 2 * _REACH + 1, axis=1)
     near = (around * _bell(2 * _REACH + 1)).max(axis=2).mean(axis=0)
-    signs = [_standard(likeness.max(axis=0)) / 2, _standard(near), _standard(topical)]
-    return _to_unit(np.sum(signs, axis=0, dtype=np.float32))
+    total = _standard(likeness.max(axis=0)) / 2 + _standard(near) + _standard(topical)
+    return _to_unit(total.astype(np.float32))
 
 
 def hottest(heat: Floats, tokens: NDArray[np.int64], room: int) -> slice:
