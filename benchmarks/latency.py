@@ -1,5 +1,6 @@
 """What a user waits for in a large library, through `Library` and the command line."""
 
+import os
 import random
 import shutil
 import threading
@@ -9,7 +10,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from statistics import median
 from typing import Any
 
 import numpy as np
@@ -36,17 +36,40 @@ def queries(data: Path, seed: int) -> list[str]:
     return [query + "." * seed for query in dice.sample(mixed, len(mixed))]
 
 
+class Stopwatch:
+    """Notes the time on the clock, and the CPU time of this process and of the children that it has."""
+
+    def __init__(self) -> None:
+        self._taken: dict[str, list[float]] = defaultdict(list)
+
+    def time(self, name: str, action: Callable[..., object], *arguments: object) -> None:
+        children = psutil.Process().children()
+        cpu, started = _cpu_seconds(children), time.perf_counter()
+        action(*arguments)
+        self._taken[f"{name}, {{}} ms"].append(time.perf_counter() - started)
+        self._taken[f"{name}, {{}} CPU ms"].append(_cpu_seconds(children) - cpu)
+
+    def figures(self) -> dict[str, float]:
+        return {
+            name.format(which): 1000 * float(np.percentile(seconds, share))
+            for name, seconds in self._taken.items()
+            for which, share in (("median", 50), ("p95", 95))
+        }
+
+
+def _cpu_seconds(children: list[psutil.Process]) -> float:
+    seconds = time.process_time() + sum(os.times()[2:4])
+    for child in children:
+        with suppress(psutil.Error):
+            seconds += sum(child.cpu_times()[:2])
+    return seconds
+
+
 def milliseconds(name: str, action: Callable[[Any], object], inputs: Iterable[Any]) -> dict[str, float]:
-    times = []
+    watch = Stopwatch()
     for one in inputs:
-        started = time.perf_counter()
-        action(one)
-        times.append(1000 * (time.perf_counter() - started))
-    return _summary(name, times)
-
-
-def _summary(name: str, times: list[float]) -> dict[str, float]:
-    return {f"{name}, median ms": median(times), f"{name}, p95 ms": float(np.percentile(times, 95))}
+        watch.time(name, action, one)
+    return watch.figures()
 
 
 def megabytes(parent: psutil.Process) -> float:
@@ -77,12 +100,7 @@ def searches(library: Library, data: Path, seed: int) -> dict[str, float]:
 
 def heatmaps(library: Library, data: Path, documents: Path) -> dict[str, float]:
     """Of the hits of a search, as in the window. A grid is a dozen thumbnails, drawn and tinted."""
-    times: dict[str, list[float]] = defaultdict(list)
-
-    def timing(name: str, action: Callable[..., object], *arguments: object) -> None:
-        started = time.perf_counter()
-        action(*arguments)
-        times[name].append(1000 * (time.perf_counter() - started))
+    watch = Stopwatch()
 
     def grid(places: list[Place], query: str) -> None:
         for place in places:
@@ -93,48 +111,46 @@ def heatmaps(library: Library, data: Path, documents: Path) -> dict[str, float]:
     for query, seen in zip(queries(data, 2)[:20], first_pages, strict=False):
         places = [hit.place for hit in library.search(query).hits]
         for place in places[:2]:
-            timing("text heatmap", library.heatmap, place, query, ["semantic"])
-        timing("grid of text heatmaps", grid, places[2:14], query)
-        timing("visual heatmap", library.heatmap, seen, query, ["visual"])
-    return {key: value for name, taken in times.items() for key, value in _summary(name, taken).items()}
+            watch.time("text heatmap", library.heatmap, place, query, ["semantic"])
+        watch.time("grid of text heatmaps", grid, places[2:14], query)
+        watch.time("visual heatmap", library.heatmap, seen, query, ["visual"])
+    return watch.figures()
 
 
 def run(data: Path, work: Path, pages: int) -> dict[str, float]:
     home = large_library.build(data, work, pages)
     documents = home.with_name("documents")
 
-    def command(*arguments: str) -> float:
-        return median(timed(PINLEAF, *arguments, home=home) for _ in range(3))
+    def command(name: str, *arguments: str) -> dict[str, float]:
+        taken = milliseconds(name, lambda _: timed(PINLEAF, "search", *arguments, home=home), range(3))
+        return {key: value for key, value in taken.items() if "median" in key}
 
     for path in filter(Path.is_file, home.rglob("*")):  # Into the system's file cache.
         with path.open("rb") as file:
             while file.read(2**24):
                 pass
-    figures = {
-        "pinleaf search, keyword, s": command("search", "net cash flow", "--using", "keyword"),
-        "pinleaf search, cold, semantic, s": command(
-            "search", "net cash flow", "--using", "keyword,semantic"
-        ),
-    }
-    figures["pinleaf search, cold, all rankers, s"] = command("search", "net cash flow")
+    figures = command("command, keyword", "net cash flow", "--using", "keyword")
+    figures |= command("command, cold, semantic", "net cash flow", "--using", "keyword,semantic")
+    figures |= command("command, cold, all rankers", "net cash flow")
     with Library(home) as library:
         started = time.perf_counter()
         library.index(until="keyword")
         figures["checking unchanged files, s"] = time.perf_counter() - started
         library.search("warming up")
         figures |= searches(library, data, 0)
-        figures["pinleaf search, app running, s"] = command("search", "operating lease liabilities")
+        figures |= command("command, app running", "operating lease liabilities")
         figures["memory searching, MB"] = megabytes(psutil.Process())
         figures |= heatmaps(library, data, documents)
         with watching(library, "visual"):
             before = library.status().coverage["visual"]
             while library.status().coverage["visual"] == before:
                 time.sleep(0.5)
-            figures |= {f"indexing: {name}": value for name, value in searches(library, data, 3).items()}
+            busy = searches(library, data, 3)
             figures["memory searching while indexing, MB"] = max(
                 megabytes(psutil.Process()) for _ in range(5)
             )
-            figures |= _saved_notes(library, documents / "notes")
+            busy |= _saved_notes(library, documents / "notes")
+            figures |= {f"indexing: {name}": value for name, value in busy.items() if "CPU" not in name}
     return figures
 
 

@@ -74,10 +74,11 @@ def _along_runs(values: Floats, grid: Floats) -> Floats:
 
 
 def _blurred(grid: Floats) -> Floats:
-    for axis, cells in enumerate(grid.shape):
-        width = 2 * (cells // 16) + 1
-        grid = np.apply_along_axis(np.convolve, axis, grid, np.full(width, 1 / width), "same")
-    return grid
+    def window(cells: int) -> Floats:
+        reach, at = cells // 16, np.arange(cells)
+        return ((np.abs(at[:, None] - at) <= reach) / (2 * reach + 1)).astype(np.float32)
+
+    return window(grid.shape[0]) @ grid @ window(grid.shape[1])
 
 
 def overlay(page: Pixels, heatmap: Heatmap) -> "Image":

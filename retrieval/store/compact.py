@@ -17,7 +17,8 @@ from retrieval.records import Floats
 _ROW = np.dtype([("result", "<i8"), ("scale", "<f4")])
 """Of each record. A result's records stand together, and those of a deleted one have 0 for it."""
 _WORD_BITS = 64
-_RECORDS_AT_ONCE = 32_768
+_RECORDS_AT_ONCE = 131_072
+"""Fewer would fit a cache better, but each step may have to wait for the GIL."""
 _SHORTLIST = 400
 """Results that the signs propose, beyond those that are wanted."""
 _PARTS = ("rows", "codes", "signs")
