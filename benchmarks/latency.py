@@ -20,6 +20,7 @@ from benchmarks.keyword_indexing import PINLEAF, timed
 from benchmarks.labelled import claims, questions_of
 from retrieval import Library, Place
 from retrieval.colours import layers
+from retrieval.records import Pixels
 from retrieval.text.terms import STOP_WORDS
 
 _QUERIES = 60
@@ -99,12 +100,18 @@ def searches(library: Library, data: Path, seed: int) -> dict[str, float]:
 
 
 def heatmaps(library: Library, data: Path, documents: Path) -> dict[str, float]:
-    """Of the hits of a search, as in the window. A grid is a dozen thumbnails, drawn and tinted."""
+    """Of the hits of a search, as in the window. A grid is a dozen thumbnails."""
     watch = Stopwatch()
 
-    def grid(places: list[Place], query: str) -> None:
-        for place in places:
-            layers(library.heatmap(place, query, ["semantic"], rough=True), library.image(place, 256))
+    drawn: dict[Place, Pixels] = {}
+
+    def draw(places: list[Place]) -> None:
+        drawn.clear()
+        drawn.update((place, library.image(place, 256)) for place in places)
+
+    def tint(query: str) -> None:
+        for place, pixels in drawn.items():
+            layers(library.heatmap(place, query, ["semantic"], rough=True), pixels)
 
     first_pages = [Place(path, 1) for path in sorted(documents.glob("0/*.pdf"))]  # These have visual vectors.
     library.heatmap(first_pages[-1], "warming up", ["semantic"])
@@ -112,7 +119,8 @@ def heatmaps(library: Library, data: Path, documents: Path) -> dict[str, float]:
         places = [hit.place for hit in library.search(query).hits]
         for place in places[:2]:
             watch.time("text heatmap", library.heatmap, place, query, ["semantic"])
-        watch.time("grid of text heatmaps", grid, places[2:14], query)
+        watch.time("drawing a grid", draw, places[2:14])
+        watch.time("a grid's text heat", tint, query)
         watch.time("visual heatmap", library.heatmap, seen, query, ["visual"])
     return watch.figures()
 

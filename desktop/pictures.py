@@ -21,6 +21,14 @@ def to_image(pixels: NDArray[np.uint8]) -> QImage:
     return QImage(packed.data, width, height, width * channels, source).convertToFormat(target)
 
 
+def to_pixels(image: QImage) -> NDArray[np.uint8]:
+    """RGB. The result owns its memory."""
+    packed = image.convertToFormat(QImage.Format.Format_RGBA8888)
+    return (
+        np.frombuffer(packed.constBits(), np.uint8).reshape(image.height(), image.width(), 4)[..., :3].copy()
+    )
+
+
 def heat_image(grid: Floats) -> QImage:
     return to_image(tint(grid))
 

@@ -11,7 +11,7 @@ from desktop.bridge import Bridge
 from desktop.page import painting
 from desktop.page.sheet import Drawn, Tint
 from desktop.page.view import View
-from desktop.pictures import spotlight, to_image
+from desktop.pictures import spotlight, to_image, to_pixels
 from retrieval import Library
 
 _BYTES = 32_000_000
@@ -94,17 +94,17 @@ class Thumbnails(QObject):
             if picture is not None:
                 theme.icon(icon or "warning").paint(painter, page.adjusted(16, 16, -16, -16).toRect())
         else:
-            warm = self._heated(view, longest, dark) if heated and view.query and not view.weak else None
+            warm = self._heated(view, picture, dark) if heated and view.query and not view.weak else None
             painter.drawImage(page, warm if warm and not warm.isNull() else picture)
             if view.region:
                 spotlight(painter, page, view.region, 1)
         painter.restore()
 
-    def _heated(self, view: View, longest: int, dark: bool) -> QImage | None:
+    def _heated(self, view: View, picture: QImage, dark: bool) -> QImage | None:
         """The picture under its heat, whose colours depend on the paper."""
 
         def make(library: Library) -> QImage:
-            drawn = Drawn.of(library.image(view.place, longest, dark=dark))
+            drawn = Drawn.of(to_pixels(picture))
             tint = Tint.of(library.heatmap(view.place, view.query, view.using, rough=True), drawn, "")
             with QPainter(drawn.image) as painter:
                 painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
@@ -112,4 +112,4 @@ class Thumbnails(QObject):
             return drawn.image
 
         waiting = any(self._bridge.jobs.busy(lane) for lane in _AHEAD)
-        return self._heat.get((view, longest, dark), None if waiting else make)
+        return self._heat.get((view, picture.width(), dark), None if waiting else make)

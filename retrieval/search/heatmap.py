@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from itertools import accumulate
 
 import numpy as np
@@ -17,7 +17,7 @@ from retrieval.stages.queries import QueryModels
 from retrieval.stages.stage import Ranking, Shown
 from retrieval.store.catalog import Catalog
 from retrieval.text.matching import Matcher
-from retrieval.text.query import Term, parse
+from retrieval.text.query import Query, Term, parse
 from retrieval.text.terms import STOP_WORDS, tokens
 
 _PIXELS = 640
@@ -26,6 +26,7 @@ _PIXELS = 640
 class Heatmaps:
     def __init__(self, catalog: Catalog, viewer: Viewer, queries: QueryModels) -> None:
         self._catalog, self._viewer, self._queries = catalog, viewer, queries
+        self._understood = lru_cache(maxsize=2)(self._understand)
 
     def of(self, place: Place, text: str, using: Sequence[str] | None, rough: bool = False) -> Heatmap:
         """The first stage heats any page, so there is always an answer."""
@@ -41,13 +42,18 @@ class Heatmaps:
                     return Heatmap(stage.name, whole, by_word, boxes, _peak(whole), heat.on_words)
         raise AssertionError("the first stage gave no heat")
 
-    def _shown(self, place: Place, text: str, words: Sequence[Word], rough: bool) -> Shown:
+    def _understand(self, text: str, version: int) -> tuple[Query, Sequence[Term]]:
+        """A grid asks for the same again and again. The catalog's `version` is part of the cache's key."""
         vocabulary = Words(self._catalog)
         query = parse(vocabulary.meant(parse(text)) or text)
+        return query, vocabulary.terms(query)
+
+    def _shown(self, place: Place, text: str, words: Sequence[Word], rough: bool) -> Shown:
+        query, all_terms = self._understood(text, self._catalog.version)
         page = self._viewer.page(place)
         matched = _matched(words, query.phrases, exact=True)
         quoted = {word for phrase in query.phrases for word in phrase.words} if matched else set()
-        terms = [term for term in vocabulary.terms(query) if not quoted.issuperset(term.words)]
+        terms = [term for term in all_terms if not quoted.issuperset(term.words)]
         matched |= _matched(words, terms)
         return Shown(
             self._queries,

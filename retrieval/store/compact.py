@@ -86,24 +86,25 @@ def _nearest(
     starts = np.flatnonzero(np.diff(owners, prepend=-1))
     results, sizes = owners[starts], np.diff(starts, append=len(owners))
     if len(probes) == 1:
-        scores = np.maximum.reduceat(_products(codes, probes) * rows["scale"], starts)
+        scores = np.maximum.reduceat(_products(probes, codes)[0] * rows["scale"], starts)
     else:
         distances = _sign_distances(signs, _signs(probes), starts)
         listed = np.sort(_best(np.where(results, -distances, -np.inf), _SHORTLIST + count))
         results, sizes = results[listed], sizes[listed]
         firsts = np.cumsum(sizes) - sizes
         chosen = np.repeat(starts[listed] - firsts, sizes) + np.arange(sizes.sum())
-        similarities = probes @ codes[chosen].astype(np.float32).T * rows["scale"][chosen]
+        similarities = _products(probes, codes[chosen]) * rows["scale"][chosen]
         scores = np.maximum.reduceat(similarities, firsts, axis=1).sum(axis=0)
     best = [at for at in _best(np.where(results, scores, -np.inf), count) if results[at]]
     return dict(zip(results[best].tolist(), scores[best].tolist(), strict=True))
 
 
-def _products(codes: NDArray[np.int8], probe: Floats) -> Floats:
+def _products(probes: Floats, codes: NDArray[np.int8]) -> Floats:
+    """Probes x records, in 8-bit arithmetic. NumPy would take three times as long, to make floats of them."""
     import numkong
 
-    own, scale = _quantised(probe)
-    return np.asarray(numkong.cdist(own, codes, "dot", out_dtype="float32"))[0] * scale
+    own, scales = _quantised(probes)
+    return np.asarray(numkong.cdist(own, codes, "dot", out_dtype="float32")) * scales[:, None]
 
 
 def _sign_distances(
