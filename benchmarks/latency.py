@@ -135,7 +135,7 @@ def run(data: Path, work: Path, pages: int) -> dict[str, float]:
 
     for path in filter(Path.is_file, home.rglob("*")):  # Into the system's file cache.
         with path.open("rb") as file:
-            while file.read(2**24):
+            while file.read(2**16):
                 pass
     figures = command("command, keyword", "net cash flow", "--using", "keyword")
     figures |= command("command, cold, semantic", "net cash flow", "--using", "keyword,semantic")
@@ -147,8 +147,8 @@ def run(data: Path, work: Path, pages: int) -> dict[str, float]:
         library.search("warming up")
         figures |= searches(library, data, 0)
         figures |= command("command, app running", "operating lease liabilities")
-        figures["memory searching, MB"] = megabytes(psutil.Process())
         figures |= heatmaps(library, data, documents)
+        figures["memory searching, MB"] = megabytes(psutil.Process())
         with watching(library, "visual"):
             before = library.status().coverage["visual"]
             while library.status().coverage["visual"] == before:

@@ -26,7 +26,7 @@ def require_finite(values: Floats) -> None:
 
 class VectorRanker(Ranker):
     neighbours_a_page: ClassVar[float] = 1
-    """Records to fetch for each page that is wanted."""
+    """Records to fetch, and pages to score, for each page that is wanted."""
     most_unmirrored: ClassVar[int] = 10_000
     """Pages to score without Chroma's help: about a second's worth."""
 
@@ -86,7 +86,7 @@ class VectorRanker(Ranker):
         estimates = mirror.nearest(self._stage, self._probes, neighbours)
         behind += mirror.unmirrored(self._stage)  # Opening Chroma may have found it damaged.
         linked = sorted(results.pages_of(estimates), key=lambda pair: -estimates[pair[0]])
-        proposed = self._in_scope([page for _, page in linked])[:count]
+        proposed = self._in_scope([page for _, page in linked])[: int(count * self.neighbours_a_page)]
         waiting = self._in_scope([page for _, page in results.pages_of(behind)])
         kept = self._in_scope(self._kept_here()) if mirror.remote else []
         if len(proposed) + len(waiting) + len(kept) < count and not self._scope.whole:

@@ -4,6 +4,7 @@ import numpy as np
 import pymupdf
 from PySide6.QtGui import QImage
 
+from desktop.pictures import to_pixels
 from tests.support.page_models import RADIUS, disc_checkpoint, disc_page
 
 
@@ -67,3 +68,10 @@ def test_text_free_pages_are_found_and_the_heat_lies_on_the_object(launch, folde
     user.settled(lambda request: request.like)
     assert np.allclose(user.live.request.region, (0.1, 0.1, 0.4, 0.3), atol=0.01)
     assert "region of discs.pdf" in user.results.summary.text()
+
+    user.search("red")
+    user.results.grid.toggle()
+    heated = user.results.hits.itemDelegate()._thumbnails._heat._images
+    user.until(lambda: heated)
+    image = to_pixels(next(iter(heated.values()))).astype(int)
+    assert np.allclose(centre_of(np.ptp(image, axis=2) > 40) / image.shape[1::-1], (0.25, 0.2), atol=0.1)
