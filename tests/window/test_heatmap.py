@@ -71,7 +71,7 @@ def test_text_free_pages_are_found_and_the_heat_lies_on_the_object(launch, folde
 
     user.search("red")
     user.results.grid.toggle()
-    heated = user.results.hits.itemDelegate()._thumbnails._heat._images
+    heated = user.results.hits._painter._thumbnails._heat._images
     user.until(lambda: heated)
     image = to_pixels(next(iter(heated.values()))).astype(int)
     assert np.allclose(centre_of(np.ptp(image, axis=2) > 40) / image.shape[1::-1], (0.25, 0.2), atol=0.1)
