@@ -2,7 +2,6 @@
 
 import random
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
@@ -14,9 +13,11 @@ from colpali_engine.models import ColIdefics3, ColIdefics3Processor, ColModernVB
 from PIL import Image
 
 from benchmarks import stand_in
+from benchmarks.clock import Clock
 from retrieval.encode import hub
 from retrieval.encode.page.checkpoint import Checkpoint
 from retrieval.encode.page.encoder import PageEncoder
+from retrieval.encode.page.margins import MIN_SCALE
 
 _PEERS = {
     "colsmol": (ColIdefics3, ColIdefics3Processor),
@@ -24,36 +25,39 @@ _PEERS = {
 }
 
 
-def run(folder: Path, pages: int, shape: str) -> dict[str, float]:
-    """The cosine is to fp32 on the same tiles. The print scale is the least along any axis of any page."""
+def run(folder: Path, pages: int, shape: str, cores: int) -> dict[str, float]:
+    """The cosine is to fp32 on the same tiles. A page's print scale is the least along either axis."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         model = hub.locate(str(stand_in.BUILDERS[shape](Path(scratch))))
         assert model
         network, processor = (kind.from_pretrained(scratch) for kind in _PEERS[shape])
-        encoder, checkpoint = PageEncoder(model, "cpu", 0), Checkpoint(model)
-        encoder.prepare()
-        ours, theirs, cosines, scales = [], [], [], []
+        encoder, checkpoint = PageEncoder(model, "cpu", cores), Checkpoint(model)
+        print(encoder.prepare(), flush=True)
+        ours, theirs, cosines, scales, unshrunk = Clock(), Clock(), [], [], []
         for image in _sample(folder, pages):
-            start = time.perf_counter()
-            (page,) = encoder.pages([np.asarray(image)])
-            ours.append(time.perf_counter() - start)
+            before = np.array([theirs.cpu_seconds, ours.cpu_seconds])
+            with ours:
+                (page,) = encoder.pages([np.asarray(image)])
             with torch.inference_mode():
-                start = time.perf_counter()
-                exact = network(**processor.process_images([image]))[0].numpy()
-                theirs.append(time.perf_counter() - start)
+                with theirs:
+                    inputs = processor.process_images([image])
+                    exact = network(**inputs)[0].numpy()
                 sheet = checkpoint.sheet(image)
-                if sheet.area != (0, 0, 1, 1):
+                if not torch.equal(sheet.inputs["input_ids"], inputs["input_ids"]):
                     exact = network(**sheet.inputs)[0].numpy()
             cosines.append(float((sheet.patches_first(exact) * page.vectors).sum(axis=1).mean()))
             rows, columns = checkpoint.sheet(Image.effect_noise(image.size, 64).convert("RGB")).patches.shape
             left, top, right, bottom = page.area
-            scales += [page.columns / (right - left) / columns, page.rows / (bottom - top) / rows]
+            scales.append(min(page.columns / (right - left) / columns, page.rows / (bottom - top) / rows))
+            if round(scales[-1], 3) >= MIN_SCALE:
+                unshrunk.append((theirs.cpu_seconds, ours.cpu_seconds) - before)
     return {
-        "seconds_a_page": fmean(ours),
-        "colpali_engine_seconds_a_page": fmean(theirs),
-        "ratio": sum(theirs) / sum(ours),
+        **ours.beside(theirs, "colpali_engine", pages),
         "mean_cosine": fmean(cosines),
+        "worst_page_cosine": min(cosines),
         "least_print_scale": min(scales),
+        "pages_shrunk_for_large_print": pages - len(unshrunk),
+        "cpu_ratio_on_the_others": float(np.divide(*np.reshape(unshrunk, (-1, 2)).sum(axis=0))),
     }
 
 

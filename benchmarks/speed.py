@@ -27,6 +27,7 @@ def main() -> None:
     parser.add_argument(
         "--cores", type=int, default=0, help="for both sides of ocr, text and page-*; by default all"
     )
+    parser.add_argument("--pages", type=int, default=6, help="for page-*; each takes about two CPU-minutes")
     options = parser.parse_intermixed_args()
     data, work = options.data.resolve(), options.work.resolve()
     reports, filings = data / "reports" / "docs", data / "filings" / "docs"
@@ -37,10 +38,13 @@ def main() -> None:
         "ocr": ("ocr", [reports, filings], 12, options.cores),
         "keyword-vault": ("keyword_small_files", data, work, "vault"),
         "renaming": ("renaming", data, work, 30_000),
-        "text": ("text_encoding", filings),
+        "text": ("text_encoding", filings, options.cores),
         "text-quality": ("text_quality", data / "scifact"),
         "heat-quality": ("heat_quality", data / "scifact"),
-        **{f"page-{shape}": ("page_encoding", reports, 6, shape) for shape in ("colsmol", "modernvbert")},
+        **{
+            f"page-{shape}": ("page_encoding", reports, options.pages, shape, options.cores)
+            for shape in ("colsmol", "modernvbert")
+        },
         "glance": ("glance_encoding", reports),
         "page-disk": ("page_disk", data / "colpali-vectors" / "six-pages.npy"),
         **{f"visual-{n}": ("visual_search", data, work, n, options.plaid_python) for n in (2000, 20_000)},

@@ -15,6 +15,7 @@ import pymupdf
 import torch
 from transformers import AutoModel, AutoTokenizer
 
+from benchmarks.clock import Clock
 from retrieval.encode import hub
 from retrieval.encode.prompts import prefixes
 from retrieval.encode.runtime import cosines
@@ -33,7 +34,7 @@ text.TextEncoder(hub.locate(sys.argv[1]), "cpu", 0).query("how did revenue chang
 """
 
 
-def run(folder: Path) -> dict[str, float]:
+def run(folder: Path, cores: int) -> dict[str, float]:
     name = PRESETS["english"]
     list(hub.download(name))
     model = hub.locate(name)
@@ -43,21 +44,21 @@ def run(folder: Path) -> dict[str, float]:
         text[: tokenizer(text, return_offsets_mapping=True).offset_mapping[:-1][:TOKENS][-1][1]].strip()
         for text in _pages(folder)
     ]
-    encoder = TextEncoder(model, "cpu", 0)
+    encoder, ours, theirs = TextEncoder(model, "cpu", cores), Clock(), Clock()
     encoder.prepare()
-    started = time.perf_counter()
-    found = encoder.passages([Stretch(text) for text in texts])
-    seconds = time.perf_counter() - started
-    expected, tokens, peer_seconds = _reference(model, texts, found)
+    with ours:
+        found = encoder.passages([Stretch(text) for text in texts])
+    torch.set_num_threads(cores or os.cpu_count() or 1)
+    expected, tokens = _reference(model, texts, found, theirs)
     agreement = cosines(np.concatenate([passages.vectors for passages in found]), expected)
     started = time.perf_counter()
     subprocess.run([sys.executable, "-c", COLD_QUERY, name], check=True)
     return {
         "cold_query_seconds": time.perf_counter() - started,
         "tokens": tokens,
-        "tokens_per_second": tokens / seconds,
-        "transformers_tokens_per_second": tokens / peer_seconds,
-        "ratio": peer_seconds / seconds,
+        "tokens_per_second": tokens / ours.seconds,
+        "transformers_tokens_per_second": tokens / theirs.seconds,
+        **ours.beside(theirs, "transformers", PAGES),
         "mean_cosine": float(agreement.mean()),
         "worst_cosine": float(agreement.min()),
     }
@@ -76,16 +77,15 @@ def _pages(folder: Path) -> list[str]:
     raise SystemExit(f"{folder} has too few PDF pages with text.")
 
 
-def _reference(model: Model, texts: list[str], found: list[Passages]) -> tuple[Floats, int, float]:
-    """The same passages pooled from transformers' states, with the tokens read and the seconds taken."""
-    torch.set_num_threads(os.cpu_count() or 1)
+def _reference(model: Model, texts: list[str], found: list[Passages], clock: Clock) -> tuple[Floats, int]:
+    """The same passages pooled from transformers' states, with the tokens read."""
     tokenizer = AutoTokenizer.from_pretrained(model.folder)
     network = AutoModel.from_pretrained(model.folder, dtype=torch.float32).eval()
     prefix = prefixes(model.name, model.folder)[1]
     vectors, tokens = [], 0
     with torch.inference_mode():
         network(**tokenizer(texts[0], return_tensors="pt"))
-        started = time.perf_counter()
+    with torch.inference_mode(), clock:
         for first in range(0, len(texts), BATCH):
             batch = [prefix + text for text in texts[first : first + BATCH]]
             inputs = tokenizer(batch, padding=True, return_offsets_mapping=True, return_tensors="pt")
@@ -94,4 +94,4 @@ def _reference(model: Model, texts: list[str], found: list[Passages]) -> tuple[F
             for row, states in enumerate(network(**inputs).last_hidden_state):
                 for start, end in found[first + row].spans:
                     vectors.append(states[(ends[row] > start) & (ends[row] <= end)].mean(0).numpy())
-    return np.stack(vectors), tokens, time.perf_counter() - started
+    return np.stack(vectors), tokens

@@ -11,11 +11,11 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFont
 
 from benchmarks import stand_in
 from retrieval.encode import hub, runtime
-from retrieval.encode.page import kernels, margins, queries, runner, selfcheck, tuning
+from retrieval.encode.page import kernels, margins, print_size, queries, runner, selfcheck, tuning
 from retrieval.encode.page.checkpoint import Checkpoint
 from retrieval.encode.page.encoder import PageEncoder
 from retrieval.errors import ModelUnavailable
@@ -101,27 +101,41 @@ def test_self_check_pages_take_two_tiles():
 
 
 @settings(derandomize=True, deadline=None, max_examples=150)
-@given(st.tuples(*[st.integers(2, 300)] * 2), st.data())
-def test_trimming_keeps_all_ink_and_its_size(size, data):
+@given(st.tuples(*[st.integers(2, 300)] * 2), st.sampled_from([1, 0.75, 0.5]), st.data())
+def test_trimming_keeps_all_ink_and_its_size(size, scale, data):
     page = Image.new("RGB", size, "white")
     dots = data.draw(st.lists(st.tuples(*(st.integers(1, side - 1) for side in size)), max_size=3))
     for dot in dots:
         page.putpixel(dot, (255, 255, 240))
 
-    area, image = margins.trim(page, 64, 256)
+    area, image = margins.trim(page, 64, 256, scale)
 
     assert all(0 <= edge <= 1 for edge in area)
     for axis, side in enumerate(size):
         start, end = area[axis] * side, area[axis + 2] * side
         assert all(start - 1e-6 <= dot[axis] <= end - 1 + 1e-6 for dot in dots)
         untrimmed = -(-(side * 256 // max(size)) // 64) * 64
-        assert area == margins.WHOLE or image.size[axis] / (end - start) >= 0.9499 * untrimmed / side
+        assert image is page or image.size[axis] / (end - start) >= 0.9499 * scale * untrimmed / side
 
 
 def test_letter_page_with_inch_margins_saves_a_column():
     page = Image.new("RGB", (1583, 2048), "white")
     ImageDraw.Draw(page).rectangle((186, 186, 1397, 1862), "black")
     assert margins.trim(page, 512, 2048)[1].size == (3 * 512, 4 * 512)
+
+
+@pytest.mark.parametrize(("paper", "ink"), [("white", "black"), ("navy", "white")])
+@pytest.mark.parametrize(
+    ("sizes", "tiles"), [((120, 60), (2, 2)), ((120, 36), (3, 3)), ((120, 60, 22), (4, 3)), ((), (4, 3))]
+)
+def test_the_smallest_print_sets_the_number_of_tiles(paper, ink, sizes, tiles):
+    page = Image.new("RGB", (2048, 1536), paper)
+    pen = ImageDraw.Draw(page)
+    pen.rectangle((9, 9, 2038, 1526), outline=ink, width=3)
+    for row, size in enumerate(sizes):
+        pen.text((100, 200 + 300 * row), "Revenue rose in every region.", ink, ImageFont.load_default(size))
+    image = margins.trim(page, 512, 2048, print_size.least_scale(page, 2048))[1]
+    assert image.size == (512 * tiles[0], 512 * tiles[1])
 
 
 def test_tile_cache_is_exact_and_bounded(tmp_path, monkeypatch):
@@ -152,7 +166,7 @@ def test_batch_gives_what_single_pages_give(family, tmp_path):
 
 
 @pytest.mark.parametrize("family", ["modernvbert", "idefics3"])
-@pytest.mark.parametrize("precision", ["bf16", "int8", "int8 vision"])
+@pytest.mark.parametrize("precision", ["bf16", "int8 vision, bf16 text", "int8", "int8 vision"])
 def test_lower_precision_agrees_and_can_be_undone(family, precision, tmp_path):
     checkpoint = Checkpoint(saved(tmp_path, family, **WIDE))
     running, page = (
@@ -167,7 +181,7 @@ def test_lower_precision_agrees_and_can_be_undone(family, precision, tmp_path):
         return running.encode([page])[0]
 
     exact = encode()
-    undo = kernels.install(running.network, precision, tiled=True)
+    undo = kernels.install(running.network, precision, tiled=True, fingerprint=family)
     assert not np.array_equal(encode(), exact)
     assert cosine(encode(), exact) > PROMISED_COSINE
     undo()
@@ -187,6 +201,14 @@ def test_conversion_that_disagrees_is_not_used_or_tried_again(tmp_path, monkeypa
     np.testing.assert_array_equal(encoder.pages([page])[0].vectors, exact)
     monkeypatch.delattr(tuning, "_try")
     assert PageEncoder(model, "cpu", 1).prepare() == "cpu, torch fp32"
+
+
+def test_a_tower_that_cannot_be_saved_stays_in_fp32(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setattr(runtime, "conversions", lambda: tmp_path / "file" / "converted")
+    monkeypatch.setattr(kernels, "offered", lambda _: ["int8"])
+    monkeypatch.setattr(tuning, "_try", lambda *_: "int8")
+    assert PageEncoder(saved(tmp_path, "modernvbert", **WIDE), "cpu", 1).prepare() == "cpu, torch fp32"
 
 
 @pytest.mark.parametrize(
@@ -250,10 +272,12 @@ def test_pages_are_prepared_side_by_side_and_while_others_are_encoded(tmp_path, 
         np.testing.assert_array_equal(found.vectors, alone.vectors)
 
 
-def test_full_size_stand_in_agrees_with_colpali_engine(tmp_path):
+def test_full_size_stand_in_agrees_with_colpali_engine(tmp_path, monkeypatch):
     from colpali_engine.models import ColIdefics3
 
     downloaded(stand_in.BACKBONE)
+    # The trial takes a minute at this size. The roughest precision must agree without it.
+    monkeypatch.setattr(tuning, "_try", lambda *_: "int8")
     model = hub.locate(str(stand_in.build(tmp_path / "stand-in")))
     image = selfcheck.draw(selfcheck.TOPICS[1])
 

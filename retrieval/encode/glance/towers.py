@@ -1,6 +1,9 @@
-"""SigLIP's two towers as graphs for one picture or one text, written from a loaded model's weights."""
+"""SigLIP's two towers as graphs for one picture or one text, written from a loaded model's weights.
 
-from collections.abc import Iterator
+The page models that see tiles have such a vision tower too.
+"""
+
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,15 +23,18 @@ def is_known(tower: Any) -> bool:
 
 def write_vision(tower: Any, path: Path, precision: str, samples: Floats) -> None:
     """The graph takes `pixels` and `groups`, as `original.pictures` does. `samples` is some pages' pixels."""
-    graph, config, embeddings = Graph(precision), tower.config, tower.embeddings
-    pixels = graph.input("pixels", np.float32, 1, 3, config.image_size, config.image_size)
+    graph = Graph(precision)
+    states = graph.op("Squeeze", _patch_states(graph, tower, tower.embeddings, samples), [0])
     groups = graph.input("groups", np.int64, "groups", "members")
-    x = graph.op("Conv", pixels, *_parameters(embeddings.patch_embedding), strides=[config.patch_size] * 2)
-    x = graph.op("Transpose", graph.op("Reshape", x, [1, config.hidden_size, -1]), perm=[0, 2, 1])
-    x = graph.op("Add", x, embeddings.position_embedding.weight.numpy())
-    x = _layers(graph, x, tower.encoder, embeddings(torch.from_numpy(samples)))
-    states = graph.op("Squeeze", _layer_norm(graph, x, tower.post_layernorm), [0])
     graph.save(path, _pooled(graph, states, groups, tower.head))
+
+
+def write_patches(
+    tower: Any, embed: Callable[[Any], Any], path: Path, precision: str, samples: Floats
+) -> None:
+    """The graph takes `pixels`, and gives each patch's state. `embed` runs the tower's embeddings."""
+    graph = Graph(precision)
+    graph.save(path, _patch_states(graph, tower, embed, samples))
 
 
 def write_text(tower: Any, path: Path, precision: str, samples: list[list[int]]) -> None:
@@ -57,6 +63,15 @@ class _Levelling:
     def undone(self, weight: Floats, bias: Floats) -> tuple[Floats, Floats]:
         """`weight` is inputs x outputs."""
         return weight * self.scale[:, None], bias + self.centre @ weight
+
+
+def _patch_states(graph: Graph, tower: Any, embed: Callable[[Any], Any], samples: Floats) -> str:
+    config, pictures = tower.config, torch.from_numpy(samples)
+    x = graph.input("pixels", np.float32, 1, 3, config.image_size, config.image_size)
+    x = graph.op("Conv", x, tower.embeddings.patch_embedding.weight.numpy(), strides=[config.patch_size] * 2)
+    x = graph.op("Transpose", graph.op("Reshape", x, [1, config.hidden_size, -1]), perm=[0, 2, 1])
+    x = graph.op("Add", x, embed(torch.zeros_like(pictures[:1])).numpy())  # The bias and the positions.
+    return _layer_norm(graph, _layers(graph, x, tower.encoder, embed(pictures)), tower.post_layernorm)
 
 
 def _layers(graph: Graph, x: str, encoder: Any, samples: Any) -> str:

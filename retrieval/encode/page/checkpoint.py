@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from retrieval.encode import devices, files, pretrained, prompts
-from retrieval.encode.page import margins, weights
+from retrieval.encode.page import margins, print_size, weights
 from retrieval.errors import ModelUnavailable
 from retrieval.records import Box, Floats, Model
 
@@ -119,9 +119,9 @@ class Checkpoint:
 
     def _tiled_sheet(self, image: Image.Image) -> Sheet:
         processor, imaging = self._processor, self._processor.image_processor
-        tile = imaging.max_image_size["longest_edge"]
-        area, trimmed = margins.trim(image, tile, imaging.size["longest_edge"])
-        if area == margins.WHOLE:
+        tile, longest = imaging.max_image_size["longest_edge"], imaging.size["longest_edge"]
+        area, trimmed = margins.trim(image, tile, longest, print_size.least_scale(image, longest))
+        if trimmed is image:
             inputs = processor.process_images([image])
         else:
             prompt = processor.visual_prompt_prefix

@@ -8,6 +8,8 @@ import torch
 from torch import Tensor, nn
 from transformers import AttentionInterface
 
+from retrieval.encode.page import tiles
+
 _SMALLEST = 256  # A narrower layer gains less than the conversions cost.
 _BLOCK, _USUAL_ROWS = 32, 1024
 _HADAMARD = reduce(torch.kron, [torch.tensor([[1.0, 1.0], [1.0, -1.0]])] * 5) / _BLOCK**0.5
@@ -29,9 +31,9 @@ class Bf16Linear(nn.Module):
 class Bf16Mlp(nn.Module):
     """SigLIP's. Its wide middle stays in bf16, and gets its GELU while it is still in the cache."""
 
-    def __init__(self, mlp: Any) -> None:
+    def __init__(self, widen: Any, narrow: Any) -> None:
         super().__init__()
-        self._widen, self._narrow = mlp.fc1, mlp.fc2
+        self._widen, self._narrow = widen, narrow
 
     def forward(self, x: Tensor) -> Tensor:
         return self._narrow(self._widen.product(x.bfloat16(), "gelu", "tanh"))
@@ -87,47 +89,49 @@ def _attend_by_head(
 
 
 AttentionInterface.register("bf16_by_head", _attend_by_head)
-_TOWER_ONLY = "int8 vision"
-_LINEAR = {"bf16": Bf16Linear, "int8": Int8Linear, _TOWER_ONLY: Int8Linear}
+_LINEAR: dict[str, tuple[type[nn.Module], type[nn.Module] | None]] = {
+    "bf16": (Bf16Linear, Bf16Linear),
+    "int8 vision, bf16 text": (Int8Linear, Bf16Linear),
+    "int8": (Int8Linear, Int8Linear),
+    "int8 vision": (Int8Linear, None),
+}
+"""For each precision, what the vision tower's layers become, and what the others do."""
 
 
 def offered(network: nn.Module) -> list[str]:
-    """The precisions that this CPU has instructions for, best first."""
-    if not (torch.backends.mkldnn.is_available() and _large_layers(network)):
+    """The precisions that this CPU has instructions for."""
+    if not (torch.backends.mkldnn.is_available() and _large_layers(network) and _has("avx2")):
         return []
-    precisions = []
     if _has("avx512_bf16", "amx_bf16"):
-        precisions.append("bf16")
-    if _has("avx2"):
-        precisions += ["int8", _TOWER_ONLY]
-    return precisions
+        return ["bf16", "int8 vision, bf16 text", "int8"]
+    return ["int8", "int8 vision"]
 
 
-def install(network: Any, precision: str, tiled: bool) -> Callable[[], None]:
-    """Returns the way back."""
-    layers = _large_layers(network)
-    if precision == _TOWER_ONLY:
-        layers = {name: layer for name, layer in layers.items() if "vision" in name or "visual" in name}
-    vision = network.config.vision_config
-    attention = vision._attn_implementation
-    converted = {name: _LINEAR[precision](layer) for name, layer in layers.items()}
-    for name, layer in converted.items():
-        network.set_submodule(name, layer)
-    mlps = {}
-    if precision == "bf16" and vision.hidden_act == "gelu_pytorch_tanh":
-        names = [name.removesuffix(".fc1") for name in layers if name.endswith(".mlp.fc1")]
-        mlps = {name: network.get_submodule(name) for name in names}
-    for name, mlp in mlps.items():
-        network.set_submodule(name, Bf16Mlp(mlp))
-    if tiled and precision == "bf16":
-        vision._attn_implementation = "bf16_by_head"
+def install(network: Any, precision: str, tiled: bool, fingerprint: str) -> Callable[[], None]:
+    """Returns the way back. Raises RuntimeError, with nothing changed, if this machine cannot do it."""
+    seeing, reading = _LINEAR[precision]
+    vision, layers = network.config.vision_config, _large_layers(network)
+    tower = {name: layer for name, layer in layers.items() if "vision" in name or "visual" in name}
+    converted = {name: reading(layer) for name, layer in layers.items() if reading and name not in tower}
+    if tiled and seeing is Int8Linear and tiles.is_known(network.model.vision_model):
+        converted["model.vision_model"] = tiles.ConvertedTower(network.model.vision_model, fingerprint)
+    else:
+        converted |= {name: seeing(layer) for name, layer in tower.items()}
+    if seeing is Bf16Linear and vision.hidden_act == "gelu_pytorch_tanh":
+        for mlp in [name.removesuffix(".fc1") for name in tower if name.endswith(".mlp.fc1")]:
+            converted[mlp] = Bf16Mlp(converted.pop(f"{mlp}.fc1"), converted.pop(f"{mlp}.fc2"))
+    originals, attention = (
+        {name: network.get_submodule(name) for name in converted},
+        vision._attn_implementation,
+    )
 
-    def undo() -> None:
-        vision._attn_implementation = attention
-        for name, module in (mlps | layers).items():
+    def use(modules: dict[str, nn.Module], attending: str) -> None:
+        vision._attn_implementation = attending
+        for name, module in modules.items():
             network.set_submodule(name, module)
 
-    return undo
+    use(converted, "bf16_by_head" if tiled and seeing is Bf16Linear else attention)
+    return lambda: use(originals, attention)
 
 
 def _has(*instructions: str) -> bool:

@@ -1,4 +1,4 @@
-"""Picks a CPU's precision: lower than fp32 only where a trial page shows it to agree and to be faster."""
+"""Picks a CPU's precision: the fastest on a trial page, of those that agree with fp32 there."""
 
 import hashlib
 import logging
@@ -16,45 +16,49 @@ from retrieval.records import Floats
 log = logging.getLogger(__name__)
 
 MIN_COSINE = 0.985
+_TRIAL = 2
+"""Rises when a precision changes, so that the trial runs again."""
 
 
 def tune(runner: PageNetwork, checkpoint: Checkpoint, fingerprint: str) -> str:
     """Converts the runner's network and names its precision. The trial runs once a model and machine."""
     offered = kernels.offered(runner.network)
-    identity = repr((fingerprint, torch.__version__, sorted(torch.cpu.get_capabilities().items())))
+    identity = repr((_TRIAL, fingerprint, torch.__version__, sorted(torch.cpu.get_capabilities().items())))
     memo = settings.cache_folder() / "page-precision" / hashlib.sha256(identity.encode()).hexdigest()
     known = ""
     with suppress(OSError):
         known = memo.read_text("ascii", "replace")
-    if not offered or known == "fp32":
+    if not offered:
         return "fp32"
-    if known in offered:
-        kernels.install(runner.network, known, checkpoint.tiled)
-        return known
-    precision = _try(runner, checkpoint, offered)
-    runner.tiles.clear()
-    with suppress(OSError):
-        memo.parent.mkdir(parents=True, exist_ok=True)
-        memo.write_text(precision, "ascii")
-    return precision
+    if known not in (*offered, "fp32"):
+        known = _try(runner, checkpoint, offered, fingerprint)
+        runner.tiles.clear()
+        with suppress(OSError):
+            memo.parent.mkdir(parents=True, exist_ok=True)
+            memo.write_text(known, "ascii")
+    if known != "fp32":
+        with suppress(RuntimeError):
+            kernels.install(runner.network, known, checkpoint.tiled, fingerprint)
+            return known
+    return "fp32"
 
 
-def _try(runner: PageNetwork, checkpoint: Checkpoint, offered: list[str]) -> str:
+def _try(runner: PageNetwork, checkpoint: Checkpoint, offered: list[str], fingerprint: str) -> str:
     page = checkpoint.sheet(selfcheck.draw(selfcheck.TOPICS[0])).inputs
     exact, exact_seconds = _timed(runner, page)
+    agreeing = {"fp32": exact_seconds}
     for precision in offered:
         # A build of torch may lack a kernel that the CPU could run.
         with suppress(RuntimeError), ExitStack() as undo:
-            undo.callback(kernels.install(runner.network, precision, checkpoint.tiled))
+            undo.callback(kernels.install(runner.network, precision, checkpoint.tiled, fingerprint))
             vectors, seconds = _timed(runner, page)
             cosine = float((vectors * exact).sum(axis=1).mean())
             log.info(
                 "%s: cosine %.4f to fp32, %.2f s against %.2f", precision, cosine, seconds, exact_seconds
             )
-            if cosine >= MIN_COSINE and seconds < exact_seconds:
-                undo.pop_all()
-                return precision
-    return "fp32"
+            if cosine >= MIN_COSINE:
+                agreeing[precision] = seconds
+    return min(agreeing, key=agreeing.__getitem__)
 
 
 def _timed(runner: PageNetwork, page: Inputs) -> tuple[Floats, float]:
