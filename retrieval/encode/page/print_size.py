@@ -43,7 +43,7 @@ def _finder(grey: Pixels) -> Callable[[int], bool]:
     heights[0] = 0  # The paper.
 
     def has_print_under(height: int) -> bool:
-        letters = ((heights >= _SPECK) & (heights < height)).astype(np.uint8)[marks]
+        letters = ((heights >= _SPECK) & (heights < height)).astype(np.uint8)[np.asarray(marks, np.int32)]
         runs = cv2.morphologyEx(letters, cv2.MORPH_CLOSE, np.ones((1, height | 1), np.uint8))
         return bool(cv2.erode(runs, np.ones((_SPECK, _WORD * height), np.uint8), borderValue=0).any())
 

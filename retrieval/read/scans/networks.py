@@ -69,7 +69,7 @@ def _quantise(graph: onnx.GraphProto) -> None:
             names = [f"{node.input[1]} {part}" for part in ("codes", "step", "bias")]
             for name, array in zip(names, (codes, step, bias.ravel()), strict=True):
                 constants[name] = numpy_helper.from_array(array, name)
-            nodes += _product(node.input[0], add.output[0], *names, planes=node.op_type == "Conv")
+            nodes += _product(node.input[0], add.output[0], names, planes=node.op_type == "Conv")
         else:
             nodes.append(node)
     graph.CopyFrom(helper.make_graph(nodes, graph.name, graph.input, graph.output, list(constants.values())))
@@ -79,8 +79,9 @@ def _is_large(weight: onnx.TensorProto | None) -> bool:
     return weight is not None and prod(weight.dims) >= _LARGE
 
 
-def _product(x: str, y: str, codes: str, step: str, bias: str, planes: bool) -> list[onnx.NodeProto]:
+def _product(x: str, y: str, constants: list[str], planes: bool) -> list[onnx.NodeProto]:
     """A picture in `planes` has its channels moved last and back. The runtime drops the moves that cancel."""
+    codes, step, bias = constants
     source, result = (f"{codes} in", f"{codes} out") if planes else (x, y)
     product = helper.make_node(
         "DynamicQuantizeMatMul", [source, codes, step, "", bias], [result], domain=_FUSED
