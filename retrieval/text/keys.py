@@ -175,7 +175,7 @@ class _Runs(dict[str, str]):
 
 
 def _written_keys(run: str) -> str:
-    if (bare := run.strip(_AROUND).rstrip(".")) != run:  # A word is met with many marks around it.
+    if (bare := run.lstrip(_AROUND).rstrip(_AROUND + ".")) != run:  # A word is met with many marks around it.
         return _as_written[bare]
     # Most runs are one plain word or number, and splitting them into tokens would double the cost.
     if plain := _PLAIN.fullmatch(run):

@@ -207,3 +207,7 @@ def test_the_highlighter_finds_every_other_spelling_that_the_index_holds(text):
     for key in [*number_words(text), *(key.text for run in text.split() for key in further_keys(run))]:
         assert key in held and '"' not in key
         assert Matcher([Term("", ("\0",), ("\0",), others=(Reading((key,)),))]).occurrences(text)
+
+
+def test_a_word_before_a_long_trail_of_marks_is_kept():
+    assert terms_of_page("Walrus" + ".," * 5000, str).stems == "walrus"
