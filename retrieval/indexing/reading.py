@@ -205,9 +205,8 @@ class Readings:
 
     def _looks(self, own: Reading) -> list[tuple[int, bytes]]:
         """Of the scans in a file that is read again, so that what OCR read in them is never missing."""
-        if len(own.batches) == 1 and not any(
-            _scans(own)
-        ):  # That is quicker to tell than what it held before.
+        # That a short file has none is quicker to tell than what it held before.
+        if len(own.batches) == 1 and not any(_scans(own)):
             return []
         path, looks = Path(own.path), []
         before = self._catalog.files.at(path)

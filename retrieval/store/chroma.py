@@ -88,9 +88,8 @@ class Chroma:
         estimates: dict[int, float] = {}
         for ids, distances in zip(found["ids"], found["distances"], strict=True):
             # A result that this probe did not fetch is at most as close as its farthest neighbour.
-            for result, distance in dict(
-                zip(map(_result_of, ids[::-1]), distances[::-1], strict=True)
-            ).items():
+            closest = dict(zip(map(_result_of, ids[::-1]), distances[::-1], strict=True))
+            for result, distance in closest.items():
                 estimates[result] = estimates.get(result, 0) + distances[-1] - distance
         return estimates
 

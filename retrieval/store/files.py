@@ -234,16 +234,14 @@ class FileStore:
                 iif((SELECT pages FROM documents WHERE id = ?1), NULL, ?))""",
             [
                 (
-                    *(
-                        one.document,
-                        file,
-                        path,
-                        folded(one.path),
-                        *one.stat,
-                        one.problem,
-                        one.inside,
-                        one.skipped,
-                    ),
+                    one.document,
+                    file,
+                    path,
+                    folded(one.path),
+                    *one.stat,
+                    one.problem,
+                    one.inside,
+                    one.skipped,
                     *history.get(path, (min(max(one.stat.changed / 1e9, midnight), now), None, None)),
                     folded_name(one.path),
                 )

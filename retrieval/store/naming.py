@@ -41,4 +41,4 @@ def terms_of_file(path: str, about: About, pages: Sequence[str]) -> str:
     spellings = dict.fromkeys((name, _INSIDE_NAME.sub(" ", name)))
     language = recognise(opening) or recognise(opening, guess=True)
     names = " ".join(terms_of(" ".join([*spellings, *about]), language)).split()
-    return " #".join(["", *names]).lstrip() + " " + stems_of(opening[:OPENING_CHARACTERS])
+    return " ".join([f"#{name}" for name in names]) + " " + stems_of(opening[:OPENING_CHARACTERS])

@@ -42,9 +42,8 @@ def _copy_without(db: Database, documents: Sequence[int]) -> None:
     tables = []
     for name, kind, sql in schema:
         # SQLite and FTS5 make some tables themselves.
-        if not db.value("SELECT 1 FROM main.sqlite_master WHERE name = ?", name) and not name.startswith(
-            "sqlite_"
-        ):
+        made = name.startswith("sqlite_") or db.value("SELECT 1 FROM main.sqlite_master WHERE name = ?", name)
+        if not made:
             db.run(sql)
             if kind == "table" and not sql.startswith("CREATE VIRTUAL"):
                 tables.append(name)

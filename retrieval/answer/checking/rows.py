@@ -45,7 +45,8 @@ def from_rows(
             yield from (_group(pair, "−") for pair in pairs if _of_years(pair, years))
         if len(years) > 1 and figure.digits > 2 and _OVER_YEARS.search(introduced):
             spanned = [one for one in cells if min(years) <= max(one.years, default=0) <= max(years)]
-            yield from [_group(spanned)] * (len(spanned) > 1)
+            if len(spanned) > 1:
+                yield _group(spanned)
     if _COMBINED.search(introduced) and figure.digits > 1:
         dated = years or {operand.year for operand in beside if operand.year}
         divides = figure.kind is Kind.PERCENT and not _CHANGE.search(introduced)

@@ -24,9 +24,8 @@ def trim(page: Image.Image, tile: int, longest: int, scale: float = 1) -> tuple[
     columns, rows = ceil(wide * across * scale * MIN_SCALE), ceil(high * down * scale * MIN_SCALE)
     if columns == rows == 1:  # The processor gives a lone tile another prompt than any page has.
         columns, rows = (2, 1) if across > 1 else (1, min(2, down))
-    scale = min(
-        1, max(scale, min(columns / across / wide, rows / down / high))
-    )  # No smaller than it must be.
+    fitting = min(columns / across / wide, rows / down / high)
+    scale = min(1, max(scale, fitting))  # No smaller than it must be.
     left, right = _window((ink[0] + ink[2]) / 2 / page.width, max(wide, min(1, columns / across / scale)))
     top, bottom = _window((ink[1] + ink[3]) / 2 / page.height, max(high, min(1, rows / down / scale)))
     if (columns, rows) == (across, down):

@@ -77,9 +77,8 @@ class LineReader:
         height, width = part.shape[:2]
         length = min(max(round(width * size.width / height / 8) * 8, 16), _WIDEST)
         smoothing = cv2.INTER_AREA if height > size.height else cv2.INTER_CUBIC
-        odds = networks.run(self._network, cv2.resize(part, (length, size.height), interpolation=smoothing))[
-            0
-        ]
+        scaled = cv2.resize(part, (length, size.height), interpolation=smoothing)
+        odds = networks.run(self._network, scaled)[0]
         best = odds.argmax(axis=1)
         steps = np.flatnonzero((best != 0) & (np.diff(best, prepend=0) != 0)).tolist()
         pitch = (end - start) / len(best)
