@@ -9,8 +9,7 @@ from desktop.bridge import Bridge
 from desktop.choice import Choice, Options
 from desktop.widgets import caption, tip
 from retrieval import Library
-from retrieval.kept import Board
-from retrieval.records import Place
+from retrieval.records import Board, Place
 from retrieval.text.display import plain
 
 CHOSEN, DOCUMENT, BOARD = "chosen", "document:", "board:"

@@ -19,9 +19,8 @@ from desktop.page.view import View
 from desktop.thumbnails import Thumbnails
 from desktop.widgets import Line, action, caption, column, frame, label, menu_tool, picture, row, tool
 from retrieval import Library
-from retrieval.kept import Board, Pin
 from retrieval.paths import on_disk
-from retrieval.records import Place
+from retrieval.records import Board, Pin, Place
 from retrieval.text import citing
 from retrieval.text.display import plain
 

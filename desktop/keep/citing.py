@@ -6,8 +6,7 @@ from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QGuiApplication
 
 from desktop.bridge import Bridge
-from retrieval.kept import Reference
-from retrieval.records import Place
+from retrieval.records import Place, Reference
 from retrieval.text import citing
 
 

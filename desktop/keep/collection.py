@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from desktop.bridge import Bridge
 from desktop.jobs import Failed
 from retrieval import Library
-from retrieval.kept import Board, SavedSearch
+from retrieval.records import Board, SavedSearch
 
 T = TypeVar("T")
 _Loaded = tuple[list[Board], list[SavedSearch]]

@@ -14,8 +14,7 @@ from desktop.bridge import Bridge
 from desktop.messages import Question
 from desktop.widgets import caption
 from retrieval import Library
-from retrieval.kept import KeptConversation
-from retrieval.records import Answer
+from retrieval.records import Answer, KeptConversation
 from retrieval.text.display import plain
 
 _LANE = "conversation"

@@ -14,8 +14,7 @@ from desktop.page.selection import Selection
 from desktop.search.shelves import Entry
 from desktop.widgets import action
 from desktop.workspace import Workspace
-from retrieval.kept import PinState
-from retrieval.records import Place
+from retrieval.records import PinState, Place
 from retrieval.text import citing
 
 _REMEDIES = {

@@ -11,7 +11,7 @@ from desktop import theme, wording
 from desktop.page.view import View
 from desktop.search.painting import Index, write
 from desktop.thumbnails import Thumbnails
-from retrieval.kept import Pin
+from retrieval.records import Pin
 from retrieval.text import citing
 from retrieval.text.display import plain
 

@@ -13,8 +13,7 @@ from desktop.keep.pinning import Pinning
 from desktop.search.box import SearchBox
 from desktop.workspace import Workspace
 from retrieval import Library
-from retrieval.kept import Desk
-from retrieval.records import Place
+from retrieval.records import Desk, Place
 
 _QUIET_MS = 3000
 _LANE = "desk"

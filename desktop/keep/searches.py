@@ -10,7 +10,7 @@ from desktop.search.box import SearchBox
 from desktop.search.shelves import Entry
 from desktop.widgets import action, caption
 from desktop.workspace import Workspace
-from retrieval.kept import SavedSearch
+from retrieval.records import SavedSearch
 from retrieval.text.display import plain
 
 

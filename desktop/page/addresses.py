@@ -5,7 +5,7 @@ from PySide6.QtGui import QDesktopServices, QFontMetrics
 
 from desktop import wording
 from desktop.bridge import Bridge
-from retrieval.reading import Link
+from retrieval.records import Link
 from retrieval.text.display import plain
 
 _PROGRAMS = {"http": "browser", "https": "browser", "mailto": "mail program"}

@@ -11,8 +11,7 @@ from desktop.bridge import Bridge
 from desktop.page.document import DocumentView
 from desktop.widgets import column, label, say, tip
 from retrieval import Library
-from retrieval.reading import Backlink, Heading, Target
-from retrieval.records import Place
+from retrieval.records import Backlink, Heading, Place, Target
 from retrieval.text.display import plain
 
 _DEEPEST = 5

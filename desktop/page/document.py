@@ -11,8 +11,7 @@ from desktop.page.selection import Selection
 from desktop.page.strip import Strip
 from desktop.pictures import on_page
 from desktop.widgets import label, row
-from retrieval.reading import Link
-from retrieval.records import Place
+from retrieval.records import Link, Place
 
 
 class DocumentView(QFrame):

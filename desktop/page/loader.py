@@ -13,8 +13,7 @@ from desktop.page.marked import MarkedCanvas
 from desktop.page.sheet import Drawn, Sheet
 from desktop.page.view import View
 from retrieval import Library
-from retrieval.reading import Profile
-from retrieval.records import Box
+from retrieval.records import Box, Profile
 
 _ROWS_AHEAD, _ROWS_KEPT = 1, 2
 

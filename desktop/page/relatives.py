@@ -15,8 +15,7 @@ from desktop.widgets import button, caption, empty, row, tip
 from retrieval import Library
 from retrieval.errors import Refused
 from retrieval.paths import on_disk
-from retrieval.reading import Target
-from retrieval.records import Hit, Place
+from retrieval.records import Hit, Place, Target
 from retrieval.text.display import plain
 from retrieval.text.query import quoted
 

@@ -9,8 +9,7 @@ from desktop.page.marked import MarkedCanvas
 from desktop.page.selection import as_text
 from desktop.page.sheet import Sheet
 from desktop.pictures import as_box, on_page
-from retrieval.reading import Link
-from retrieval.records import Box, Word
+from retrieval.records import Box, Link, Word
 
 _SMALLEST_REGION = 8
 Key, Cursor, Held = Qt.Key, Qt.CursorShape, Qt.KeyboardModifier

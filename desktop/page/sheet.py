@@ -8,8 +8,7 @@ from PySide6.QtGui import QImage
 from desktop.page.view import Cited
 from desktop.pictures import to_image
 from retrieval.colours import layers
-from retrieval.reading import Link
-from retrieval.records import Box, Heatmap, Pixels, Word
+from retrieval.records import Box, Heatmap, Link, Pixels, Word
 
 _SAMPLES = 256
 

@@ -10,7 +10,7 @@ from desktop.page.document import DocumentView
 from desktop.page.view import View
 from retrieval import Library
 from retrieval.paths import on_disk
-from retrieval.reading import Link, Target
+from retrieval.records import Link, Target
 
 _MOST_STOPS = 200
 _Stop = tuple[View, float]

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFrame
 from desktop import dialogs
 from desktop.bridge import Bridge
 from desktop.widgets import button, column, label, row
-from retrieval.kept import Holdings
+from retrieval.records import Holdings
 from retrieval.text import citing
 from retrieval.text.display import plain
 

@@ -21,8 +21,7 @@ from desktop.widgets import (
     picture,
     row,
 )
-from retrieval.kept import Holdings
-from retrieval.records import Folder, Purge, Status
+from retrieval.records import Folder, Holdings, Purge, Status
 from retrieval.text import citing, display, reports
 from retrieval.text.display import plain
 

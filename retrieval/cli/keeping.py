@@ -5,10 +5,9 @@ from functools import partial
 
 from retrieval.cli.output import emit, note, print_results, styled
 from retrieval.errors import NotRead, Refused
-from retrieval.kept import Board, Holdings, Pin
 from retrieval.library import Library
-from retrieval.library_keeping import absolute
-from retrieval.records import Place
+from retrieval.library.arguments import absolute
+from retrieval.records import Board, Holdings, Pin, Place
 from retrieval.stages import STAGES
 from retrieval.text import citing
 from retrieval.text.display import plain

@@ -16,7 +16,7 @@ from retrieval.read.formats import FORMATS, MAX_DEPTH, format_of
 from retrieval.records import Document, ReadPage
 from retrieval.settings import Settings
 from retrieval.store.catalog import Catalog
-from retrieval.store.embeds import Shown, digest_with
+from retrieval.store.embeds import ShownPicture, digest_with
 from retrieval.store.members import UNREAD
 from retrieval.store.stats import Stat
 
@@ -48,7 +48,7 @@ class Reading(NamedTuple):
     """Of some pages, by number."""
     members: frozenset[str] | None = None
     """The paths of all that it holds, once each has been read."""
-    pictures: Mapping[str, Shown] = MappingProxyType({})
+    pictures: Mapping[str, ShownPicture] = MappingProxyType({})
     """Those that a note shows from other files, by address."""
 
     @property

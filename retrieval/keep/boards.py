@@ -9,9 +9,8 @@ from pathlib import Path
 from retrieval.errors import NotRead, Refused, Unreadable
 from retrieval.keep import names, regions
 from retrieval.keep.keeper import Keeper
-from retrieval.kept import Board, Pin, PinState
 from retrieval.paths import on_disk
-from retrieval.records import Box, Place
+from retrieval.records import Board, Box, Pin, PinState, Place
 from retrieval.search.viewer import Viewer
 from retrieval.store.catalog import Catalog
 from retrieval.store.locker import Item

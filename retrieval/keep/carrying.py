@@ -11,8 +11,7 @@ from retrieval.keep.boards import joined, same_pin
 from retrieval.keep.keeper import Keeper
 from retrieval.keep.likeness import Clues
 from retrieval.keep.resuming import record
-from retrieval.kept import Holdings, SavedSearch
-from retrieval.records import Answer, Place
+from retrieval.records import Answer, Holdings, Place, SavedSearch
 from retrieval.store.locker import FORMAT, Item, Locker, require_format
 
 _SIGN = "pinleaf-kept"

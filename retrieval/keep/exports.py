@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from retrieval.errors import Refused, Unreadable
 from retrieval.keep.keeping import Keeping
-from retrieval.kept import Board, Caption, Holdings, Pin, PinState
+from retrieval.records import Board, Caption, Holdings, Pin, PinState
 from retrieval.search.viewer import Viewer
 from retrieval.store.paths import within
 from retrieval.store.settings_file import SettingsFile

@@ -10,9 +10,8 @@ from pathlib import Path
 from retrieval.errors import Closed, Damaged, PinleafError, Unreadable
 from retrieval.keep import regions
 from retrieval.keep.following import Follower
-from retrieval.kept import Holdings
 from retrieval.paths import on_disk
-from retrieval.records import Place
+from retrieval.records import Holdings, Place
 from retrieval.search.viewer import Viewer
 from retrieval.store.catalog import Catalog
 from retrieval.store.locker import Anchor, Item, Kind, Locker

@@ -10,8 +10,7 @@ from typing import Any, TypeVar
 
 from retrieval.errors import Refused
 from retrieval.keep.keeper import Keeper
-from retrieval.kept import Desk, KeptConversation
-from retrieval.records import Answer, Place
+from retrieval.records import Answer, Desk, KeptConversation, Place
 from retrieval.store.locker import Anchor, Item, Kind
 
 _Record = TypeVar("_Record", Answer, Desk)

@@ -6,7 +6,7 @@ from retrieval import stages
 from retrieval.errors import Refused
 from retrieval.keep import names
 from retrieval.keep.keeper import Keeper
-from retrieval.kept import SavedSearch
+from retrieval.records import SavedSearch
 from retrieval.store.locker import Item
 from retrieval.text.query import parse
 

@@ -6,7 +6,7 @@ from itertools import groupby
 
 import pymupdf
 
-from retrieval.kept import Caption
+from retrieval.records import Caption
 
 _STYLE = "* {font-family: sans-serif; font-size: 8pt; color: #444} p {margin: 0 0 3pt 0} b {color: #000}"
 _LETTER, _MARGIN, _TALLEST = 612, 14, 5000

@@ -14,13 +14,23 @@ from pathlib import Path
 
 from retrieval import passwords, unpacked
 from retrieval.errors import Locked, Unopened, Unreadable
-from retrieval.kept import Caption
 from retrieval.paths import on_disk
 from retrieval.read.formats import FORMATS, MAX_PAGES, MAX_RENDER, MAX_UNPACKED, MEGABYTE, format_of, suffix
 from retrieval.read.members import Member
 from retrieval.read.source import Container, Source
-from retrieval.reading import Heading, Link
-from retrieval.records import Box, Clipping, Document, Embedded, Page, Pixels, Place, Word
+from retrieval.records import (
+    Box,
+    Caption,
+    Clipping,
+    Document,
+    Embedded,
+    Heading,
+    Link,
+    Page,
+    Pixels,
+    Place,
+    Word,
+)
 from retrieval.text.display import plain
 
 log = logging.getLogger(__name__)

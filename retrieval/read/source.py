@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING
 from retrieval.errors import Unreadable
 from retrieval.read.formats import LONGEST
 from retrieval.read.members import Member, by_name
-from retrieval.reading import Heading, Link
-from retrieval.records import Box, Clipping, Document, Embedded, Page, Pixels, Word
+from retrieval.records import Box, Clipping, Document, Embedded, Heading, Link, Page, Pixels, Word
 
 if TYPE_CHECKING:
     import pymupdf

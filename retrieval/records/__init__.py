@@ -2,7 +2,19 @@
 
 from retrieval.records.answers import Answer, Check, Citation, Conversation, Fact, Outgoing, Printed, Speed
 from retrieval.records.hits import Heatmap, Hit, Overview, Place, Results, Shelf
+from retrieval.records.kept import (
+    Board,
+    Caption,
+    Desk,
+    Holdings,
+    KeptConversation,
+    Pin,
+    PinState,
+    Reference,
+    SavedSearch,
+)
 from retrieval.records.models import Download, Model, PageVectors, Passages, QueryVectors, Stretch
+from retrieval.records.navigation import Backlink, Heading, Link, Profile, Target
 from retrieval.records.pages import Clipping, Document, Embedded, Page, ReadPage, Recognised, Word
 from retrieval.records.plain import Box, Floats, Pixels, Span
 from retrieval.records.state import (
@@ -23,13 +35,17 @@ from retrieval.records.state import (
 
 __all__ = [
     "Answer",
+    "Backlink",
+    "Board",
     "Box",
+    "Caption",
     "Check",
     "Citation",
     "Clipping",
     "Conversation",
     "Cost",
     "Damage",
+    "Desk",
     "Document",
     "Download",
     "Embedded",
@@ -38,8 +54,12 @@ __all__ = [
     "Finding",
     "Floats",
     "Folder",
+    "Heading",
     "Heatmap",
     "Hit",
+    "Holdings",
+    "KeptConversation",
+    "Link",
     "Mark",
     "Model",
     "ModelInfo",
@@ -49,21 +69,27 @@ __all__ = [
     "Page",
     "PageVectors",
     "Passages",
+    "Pin",
+    "PinState",
     "Pixels",
     "Place",
     "Printed",
     "Problem",
+    "Profile",
     "Progress",
     "Purge",
     "QueryVectors",
     "ReadPage",
     "Recognised",
+    "Reference",
     "Results",
+    "SavedSearch",
     "Shelf",
     "Span",
     "Speed",
     "Standing",
     "Status",
     "Stretch",
+    "Target",
     "Word",
 ]

@@ -11,8 +11,7 @@ from urllib.parse import quote, unquote
 
 from retrieval.errors import Unreadable
 from retrieval.read.formats import FORMATS, MEGABYTE
-from retrieval.reading import Backlink, Heading, Link, Target
-from retrieval.records import Place
+from retrieval.records import Backlink, Heading, Link, Place, Target
 from retrieval.search.viewer import Viewer
 from retrieval.store.catalog import Catalog
 from retrieval.store.ids import document_of

@@ -8,7 +8,7 @@ import numpy as np
 from retrieval import stages
 from retrieval.arrays import Scores
 from retrieval.errors import ModelUnavailable
-from retrieval.reading import Profile
+from retrieval.records import Profile
 from retrieval.search.ranking import CANDIDATES, gather, propose, rank
 from retrieval.search.scope import parsed
 from retrieval.search.search import Search

@@ -9,12 +9,11 @@ from pathlib import Path
 from typing import TypeVar
 
 from retrieval.errors import ChildFailed, Refused, Unreadable
-from retrieval.kept import Caption, Reference
 from retrieval.paths import on_disk
 from retrieval.process.child import Child, Recipe
 from retrieval.read.formats import has_rows
 from retrieval.read.reader import Reader
-from retrieval.records import Box, Document, Pixels, Place, Word
+from retrieval.records import Box, Caption, Document, Pixels, Place, Reference, Word
 from retrieval.store.catalog import Catalog
 from retrieval.store.documents import StoredPage
 from retrieval.store.ids import document_of, page_id

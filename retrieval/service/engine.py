@@ -17,8 +17,8 @@ from retrieval.process.signals import Changes
 from retrieval.records import Finding, Place, Purge, Status
 from retrieval.search.browsing import Browser
 from retrieval.search.heatmap import Heatmaps
+from retrieval.search.navigator import Navigator
 from retrieval.search.picture import PictureSearch
-from retrieval.search.reading import Reading
 from retrieval.search.searcher import Searcher
 from retrieval.search.similar import Similar
 from retrieval.search.viewer import Viewer
@@ -56,7 +56,7 @@ class Engine:
         self.similar = Similar(catalog, self.viewer, queries)
         self.pictures = PictureSearch(catalog, self.viewer, queries)
         self.heatmaps = Heatmaps(catalog, self.viewer, queries)
-        self.reading = Reading(catalog, self.viewer, queries)
+        self.navigator = Navigator(catalog, self.viewer, queries)
         self.reporter = Reporter(catalog, file, models, self.indexer)
         self.configuration = Configuration(file, catalog, models, self.indexer, self.viewer, self._changes)
         self.keeping = Keeping(home, catalog, self.viewer, file, self._changes.signal)

@@ -11,8 +11,7 @@ from retrieval.indexing import moves
 from retrieval.indexing.indexer import Indexer
 from retrieval.indexing.scan import Rules, Survey, is_watched, scan
 from retrieval.keep.keeper import Keeper
-from retrieval.kept import Holdings
-from retrieval.records import Purge
+from retrieval.records import Holdings, Purge
 from retrieval.search.viewer import Viewer
 from retrieval.settings import Settings
 from retrieval.store.catalog import Catalog

@@ -21,7 +21,7 @@ _NAME = "substr(folded, length(rtrim(folded, replace(folded, '/', ''))) + 1)"
 _ANYWHERE = "**/"
 
 
-class Shown(NamedTuple):
+class ShownPicture(NamedTuple):
     """The picture that an address means."""
 
     document: int
@@ -29,7 +29,7 @@ class Shown(NamedTuple):
     file: Embedded
 
 
-def digest_with(own: bytes, pictures: Mapping[str, Shown]) -> bytes:
+def digest_with(own: bytes, pictures: Mapping[str, ShownPicture]) -> bytes:
     hashed = hashlib.sha256(repr(sorted((address, one.digest) for address, one in pictures.items())).encode())
     return own + hashed.digest() if pictures else own
 
@@ -52,11 +52,11 @@ class Embeds:
                 found[own].append(address)
         return found
 
-    def resolve(self, note: str, addresses: Iterable[str], folders: Sequence[str]) -> dict[str, Shown]:
+    def resolve(self, note: str, addresses: Iterable[str], folders: Sequence[str]) -> dict[str, ShownPicture]:
         found = {address: self._picture(note, address, folders) for address in addresses}
         return {address: picture for address, picture in found.items() if picture}
 
-    def add(self, document: int, addresses: Iterable[str], pictures: Mapping[str, Shown]) -> None:
+    def add(self, document: int, addresses: Iterable[str], pictures: Mapping[str, ShownPicture]) -> None:
         """Call it in the transaction that adds the document. Each of `pictures` must still be stored."""
         self._db.run_many(
             "INSERT INTO embeds (document, address, name, picture) VALUES (?, ?, ?, ?)",
@@ -66,7 +66,7 @@ class Embeds:
             ],
         )
 
-    def are_stored(self, pictures: Mapping[str, Shown]) -> bool:
+    def are_stored(self, pictures: Mapping[str, ShownPicture]) -> bool:
         select = "SELECT 1 FROM documents WHERE id = ? AND live"
         return all(self._db.value(select, picture.document) for picture in pictures.values())
 
@@ -115,7 +115,7 @@ class Embeds:
     def _linked(self, document: int) -> dict[str, int | None]:
         return dict(self._db.rows("SELECT address, picture FROM embeds WHERE document = ?", document))
 
-    def _picture(self, note: str, address: str, folders: Sequence[str]) -> Shown | None:
+    def _picture(self, note: str, address: str, folders: Sequence[str]) -> ShownPicture | None:
         """The address counts from the note's folder, or else from the nearest one above it, as from a vault's top.
 
         One that starts with **/ may then be anywhere in the note's watched folder, as Obsidian's are.
@@ -143,7 +143,7 @@ class Embeds:
         for place in places:
             if place in by_path:
                 _, path, size, modified, document, digest = by_path[place]
-                return Shown(document, digest, Embedded(Path(os.fsdecode(path)), size, modified))
+                return ShownPicture(document, digest, Embedded(Path(os.fsdecode(path)), size, modified))
         return None
 
 

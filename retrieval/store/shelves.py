@@ -18,7 +18,7 @@ _MONTHS = {
 }
 
 
-class Holdings(NamedTuple):
+class Tally(NamedTuple):
     """Documents, by the folders that hold them directly and by their files' suffixes."""
 
     folders: dict[str, list[int]]
@@ -33,7 +33,7 @@ class Shelves:
         self._db = db
         self._holdings = lru_cache(maxsize=1)(self._gather)
 
-    def holdings(self) -> Holdings:
+    def holdings(self) -> Tally:
         return self._holdings(self._db.version)
 
     def tags(self) -> Counter[str]:
@@ -81,13 +81,13 @@ class Shelves:
     def forget_opened(self) -> None:
         self._db.run("UPDATE files SET opened = NULL, opened_page = NULL WHERE opened IS NOT NULL")
 
-    def _gather(self, version: int) -> Holdings:
+    def _gather(self, version: int) -> Tally:
         folders, suffixes = defaultdict[bytes, list[int]](list), defaultdict[bytes, list[int]](list)
         separator = os.sep.encode()
         for document, path in self._db.rows(f"SELECT document, path {PRESENT}"):
             folders[path.rpartition(separator)[0]].append(document)
             suffixes[path.rpartition(b".")[2].lower()].append(document)
-        return Holdings(
+        return Tally(
             {os.fsdecode(folder): held for folder, held in folders.items()},
             {f".{os.fsdecode(suffix)}": held for suffix, held in suffixes.items()},
             self._db.column("SELECT id FROM documents WHERE live AND deck"),

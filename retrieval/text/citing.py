@@ -4,9 +4,8 @@ import html
 import re
 from pathlib import Path
 
-from retrieval.kept import Holdings, Pin, PinState, Reference
 from retrieval.paths import on_disk
-from retrieval.records import Place
+from retrieval.records import Holdings, Pin, PinState, Place, Reference
 from retrieval.text.display import plain, sheet_and_row
 from retrieval.text.terms import SOFT_HYPHEN
 

@@ -14,9 +14,8 @@ from markdown_it import MarkdownIt
 from retrieval import Place
 from retrieval.cli import main
 from retrieval.errors import NotRead, PinleafError, Refused, TooNew
-from retrieval.kept import Caption, Desk, Holdings, Reference
 from retrieval.read.reader import Reader
-from retrieval.records import Answer, Citation
+from retrieval.records import Answer, Caption, Citation, Desk, Holdings, Reference
 from retrieval.store.locker import Item, Locker
 from retrieval.text import citing
 from tests.support.documents import write_pdf

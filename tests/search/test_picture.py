@@ -11,7 +11,7 @@ from PIL import ExifTags, Image, ImageDraw, ImageFont
 
 from retrieval import Place
 from retrieval.errors import Refused
-from retrieval.library import MAX_PICTURE_BYTES
+from retrieval.library.searching import MAX_PICTURE_BYTES
 from retrieval.search import wording
 from tests.support.documents import write_pdf
 from tests.support.library import open_library, pinleaf, pinleaf_json, prose

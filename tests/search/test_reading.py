@@ -8,8 +8,7 @@ import pymupdf
 import pytest
 
 from retrieval.read.reader import Reader
-from retrieval.reading import Target
-from retrieval.records import Place, Word
+from retrieval.records import Place, Target, Word
 from retrieval.search import finding
 from tests.support.documents import write_pdf
 from tests.support.library import open_library, prose

@@ -14,7 +14,7 @@ from desktop import theme
 from desktop.page import addresses
 from desktop.page.taking import as_cells
 from desktop.pictures import on_page
-from retrieval.reading import Link
+from retrieval.records import Link
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 CELLS = [["Bird", "Change"], ["Heron", "-3.5"], ["=1+1", "12"]]

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 
 from retrieval.read import titles
 from retrieval.read.flowing.blocks import Block
-from retrieval.reading import Heading, Link
-from retrieval.records import Box
+from retrieval.records import Box, Heading, Link
 
 if TYPE_CHECKING:
     import pymupdf

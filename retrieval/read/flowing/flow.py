@@ -13,8 +13,7 @@ from retrieval.read.flowing.blocks import Block, Content
 from retrieval.read.flowing.paging import paginate
 from retrieval.read.formats import MAX_EMBEDDED
 from retrieval.read.source import Source
-from retrieval.reading import Heading, Link
-from retrieval.records import Box, Document, Page, Pixels
+from retrieval.records import Box, Document, Heading, Link, Page, Pixels
 
 if TYPE_CHECKING:
     import pymupdf

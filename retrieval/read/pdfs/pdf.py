@@ -20,8 +20,7 @@ from retrieval.read.members import Member
 from retrieval.read.pdfs import pdf_details, pdf_files, pdf_links, pdf_text
 from retrieval.read.pdfs.decks import is_deck
 from retrieval.read.source import Source, head, mistaken
-from retrieval.reading import Heading, Link
-from retrieval.records import Box, Clipping, Document, Page, Word
+from retrieval.records import Box, Clipping, Document, Heading, Link, Page, Word
 from retrieval.text.terms import STOP_WORDS, fold, tokens
 
 _SMALL_PRINT = 8

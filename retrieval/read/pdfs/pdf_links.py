@@ -7,7 +7,7 @@ import pymupdf
 from pymupdf import mupdf
 
 from retrieval.read import drawing, titles
-from retrieval.reading import Heading, Link
+from retrieval.records import Heading, Link
 
 
 def outline(file: pymupdf.Document) -> tuple[Heading, ...]:

@@ -12,8 +12,7 @@ from retrieval.read import archive, illustrations, titles
 from retrieval.read.office.ooxml import About
 from retrieval.read.presentations.shapes import Shape
 from retrieval.read.source import Source
-from retrieval.reading import Heading
-from retrieval.records import Box, Document, Page, Pixels, Word
+from retrieval.records import Box, Document, Heading, Page, Pixels, Word
 
 if TYPE_CHECKING:
     import pymupdf

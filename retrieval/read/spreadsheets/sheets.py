@@ -17,8 +17,7 @@ from retrieval.read.formats import MAX_CELLS, MAX_PAGES, MAX_SHEET_MARKUP, check
 from retrieval.read.source import Source, head, mistaken
 from retrieval.read.spreadsheets import delimited, excel_xml
 from retrieval.read.spreadsheets.cells import Row, Sheet, Workbook
-from retrieval.reading import Heading
-from retrieval.records import Document, Page
+from retrieval.records import Document, Heading, Page
 
 if TYPE_CHECKING:
     import pymupdf

@@ -1,33 +1,36 @@
 """The part of `Library` that keeps things and takes them away."""
 
-import os
 from collections.abc import Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 from retrieval.errors import Refused
-from retrieval.kept import Board, Desk, Holdings, KeptConversation, Pin, Reference, SavedSearch
-from retrieval.records import Answer, Box, Place
+from retrieval.library.arguments import AnyPath, absolute, absolute_place, file_content, real
+from retrieval.library.part import Part
+from retrieval.records import (
+    Answer,
+    Board,
+    Box,
+    Desk,
+    Holdings,
+    KeptConversation,
+    Pin,
+    Place,
+    Reference,
+    SavedSearch,
+)
 from retrieval.text.answers import as_markdown
 from retrieval.text.display import plain
 
-if TYPE_CHECKING:
-    from retrieval.service.engine import Engine
-
-AnyPath = str | os.PathLike[str]
 MAX_IMPORT_BYTES = 200 * 2**20
 
 
-class KeepingMethods:
-    _engine: "Engine"
-
+class KeepingMethods(Part):
     # Boards. Their names match whatever their case.
 
     def pin(
         self, place: Place, to: str, comment: str = "", region: Box | None = None, quote: str = ""
     ) -> Pin:
         """Makes the board if there is none. A region quotes its text. Pinning the same again adds to its comment."""
-        return self._engine.keeping.boards.pin(_place(place), to, comment, region, quote)
+        return self._engine.keeping.boards.pin(absolute_place(place), to, comment, region, quote)
 
     def boards(self, *, sendable_only: bool = False) -> list[Board]:
         """The one that was last pinned to comes first."""
@@ -100,13 +103,13 @@ class KeepingMethods:
 
     def kept_from(self, folder: AnyPath) -> Holdings:
         """The pins and conversations from which `remove_folder` would erase its text."""
-        return self._engine.purging.kept_from(Path(os.path.realpath(absolute(folder))))
+        return self._engine.purging.kept_from(real(folder))
 
     # Taking away. Nothing is written in a watched folder.
 
     def reference(self, place: Place, quote: str = "") -> Reference:
         """In a note or a sheet, its line is that of the quotation."""
-        return self._engine.viewer.reference(_place(place), quote)
+        return self._engine.viewer.reference(absolute_place(place), quote)
 
     def write_export(self, data: bytes, out: AnyPath) -> None:
         """Whole or not at all, as the other exports are written."""
@@ -131,19 +134,7 @@ class KeepingMethods:
     def import_kept(self, exported: AnyPath) -> Holdings:
         """Returns what was new here."""
         path = absolute(exported)
-        try:
-            if not path.is_file() or path.stat().st_size > MAX_IMPORT_BYTES:
-                raise Refused(f"{plain(path)} is not a file of up to {MAX_IMPORT_BYTES // 2**20} MB.")
-            data = path.read_bytes()
-        except OSError as error:
-            raise Refused(f"Cannot read {plain(path)}: {error.strerror}.") from error
+        data = file_content(path, MAX_IMPORT_BYTES)
+        if len(data) > MAX_IMPORT_BYTES:
+            raise Refused(f"{plain(path)} is not a file of up to {MAX_IMPORT_BYTES // 2**20} MB.")
         return self._engine.keeping.carrying.take_in(data, plain(path))
-
-
-def absolute(path: AnyPath) -> Path:
-    """The owner may have another working folder."""
-    return Path(os.path.abspath(os.path.expanduser(path)))
-
-
-def _place(place: Place) -> Place:
-    return Place(absolute(place.path), place.page)

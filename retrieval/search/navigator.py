@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from retrieval.reading import Profile
-from retrieval.records import Box, Place
+from retrieval.records import Box, Place, Profile
 from retrieval.search import finding, tables
 from retrieval.search.links import Links
 from retrieval.search.profile import profile
@@ -16,7 +15,7 @@ from retrieval.store.ids import document_of, page_id
 _BATCH = 200
 
 
-class Reading:
+class Navigator:
     def __init__(self, catalog: Catalog, viewer: Viewer, queries: QueryModels) -> None:
         self._catalog, self._viewer, self._queries = catalog, viewer, queries
         self.links = Links(catalog, viewer)

@@ -1,19 +1,18 @@
 """The part of `Library` that asks a model. It runs in the caller's process, which has the caller's keys."""
 
-import os
 import threading
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
+from retrieval.library.arguments import AnyPath, absolute
 from retrieval.records import Answer, Download, Outgoing, Place, Progress, Speed
 
 if TYPE_CHECKING:
     from retrieval.answer.asking import Answerer
     from retrieval.answer.pages import Pages
 
-AnyPath = str | os.PathLike[str]
 Within = str | Path | Sequence[Place]
 
 
@@ -49,13 +48,13 @@ class AskingMethods:
 
     def outgoing_summary(self, document: AnyPath) -> Outgoing:
         """What `summarise` would send, and to where."""
-        return self._answerer.outgoing_summary(_absolute(document))
+        return self._answerer.outgoing_summary(absolute(document))
 
     def summarise(
         self, document: AnyPath, pages: Sequence[Place] | None = None, stop: threading.Event | None = None
     ) -> Iterator[Download | Progress | str | Answer]:
         """As `ask`, in steps that fit the context. Given `pages`, no others are sent."""
-        return self._answerer.summarise(_absolute(document), pages, stop)
+        return self._answerer.summarise(absolute(document), pages, stop)
 
     def check_answering(self) -> str:
         return self._answerer.check()
@@ -80,9 +79,5 @@ class AskingMethods:
         return Answerer(cast("Pages", self))
 
 
-def _absolute(path: AnyPath) -> Path:
-    return Path(os.path.abspath(os.path.expanduser(path)))
-
-
 def _within(within: Within) -> Within:
-    return _absolute(within) if isinstance(within, Path) else within
+    return absolute(within) if isinstance(within, Path) else within

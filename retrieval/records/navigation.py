@@ -1,8 +1,9 @@
-"""The frozen values for moving about in a document: its outline, its links, and how well its pages match."""
+"""Moving about in a document: its outline, its links, and how well its pages match."""
 
 from dataclasses import dataclass
 
-from retrieval.records import Box, Floats, Place
+from retrieval.records.hits import Place
+from retrieval.records.plain import Box, Floats
 
 
 @dataclass(frozen=True)
