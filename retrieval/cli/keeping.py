@@ -3,7 +3,7 @@
 from argparse import Namespace
 from functools import partial
 
-from retrieval.cli.output import emit, note, print_results, styled
+from retrieval.cli.output import emit, list_hits, note, say, styled
 from retrieval.errors import NotRead, Refused
 from retrieval.library import Library
 from retrieval.library.arguments import absolute
@@ -23,22 +23,23 @@ def pin(library: Library, options: Namespace) -> None:
     except NotRead:
         library.index(until=STAGES[0].name)
         made = attempt()
-    if options.json:
-        emit(made)
-    else:
-        print(f"Pinned {citing.pin_name(made)} to “{library.board(options.to).name}” as pin {made.id}.")
+    board = library.board(options.to).name
+    say(options, made, f"Pinned {citing.pin_name(made)} to “{board}” as pin {made.id}.")
 
 
 def repin(library: Library, options: Namespace) -> None:
     if options.comment is None and options.to is None:
         raise Refused("Give --comment or --to.")
     changed = library.edit_pin(options.pin, comment=options.comment, to=options.to)
-    emit(changed) if options.json else _print_pin(changed)
+    if options.json:
+        emit(changed)
+    else:
+        _print_pin(changed)
 
 
 def unpin(library: Library, options: Namespace) -> None:
     library.unpin(*options.pins)
-    emit({"removed": options.pins}) if options.json else print("Removed.")
+    say(options, {"removed": options.pins}, "Removed.")
 
 
 def pins(library: Library, options: Namespace) -> None:
@@ -51,10 +52,11 @@ def pins(library: Library, options: Namespace) -> None:
     if options.delete or options.rename is not None:
         if name is None or options.pdf or options.markdown:
             raise Refused("--rename and --delete take a board's name, and nothing else.")
-        library.delete_board(name) if options.delete else library.rename_board(name, options.rename)
         if options.delete:
-            emit({"deleted": name}) if options.json else print("Deleted.")
+            library.delete_board(name)
+            say(options, {"deleted": name}, "Deleted.")
             return
+        library.rename_board(name, options.rename)
         name = options.rename
     boards = library.boards() if name is None else [library.board(name)]
     if options.pdf or options.markdown:
@@ -79,7 +81,7 @@ def searches(library: Library, options: Namespace) -> None:
         _run_saved(library, options)
         return
     for search in library.saved_searches():
-        emit(search) if options.json else print(f"{styled(search.name, 'bold')}  {plain(search.query)}")
+        say(options, search, f"{styled(search.name, 'bold')}  {plain(search.query)}")
 
 
 def announce_forgetting(library: Library, folders: list[str]) -> None:
@@ -95,7 +97,7 @@ def _run_saved(library: Library, options: Namespace) -> None:
             results = library.search(
                 saved.query, using=using, limit=options.limit, exhaustive=saved.exhaustive
             )
-            emit(results) if options.json else print_results(results)
+            list_hits(options, results)
             return
     raise Refused(f"There is no saved search named “{plain(options.name)}”.")
 

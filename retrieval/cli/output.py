@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, is_dataclass
@@ -29,18 +30,40 @@ def emit(record: object) -> None:
     print(json.dumps(record, default=fields), flush=True)
 
 
+def say(options: Namespace, record: object, text: str) -> None:
+    """The record under `--json`, and else the text."""
+    if options.json:
+        emit(record)
+    elif text:
+        print(text)
+
+
 def note(text: str) -> None:
     print(plain(text), file=sys.stderr, flush=True)
 
 
-def status_record(status: Status, with_computed: bool = False) -> dict[str, object]:
+def report_status(options: Namespace, status: Status, with_computed: bool = False) -> None:
+    if options.json:
+        emit(_status_record(status, with_computed))
+    else:
+        _print_status(status)
+
+
+def _status_record(status: Status, with_computed: bool) -> dict[str, object]:
     left_out = {"summons", "kept"} if with_computed else {"summons", "kept", "computed"}
     return {key: value for key, value in asdict(status).items() if key not in left_out} | {
         "coverage": status.coverage
     }
 
 
-def print_results(results: Results) -> None:
+def list_hits(options: Namespace, results: Results) -> None:
+    if options.json:
+        emit(results)
+    else:
+        _print_results(results)
+
+
+def _print_results(results: Results) -> None:
     for notice in results.notices:
         note(notice)
     if results.corrected:
@@ -81,7 +104,7 @@ def marks(status: Status) -> str:
     return "\n".join(["Never sent:", *lines]) if lines else ""
 
 
-def print_status(status: Status) -> None:
+def _print_status(status: Status) -> None:
     online = f", {status.online_only:,} online-only files left unopened" if status.online_only else ""
     print(styled(f"{status.files:,} files, {status.pages:,} pages", "bold") + online)
     for folder in status.folders:

@@ -72,7 +72,7 @@ class Browser:
     def _folders(self) -> dict[str, set[int]]:
         """Each watched folder and all that are in it, with their documents at any depth."""
         roots, held = self._settings.current.folders, defaultdict[str, set[int]](set)
-        for folder, documents in self._shelves.holdings().folders.items():
+        for folder, documents in self._shelves.tally().folders.items():
             while within(folder, roots):
                 held[folder].update(documents)
                 if folder == (folder := os.path.dirname(folder)):
@@ -122,11 +122,11 @@ class Browser:
         return _commonest({name: len(documents) for name, documents in named.items() if name})
 
     def _types(self, with_suffixes: bool) -> _Values:
-        holdings = self._shelves.holdings()
-        named = defaultdict(set, slides=set(holdings.decks))
-        for suffix in holdings.suffixes.keys() & KINDS.keys():
+        tally = self._shelves.tally()
+        named = defaultdict(set, slides=set(tally.decks))
+        for suffix in tally.suffixes.keys() & KINDS.keys():
             for name in (KINDS[suffix], suffix[1:]) if with_suffixes else (KINDS[suffix],):
-                named[name].update(holdings.suffixes[suffix])
+                named[name].update(tally.suffixes[suffix])
         return _commonest({name: len(documents) for name, documents in named.items() if documents})
 
     def _periods(self, event: str, part: str) -> list[tuple[str, int]]:

@@ -31,10 +31,10 @@ class Shelves:
 
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._holdings = lru_cache(maxsize=1)(self._gather)
+        self._tally = lru_cache(maxsize=1)(self._gather)
 
-    def holdings(self) -> Tally:
-        return self._holdings(self._db.version)
+    def tally(self) -> Tally:
+        return self._tally(self._db.version)
 
     def tags(self) -> Counter[str]:
         """A tag counts the documents of those below it too."""
