@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from retrieval import Place, stages
+from retrieval.stages.stage import Ranking
 from tests.support.library import found, open_library, write_discs
 from tests.support.toy_stage import Colour
 
@@ -38,6 +39,15 @@ def test_a_stage_in_one_file_goes_through_everything(tmp_path, folder, monkeypat
         status = library.index(folder, until="colour")
         assert (status.computed["colour"], status.coverage["colour"]) == (0, 4)
         assert found(library, "green", using=["colour"])[0] == ("discs.pdf", 2)
+
+
+def test_a_stage_that_leaves_out_a_field_is_told_so_at_once():
+    class Bare(Ranking):
+        name, label, purpose, activity, seconds = "bare", "Bare", "Nothing", "Idling", 0
+        ranker = Colour.ranker
+
+    with pytest.raises(TypeError, match="Bare must set reason, heat_label, weight"):
+        Bare()
 
 
 def test_no_code_outside_the_stages_spells_the_name_of_one():

@@ -11,7 +11,7 @@ import numpy as np
 from filelock import FileLock
 from numpy.typing import NDArray
 
-from retrieval import settings
+from retrieval import inference, settings
 from retrieval.arrays import unit
 from retrieval.records import Floats
 
@@ -22,15 +22,7 @@ class Converted:
     """A saved `Graph`, ready to run. Its file is named after its precision."""
 
     def __init__(self, path: Path, threads: int) -> None:
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read when the library loads.
-        import onnxruntime
-
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        options.enable_mem_pattern = False  # It would keep a plan for every length of input.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+        self._session = inference.session(path, threads)
         self.path, self.precision = path, path.stem
 
     def run(self, ids: list[int], types: list[int]) -> Floats:

@@ -7,8 +7,6 @@ from typing import IO
 from retrieval.read.formats import FORMATS, MEGABYTE, Format, suffix
 from retrieval.store.stats import Stat
 
-_TEXT_KINDS = ("note", "web", "sheet", "mail")
-
 
 def digest_of(path: str, stat: Stat, notes_encoding: str, as_suffix: str = "") -> bytes:
     form = FORMATS[as_suffix or suffix(path)]
@@ -17,7 +15,7 @@ def digest_of(path: str, stat: Stat, notes_encoding: str, as_suffix: str = "") -
 
 def content_digest(form: Format, size: int, opened: Callable[[], IO[bytes]], notes_encoding: str) -> bytes:
     """Of all that decides what is read: the bytes, the format, and for text files the legacy encoding."""
-    encoding = notes_encoding if form.kind in _TEXT_KINDS else ""
+    encoding = "" if form.binary else notes_encoding
     digest = hashlib.sha256(f"{form.edition}\0{encoding}\0".encode())
     if size <= form.max_bytes:  # The reader refuses the rest at once.
         with opened() as file:

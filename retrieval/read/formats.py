@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import PurePath
 
 from retrieval.errors import Unreadable
@@ -45,8 +45,6 @@ MAX_RENDER = 4096
 
 LONGEST = 2048
 """The longest side of the rendering that OCR and the page model are given."""
-FINGERPRINT = "rapidocr PP-OCRv6 small 1"
-"""Changes when OCR would read the same pixels differently enough to be worth redoing."""
 
 
 def check(count: int, limit: int, what: str) -> None:
@@ -56,60 +54,72 @@ def check(count: int, limit: int, what: str) -> None:
 
 @dataclass(frozen=True)
 class Format:
+    suffixes: str
+    """With spaces between."""
     kind: str
     """What `type:` matches in a query."""
-    max_bytes: int
+    megabytes: int
+    """The size of the largest file that is read."""
     reader: str
     """A subclass of `Source` in this package, or a function that picks one, as "module:name"."""
     id: str
     """Part of every document's digest, so it never changes, wherever the reader moves."""
-    version: int
+    version: int = 1
     """Raise it when the reader gives other text or pages for some files. Those indexed are then read again."""
     holds: bool = False
     """Its files may have members."""
+    binary: bool = False
+    """Its files are not read again when the setting `notes.encoding` changes. This too goes into digests."""
+
+    @property
+    def max_bytes(self) -> int:
+        return self.megabytes * MEGABYTE
 
     @property
     def edition(self) -> str:
         return self.id if self.version == 1 else f"{self.id} {self.version}"
 
 
-def _row(suffixes: str, kind: str, megabytes: int, reader: str, id: str, version: int) -> dict[str, Format]:
-    return dict.fromkeys(suffixes.split(), Format(kind, megabytes * MEGABYTE, reader, id, version))
-
-
-def _holding(row: dict[str, Format]) -> dict[str, Format]:
-    return {suffix: replace(form, holds=True) for suffix, form in row.items()}
-
-
-_PICTURES = ".png .jpg .jpeg .tif .tiff .webp .heic .heif .gif .bmp"
+_WORD = ".docx .docm .dotx .dotm"
 _POWERPOINT = ".pptx .pptm .ppsx .ppsm .potx .potm"
-FORMATS: dict[str, Format] = {
-    **_holding(_row(".pdf", "pdf", 4096, "pdfs.pdf:Pdf", "retrieval.read.pdf:Pdf", 2)),
-    **_row(".md .markdown", "note", 100, "notes.markdown:Markdown", "retrieval.read.markdown:Markdown", 2),
-    **_row(".txt", "note", 100, "notes.plain:Plain", "retrieval.read.plain:Plain", 2),
-    **_row(".org", "note", 100, "notes.org:Org", "retrieval.read.org:Org", 2),
-    **_row(".rst", "note", 10, "notes.rst:Rst", "retrieval.read.rst:Rst", 2),
-    **_row(".tex", "note", 10, "notes.tex:Tex", "tex", 1),
-    **_row(".ipynb", "note", 100, "notes.notebook:Notebook", "notebook", 1),
-    **_row(".canvas", "note", 10, "notes.canvas:Canvas", "canvas", 1),
-    **_row(".html .htm .xhtml", "web", 100, "notes.web:Web", "retrieval.read.web:Web", 2),
-    **_row(".docx .docm .dotx .dotm", "document", 1024, "office.docx:Docx", "retrieval.read.docx:Docx", 2),
-    **_row(".odt .ott", "document", 1024, "office.odt:Odt", "odt", 1),
-    **_row(".doc .rtf", "document", 100, "legacy:document", "doc", 1),
-    **_row(".xlsx .xlsm .xls .ods .csv .tsv", "sheet", 200, "spreadsheets.sheets:Sheets", "sheets", 1),
-    **_row(".epub", "book", 1024, "notes.epub:Epub", "retrieval.read.epub:Epub", 2),
-    **_row(_POWERPOINT, "slides", 1024, "presentations.slides:Slides", "retrieval.read.slides:Slides", 2),
-    **_row(".odp .otp", "slides", 1024, "presentations.odp:Odp", "odp", 1),
-    **_row(".ppt .pps", "slides", 100, "legacy:presentation", "ppt", 1),
-    **_row(_PICTURES, "image", 1024, "image:Photo", "retrieval.read.image:Photo", 2),
-    **_holding(_row(".eml .emlx", "mail", MAX_LETTER // MEGABYTE, "containers.messages:message", "mail", 1)),
-    **_holding(_row(".msg", "mail", MAX_LETTER // MEGABYTE, "containers.messages:message", "outlook", 1)),
-    **_holding(_row(".mbox .mbx", "mail", 32768, "containers.mailbox:mailbox", "mailbox", 1)),
-    **_holding(_row(".enex", "note", 16384, "containers.evernote:export", "evernote", 1)),
-    **_holding(_row(".zip", "archive", 65536, "containers.zipped:Zip", "zip", 1)),
-    **_row(".mhtml .mht", "web", 200, "containers.web_archive:WebArchive", "mhtml", 1),
-}
-
+_PICTURES = ".png .jpg .jpeg .tif .tiff .webp .heic .heif .gif .bmp"
+_LETTER_MEGABYTES = MAX_LETTER // MEGABYTE
+# The ids that look like import paths are only names: they are where the first release had its readers.
+_ROWS = [
+    Format(".pdf", "pdf", 4096, "pdfs.pdf:Pdf", "retrieval.read.pdf:Pdf", 2, holds=True, binary=True),
+    Format(".md .markdown", "note", 100, "notes.markdown:Markdown", "retrieval.read.markdown:Markdown", 2),
+    Format(".txt", "note", 100, "notes.plain:Plain", "retrieval.read.plain:Plain", 2),
+    Format(".org", "note", 100, "notes.org:Org", "retrieval.read.org:Org", 2),
+    Format(".rst", "note", 10, "notes.rst:Rst", "retrieval.read.rst:Rst", 2),
+    Format(".tex", "note", 10, "notes.tex:Tex", "tex"),
+    Format(".ipynb", "note", 100, "notes.notebook:Notebook", "notebook"),
+    Format(".canvas", "note", 10, "notes.canvas:Canvas", "canvas"),
+    Format(".html .htm .xhtml", "web", 100, "notes.web:Web", "retrieval.read.web:Web", 2),
+    Format(_WORD, "document", 1024, "office.docx:Docx", "retrieval.read.docx:Docx", 2, binary=True),
+    Format(".odt .ott", "document", 1024, "office.odt:Odt", "odt", binary=True),
+    Format(".doc .rtf", "document", 100, "legacy:document", "doc", binary=True),
+    Format(".xlsx .xlsm .xls .ods .csv .tsv", "sheet", 200, "spreadsheets.sheets:Sheets", "sheets"),
+    Format(".epub", "book", 1024, "notes.epub:Epub", "retrieval.read.epub:Epub", 2, binary=True),
+    Format(
+        _POWERPOINT,
+        "slides",
+        1024,
+        "presentations.slides:Slides",
+        "retrieval.read.slides:Slides",
+        2,
+        binary=True,
+    ),
+    Format(".odp .otp", "slides", 1024, "presentations.odp:Odp", "odp", binary=True),
+    Format(".ppt .pps", "slides", 100, "legacy:presentation", "ppt", binary=True),
+    Format(_PICTURES, "image", 1024, "image:Photo", "retrieval.read.image:Photo", 2, binary=True),
+    Format(".eml .emlx", "mail", _LETTER_MEGABYTES, "containers.messages:message", "mail", holds=True),
+    Format(".msg", "mail", _LETTER_MEGABYTES, "containers.messages:message", "outlook", holds=True),
+    Format(".mbox .mbx", "mail", 32768, "containers.mailbox:mailbox", "mailbox", holds=True),
+    Format(".enex", "note", 16384, "containers.evernote:export", "evernote", holds=True),
+    Format(".zip", "archive", 65536, "containers.zipped:Zip", "zip", holds=True, binary=True),
+    Format(".mhtml .mht", "web", 200, "containers.web_archive:WebArchive", "mhtml"),
+]
+FORMATS = {suffix: row for row in _ROWS for suffix in row.suffixes.split()}
 
 _MAILBOXES = ("mbox", "inbox", "sent", "drafts", "archives")
 _SUFFIX = re.compile(r"\.\w{1,12}\Z")

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from retrieval.encode.models import Models, Role
-from retrieval.read.formats import FINGERPRINT
 from retrieval.records import Clipping, Model, Pixels, Recognised
 from retrieval.stages.queries import QueryModels
 from retrieval.stages.stage import Encoding
@@ -15,6 +14,8 @@ from retrieval.store.stage import Takes
 if TYPE_CHECKING:
     from retrieval.read.scans import ocr
 
+FINGERPRINT = "rapidocr PP-OCRv6 small 1"
+"""Changes when OCR would read the same pixels differently enough to be worth redoing."""
 _TELLING_LINES = 20
 """Enough to tell which page a picture shows. A dense page has five times as many."""
 

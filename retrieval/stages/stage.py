@@ -1,5 +1,6 @@
 """What a stage says of itself. `StoredStage` has the part that the store needs."""
 
+import inspect
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -28,6 +29,12 @@ class Stage(StoredStage):
     """What the window says while it runs."""
     seconds: float
     """A guess at a page's cost, on one core that multiplies matrices at 100 GFLOP/s."""
+
+    def __init__(self) -> None:
+        """A field that was left out would otherwise fail only when a search or the window first reads it."""
+        declared = [name for kind in type(self).__mro__ for name in inspect.get_annotations(kind)]
+        if missing := [name for name in declared if not hasattr(self, name)]:
+            raise TypeError(f"The stage {type(self).__name__} must set {', '.join(missing)}")
 
 
 class Encoding(Stage, ABC, Generic[Given]):

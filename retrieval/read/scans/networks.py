@@ -2,48 +2,43 @@
 
 from importlib.resources import files
 from math import prod
+from typing import TYPE_CHECKING
 
 import cv2
 import onnx
-import onnxruntime
 from onnx import helper, numpy_helper
 
 from retrieval.arrays import in_8_bits
+from retrieval.inference import session
 from retrieval.records import Floats
+
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession
 
 _FUSED = "com.microsoft"
 _LARGE = 70_000
 """Weights. A smaller layer gains less from 8 bits than the conversions cost."""
 
 
-def detector(threads: int) -> onnxruntime.InferenceSession:
-    return _session(_published("det"), threads)
+def detector(threads: int) -> "InferenceSession":
+    return session(_published("det"), threads)
 
 
-def recogniser() -> onnxruntime.InferenceSession:
+def recogniser() -> "InferenceSession":
     """Takes lines of any height that 16 divides, and runs its large layers in 8 bits."""
     model = onnx.load_from_string(_published("rec"))
     _free_height(model.graph)
     _quantise(model.graph)
     model.opset_import.append(helper.make_opsetid(_FUSED, 1))
-    return _session(model.SerializeToString(), 1)
+    return session(model.SerializeToString(), 1)
 
 
-def run(network: onnxruntime.InferenceSession, image: cv2.typing.MatLike) -> Floats:
+def run(network: "InferenceSession", image: cv2.typing.MatLike) -> Floats:
     return network.run(None, {"x": cv2.dnn.blobFromImage(image, 1 / 127.5, mean=(127.5, 127.5, 127.5))})[0]
 
 
 def _published(part: str) -> bytes:
     return (files("rapidocr") / "models" / f"PP-OCRv6_{part}_small.onnx").read_bytes()
-
-
-def _session(model: bytes, threads: int) -> onnxruntime.InferenceSession:
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.enable_mem_pattern = False  # A plan is kept for each input size, and few lines have the same.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
 
 def _free_height(graph: onnx.GraphProto) -> None:
