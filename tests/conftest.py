@@ -1,8 +1,13 @@
+import gc
 import os
+import sys
+from contextlib import ExitStack
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from retrieval.process import pipes
+from tests.support import forking
 from tests.support.library import open_library
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -10,6 +15,24 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    if sys.platform == "linux":  # Elsewhere it is not safe to fork after these imports.
+        pipes._spawn = forking.spawn
+        if not hasattr(config, "workerinput"):
+            config.add_cleanup((stack := ExitStack()).close)
+            stack.enter_context(forking.templates())
+
+
+def pytest_collection_finish():
+    gc.freeze()  # torch alone is half a million objects, which every full collection would walk.
+
+
+@pytest.fixture
+def unforked(monkeypatch):
+    """Children start as they do for a user: for a test of what they import or use, or of whose they are."""
+    monkeypatch.setattr(pipes, "_spawn", forking.ordinary)
 
 
 @pytest.fixture(autouse=True)

@@ -46,7 +46,7 @@ def test_leaving_the_gpu_is_in_the_status_until_it_no_longer_holds(tmp_path, fol
         assert not library.index(until="colour").notices
 
 
-def test_queries_need_neither_the_gpu_nor_torch(library, folder):
+def test_queries_need_neither_the_gpu_nor_torch(library, folder, unforked):
     (folder / "note.md").write_text("The boiler leaks.")
     library.index(folder, until="semantic")
     library.configure("device", "mps" if sys.platform == "linux" else "cuda")  # Asking for it would fail.

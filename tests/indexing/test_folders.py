@@ -200,18 +200,19 @@ def test_names_in_any_case_script_or_encoding(library, folder):
     assert all(library.image(hit.place, 100).shape[0] == 100 for hit in hits)
 
 
-def test_a_bad_file_is_listed_stops_nothing_and_waits_for_a_change(library, folder):
+def test_a_bad_file_is_listed_stops_nothing_and_waits_for_a_change(library, folder, unforked):
+    others = {*psutil.Process().children()}
     (folder / "empty.pdf").touch()
     (folder / "page.pdf").write_text("<!doctype html><html><body>Sign in</body></html>")
     (folder / "good.md").write_text("walrus")
     status = library.index(folder, until="keyword")
     assert status.files == 1
     assert ["empty" in status.problems[0].reason, "HTML" in status.problems[1].reason] == [True, True]
-    for child in psutil.Process().children():
+    for child in {*psutil.Process().children()} - others:
         child.kill()
         child.wait()
     assert library.index(until="keyword").problems == status.problems
-    assert not psutil.Process().children()  # No reader was needed.
+    assert {*psutil.Process().children()} <= others  # No reader was needed.
     write_pdf(folder / "empty.pdf", ["narwhal"])
     assert len(library.index(until="keyword").problems) == 1
 

@@ -29,7 +29,7 @@ def peak_memory(process):
 
 
 @pytest.fixture
-def capped():
+def capped(unforked):
     """A reader in a child process that may allocate 500 MB, and has 20 s a call."""
     child = Child(Recipe(Reader))
     others = set(psutil.Process().children())
