@@ -54,7 +54,7 @@ class Settings:
     index_on_battery: bool = _setting(False, "Run the model stages in the background on battery too")
     index_ignore: tuple[str, ...] = _setting(IGNORED, "Files and folders to skip, as gitignore rules")
     index_offered: tuple[str, ...] = _setting((), "Stages that came with an upgrade, and wait to be accepted")
-    notes_encoding: str = _setting("", "Encoding of notes that are not Unicode; empty to follow the locale")
+    notes_encoding: str = _setting("", "Encoding of notes that are not Unicode; empty to detect it")
     folders: tuple[str, ...] = _setting((), "The watched folders")
     folders_never_send: tuple[str, ...] = _setting((), "Folders whose pages never leave this machine")
     folders_unconfirmed: str = _setting(

@@ -1,13 +1,12 @@
 """A text file's bytes into the text that a person wrote.
 
 webencodings decodes as a browser does. It has to be told the encoding of a file without a byte-order mark, and
-`_encoding` chooses that. Detectors such as charset-normalizer misread short notes, and notes with a stray byte.
+`_encoding` chooses that. A detector is asked last, since they misread short notes, and UTF-8 with a stray byte.
 """
 
 import codecs
 import io
 import json
-import locale
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,29 +15,11 @@ from typing import Any
 import webencodings
 
 from retrieval.errors import Unreadable
+from retrieval.read import code_pages
 from retrieval.read.formats import MAX_LINES, MEGABYTE, check
 from retrieval.read.payloads import without_payloads
 from retrieval.read.source import mistaken
 
-_LEGACY_BY_LANGUAGE = {
-    language: encoding
-    for encoding, languages in {
-        "cp1250": "bs cs hr hu pl ro sk sl sq",
-        "cp1251": "be bg mk ru sr uk",
-        "cp1253": "el",
-        "cp1254": "az tr",
-        "cp1255": "he",
-        "cp1256": "ar fa ur",
-        "cp1257": "et lt lv",
-        "cp1258": "vi",
-        "cp874": "th",
-        "cp932": "ja",
-        "cp949": "ko",
-        "cp950": "zh_TW zh_HK",
-        "gb18030": "zh",
-    }.items()
-    for language in languages.split()
-}
 _DECLARATION = re.compile(
     rb"""<(?:meta|\?xml)\b[^<>]*?(?:charset|encoding)\s*=\s*["']?([\w:.-]+)""", re.IGNORECASE
 )
@@ -93,19 +74,18 @@ def as_utf8(data: bytes, legacy_encoding: str) -> bytes:
     """Line ends become \\n, and control characters go. Large files are why this is not a string: see `_pieces`."""
     if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):  # Browsers know no UTF-32.
         data = data.decode("utf-32", "replace").encode()
-    legacy = _named(legacy_encoding or legacy_by_locale())
     if len(data) <= MEGABYTE and _is_tidy(data):
         return data
-    pieces, encoding = webencodings.iter_decode(_pieces(data), _encoding(data, legacy))
+    pieces, encoding = webencodings.iter_decode(_pieces(data), _encoding(data, legacy_encoding))
     line_ends = io.IncrementalNewlineDecoder(None, translate=True)
     utf8, characters, undecodable = io.BytesIO(), 0, 0
     for piece in pieces:
         characters += len(piece)
         undecodable += piece.count("\ufffd")
         utf8.write(_CONTROLS.sub("", _BREAK_BETWEEN_WORDS.sub(" ", line_ends.decode(piece))).encode())
-    if encoding is legacy and undecodable > 2 + characters / 100:
+    if not encoding.name.startswith("utf-") and undecodable > 2 + characters / 100:
         raise Unreadable(
-            f"not text in UTF-8, UTF-16 or {legacy.name}; the setting notes.encoding can name another"
+            f"not text in UTF-8, UTF-16 or {encoding.name}; the setting notes.encoding can name another"
         )
     return utf8.getvalue()
 
@@ -125,12 +105,12 @@ def _pieces(data: bytes) -> Iterator[bytes]:
         yield piece
 
 
-def _encoding(data: bytes, legacy: webencodings.Encoding) -> webencodings.Encoding:
+def _encoding(data: bytes, legacy: str) -> webencodings.Encoding:
     # In UTF-16, every other byte of Latin letters, digits and spaces is zero.
     even, odd = data[0::2].count(0), data[1::2].count(0)
     if abs(even - odd) > max(len(data) / 10, 1):
         return webencodings.lookup("utf-16be" if even > odd else "utf-16le")
-    return webencodings.UTF8 if _is_utf8(data) else legacy
+    return webencodings.UTF8 if _is_utf8(data) else _named(legacy or code_pages.likeliest(data))
 
 
 def _is_utf8(data: bytes) -> bool:
@@ -151,11 +131,3 @@ def _named(name: str) -> webencodings.Encoding:
         raise Unreadable(f"the setting notes.encoding names an unknown encoding, {name}") from None
     # What goes by the name of GBK may hold any of GB 18030, which contains it.
     return webencodings.Encoding(name, codecs.lookup("gb18030") if codec.name == "gbk" else codec)
-
-
-def legacy_by_locale() -> str:
-    system = locale.getencoding()
-    if system.startswith("cp") and system != "cp65001":
-        return system
-    language = locale.getlocale()[0] or ""
-    return _LEGACY_BY_LANGUAGE.get(language) or _LEGACY_BY_LANGUAGE.get(language[:2], "cp1252")

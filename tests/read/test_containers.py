@@ -281,7 +281,7 @@ def test_names_in_a_zip_are_decoded(name, encoding, write, text_of, listed):
 
 
 def test_names_in_a_zip_follow_the_locale(write, listed, monkeypatch):
-    monkeypatch.setattr("retrieval.read.containers.zipped.legacy_by_locale", lambda: "cp1250")
+    monkeypatch.setattr("retrieval.read.code_pages.by_locale", lambda: "cp1250")
     assert [*listed(write("a.zip", with_raw_name("Załącznik.txt".encode("cp852"))))] == ["Załącznik.txt"]
 
 

@@ -76,3 +76,18 @@ def test_a_web_page_in_utf8_is_read_whatever_it_declares():
 def test_nothing_is_lost_between_the_pieces_of_a_long_file(encoding):
     text = "a" + "灯" * MEGABYTE + "\r\n塔" * (MEGABYTE // 2)
     assert as_utf8(text.encode(encoding), "gbk").decode() == text.replace("\r", "")
+
+
+@pytest.mark.parametrize("own", ["cp1252", "cp1251"])
+@pytest.mark.parametrize("legacy", [one for one in SENTENCES if one != "cp1252"])
+def test_another_languages_encoding_needs_no_setting(legacy, own, monkeypatch):
+    monkeypatch.setattr("retrieval.read.code_pages.by_locale", lambda: own)
+    text = "day,remark\n" + "2024-03-01,none\n" * 5000 + f"2024-03-02,{SENTENCES[legacy]}\n"
+    assert as_utf8(text.encode(legacy), "").decode() == text
+
+
+@pytest.mark.parametrize("cells", ["£3.50", "7 µm|9 × 3|21 °C", "§ 4|© 2020|5 €", "José|Søren|Köln|café"])
+def test_signs_and_names_in_a_western_table_are_not_taken_for_another_language(cells, monkeypatch):
+    monkeypatch.setattr("retrieval.read.code_pages.by_locale", lambda: "cp1252")
+    text = "".join(f"2024-01-02,Corner shop,{cell}\n" for cell in cells.split("|") * 9)
+    assert as_utf8(text.encode("cp1252"), "").decode() == text

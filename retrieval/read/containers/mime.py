@@ -16,7 +16,8 @@ from functools import cache
 
 import webencodings
 
-from retrieval.read.decoding import as_utf8, legacy_by_locale, markup_as_utf8
+from retrieval.read import code_pages
+from retrieval.read.decoding import as_utf8, markup_as_utf8
 from retrieval.read.formats import MAX_MEMBERS, check
 from retrieval.read.resaved import restored
 
@@ -162,5 +163,6 @@ def decoded(data: bytes, charset: str, legacy_encoding: str) -> str:
     if not (known and data.isascii()):
         with suppress(UnicodeError):
             return data.decode()
-    guessed = "utf-8" if charset.lower() == "utf-8" else legacy_encoding or legacy_by_locale()
-    return data.decode(known or guessed, "replace").encode(errors="replace").decode()
+    if not known:
+        known = "utf-8" if charset.lower() == "utf-8" else legacy_encoding or code_pages.likeliest(data)
+    return data.decode(known, "replace").encode(errors="replace").decode()

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from retrieval.errors import Unreadable
-from retrieval.read.decoding import legacy_by_locale
+from retrieval.read import code_pages
 from retrieval.read.formats import MAX_MEMBERS, check
 from retrieval.read.members import Member
 from retrieval.read.source import Container, head, mistaken
@@ -102,7 +102,7 @@ def _undeclared(entry: zipfile.ZipInfo) -> bytes:
 
 def _encoding(names: Sequence[bytes], chosen: str) -> str:
     """`chosen` is the setting notes.encoding."""
-    own = chosen or legacy_by_locale()
+    own = chosen or code_pages.by_locale()
     # Western letters fit any bytes, and so do most others that take one: only the locale can tell those apart.
     first = [("utf-8", ".*"), (_DOS.get(own, own), ".*")] if chosen or own != "cp1252" else []
     for encoding, likely in (*first, *_CODE_PAGES.items()):
