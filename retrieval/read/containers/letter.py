@@ -69,7 +69,7 @@ class Letter:
         }
         for label, value in shown.items():
             if value := " ".join(value.split()):
-                yield Block("property", f"{label}: {value}")
+                yield Block("property", f"{label}: {value}", callout="quote")
 
 
 def _named(name: str, suffix: str) -> str:
