@@ -11,6 +11,7 @@ from typing import Any
 from retrieval.errors import Closed, Damaged, PinleafError
 from retrieval.home import set_aside
 from retrieval.store import migrations
+from retrieval.text.dates import named_date
 
 PAGE_BITS = 20
 """A page's id is `document << PAGE_BITS | number`."""
@@ -160,7 +161,9 @@ class Database:
             self._writer.close()
 
     def _connect(self, path: Path) -> sqlite3.Connection:
-        return sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
+        connection = sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
+        connection.create_function("named_date", 2, named_date, deterministic=True)
+        return connection
 
     def _open(self) -> None:
         with self._faults():

@@ -18,10 +18,13 @@ PRESENT = "FROM files JOIN documents ON documents.id = document WHERE gone_at IS
 _ENDS_WITH = "substr(folded, -length(?)) = ?"
 _CONTAINERS = "FROM files WHERE name IS NOT NULL AND document IS NOT NULL AND gone_at IS NULL"
 """Those that have no pages of their own, such as a mailbox."""
-_FIRST_DAY = "substr(date || '-01-01', 1, 10)"
-_LAST_DAY = "date || CASE length(date) WHEN 4 THEN '-12-31' WHEN 7 THEN '-28' ELSE '' END"
+DATED = """FROM (SELECT iif(folded GLOB '*[12][09][0-9][0-9]*', named_date(date, folded), date) AS day)"""
+"""Ends a subquery in which `day` is a file's date, from its document or its name."""
+_FIRST_DAY = "substr(day || '-01-01', 1, 10)"
+_LAST_DAY = "day || CASE length(day) WHEN 4 THEN '-12-31' WHEN 7 THEN '-28' ELSE '' END"
 ORDERS = {
-    "date": f"iif(date = '', modified / 1e9, (julianday({_FIRST_DAY}) - 2440587) * 86400) DESC, modified DESC",
+    "date": f"(SELECT iif(day = '', modified / 1e9, (julianday({_FIRST_DAY}) - 2440587) * 86400) {DATED}) DESC,"
+    " modified DESC",
     "added": "added DESC, modified DESC",
     "opened": "opened DESC",
 }
@@ -140,7 +143,7 @@ def _when(name: str, value: str) -> tuple[str, list[object]]:
         return f"modified / 1e9 {'>=' if name == 'after' else '<'} ?", [midnight]
     first, last = period(value)
     if name == "dated":
-        within = f"date != '' AND {_FIRST_DAY} >= ? AND {_LAST_DAY} <= ?"
+        within = f"SELECT day != '' AND {_FIRST_DAY} >= ? AND {_LAST_DAY} <= ? {DATED}"
         return within, [str(first or date.min), str(last or date.max)]
     start = datetime.combine(first, time.min).timestamp() if first else -math.inf
     end = datetime.combine(last, time.max).timestamp() if last else math.inf

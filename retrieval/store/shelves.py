@@ -7,11 +7,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from retrieval.store.database import IN, Database, listed
-from retrieval.store.filters import ORDERS, PRESENT
+from retrieval.store.filters import DATED, ORDERS, PRESENT
 from retrieval.store.ids import page_id
 
 _MONTHS = {
-    "dated": "substr(date, 1, 7)",
+    "dated": f"(SELECT substr(day, 1, 7) {DATED})",
     "added": "strftime('%Y-%m', added, 'unixepoch', 'localtime')",
     "opened": "strftime('%Y-%m', opened, 'unixepoch', 'localtime')",
     "changed": "strftime('%Y-%m', modified / 1e9, 'unixepoch', 'localtime')",

@@ -74,6 +74,9 @@ _OF_SOMETHING_ELSE = re.compile(
     r"|birth|expir|fallig|geburt|echeance|naissance|vencimiento|nacimiento|scadenza|verval)[^\d.]{0,14}$"
 )
 _AMERICAN, _BRITISH = re.compile(r"\$|\b[A-Z]{2} \d{5}\b"), re.compile(r"[£€₹]|\b(?:VAT|GST|Ltd)\b")
+_FILING = re.compile(r"(?:19[7-9]|20[0-3])\d(?:\d{4}|-\d\d)")
+"""Those of the doubtful spellings by which people and devices name files."""
+_BY_A_PROGRAM = re.compile(r"^\w* ?(?:scan|screen ?shot|bildschirm|img|image|photo)|\.(?:emlx?|msg)$")
 _STORED = re.compile(r"(?!0|1[0-5])\d{4}(?:-(?:0[1-9]|1[0-2])(?:-(?:0[1-9]|[12]\d|3[01]))?)?")
 
 
@@ -101,6 +104,30 @@ def own_date(stated: str, first_page: str, pictorial: bool = False, scanned: boo
     if not printed or (not scanned and any(stated.startswith(one.date) for one in printed)):
         return stated
     return max(printed, key=lambda one: (one.prominence, len(one.date))).date
+
+
+def named_date(own: str, path: str) -> str:
+    """A document's date, given its file's name: "2019-04-02 Tax.pdf" says more than the day of a download.
+
+    A scanner's stamp, a mail's subject and what may be a serial number count only where the document has no date.
+    """
+    found, is_weak = _in_name(path[path.rfind("/") + 1 :])
+    return own if own.startswith(found) or (own and is_weak) else found
+
+
+@lru_cache(maxsize=50_000)
+def _in_name(name: str) -> tuple[str, bool]:
+    if not re.search(r"(?:19|20)\d\d", name):
+        return "", False
+    plain = alike(fold(name.rpartition(".")[0] or name))
+    plain = re.sub(r"(?<=\d{4})_(\d\d)_(?=\d\d(?!\d))", r"-\1-", plain).replace("_", " ")
+    for (start, end), found, doubtful in _dates_in(plain, months(""), partial(_day_first, "", "")):
+        if len(found) > 4 and (not doubtful or _FILING.fullmatch(plain, start, end)):
+            if _OF_SOMETHING_ELSE.search(plain, 0, start):
+                continue
+            may_be_serial = doubtful and (start > 0 or plain[start:end].isdigit())
+            return found, may_be_serial or bool(_BY_A_PROGRAM.search(name.lower()))
+    return "", False
 
 
 def spelled(value: str) -> str:

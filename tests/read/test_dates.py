@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image
 
 from retrieval.records import Recognised, Word
-from retrieval.text.dates import own_date
+from retrieval.text.dates import named_date, own_date
 from retrieval.text.headline import headline
 from tests.support.documents import write_epub, write_pdf
 
@@ -151,3 +151,24 @@ def test_what_a_program_left_or_a_page_opens_with_is_not_cited(reader, tmp_path,
         file.saveIncr()
     about = reader.describe(path)
     assert (about.title, about.author, about.date) == (title, "", "")
+
+
+@pytest.mark.parametrize(
+    ("name", "own", "expected"),
+    [
+        ("2019-04-02 Tax.pdf", "2024-06-01", "2019-04-02"),
+        ("2024_03_07.md", "", "2024-03-07"),
+        ("Minutes 5 March 2021.docx", "", "2021-03-05"),
+        ("Miete_31.01.2022.pdf", "", "2022-01-31"),
+        ("2024-03 statement.pdf", "2024-03-31", "2024-03-31"),
+        ("IMG_20230704_101500.jpg", "", "2023-07-04"),
+        ("Scan 2025-01-09.pdf", "2011-08-15", "2011-08-15"),
+        ("INV-2024-03.pdf", "2024-01-15", "2024-01-15"),
+        ("Lunch on 5 March 2021.eml", "2021-03-01", "2021-03-01"),
+        ("Passport, expires 2031-05-01.pdf", "", ""),
+        ("2020-01-01/IMG_2019.jpg", "", ""),
+        ("Order 20419912.pdf", "", ""),
+    ],
+)
+def test_a_date_in_the_name_counts_unless_there_is_better(name, own, expected):
+    assert named_date(own, name) == expected

@@ -170,3 +170,14 @@ def test_a_scan_is_titled_and_dated_by_what_is_printed_on_it(library, folder):
     library.index(folder, until="ocr")
     (hit,) = library.search("dated:2021").hits
     assert (hit.title, hit.date) == ("Harbour mooring invoice", "2021-03-03")
+
+
+def test_a_date_in_the_name_follows_the_name(library, folder):
+    (folder / "2019-04-02 tides.txt").write_text("walrus")
+    (folder / "2021-06-07 tides.txt").write_text("narwhal")
+    library.index(folder, until="keyword")
+    assert [hit.date for hit in library.search("dated:2019").hits] == ["2019-04-02"]
+    (folder / "2019-04-02 tides.txt").rename(moved := folder / "2022-04-02 tides.txt")
+    library.index(until="keyword")
+    assert [hit.date for hit in library.search("tides sort:date").hits] == ["2022-04-02", "2021-06-07"]
+    assert library.reference(Place(moved, 1)).year == "2022"
