@@ -8,7 +8,7 @@ from desktop import wording
 from desktop.page.view import BY_WORDS, View
 from desktop.search.picture import Picture
 from retrieval import Library, stages
-from retrieval.paths import on_disk
+from retrieval.paths import found_on_disk
 from retrieval.records import Box, Hit, Place, Results
 from retrieval.text.display import plain
 
@@ -140,7 +140,4 @@ def _name(row: HitRow) -> str:
 
 
 def _saved(path: Path) -> int:
-    try:
-        return on_disk(path).stat().st_mtime_ns
-    except OSError:
-        return 0
+    return found.st_mtime_ns if (found := found_on_disk(path)) else 0

@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from retrieval.drives import hangs
 from retrieval.indexing.digest import digest_of
 from retrieval.indexing.scan import Rules, scan
 from retrieval.read.formats import suffix
@@ -70,7 +71,7 @@ class Marking:
         above = cache(lambda: _folders_above(files))
         folders = cache(lambda: _by_inode(above()))
         for mark in self._marks.all:
-            if mark.inode and _inode(mark.path) != mark.inode:
+            if mark.inode and not hangs(mark.path) and _inode(mark.path) != mark.inode:
                 beside = _by_inode(_folders_in(os.path.dirname(mark.path)))
                 candidates = [*beside.get(mark.inode, ()), *folders().get(mark.inode, ())]
                 candidates += [path for path, stat in files.items() if stat.inode == mark.inode]
@@ -133,7 +134,8 @@ class Marking:
 
     def _follow_links(self) -> None:
         for mark in self._marks.all:
-            if os.path.isabs(mark.path) and (real := os.path.realpath(mark.path)) != mark.path:
+            reachable = os.path.isabs(mark.path) and not hangs(mark.path)
+            if reachable and (real := os.path.realpath(mark.path)) != mark.path:
                 self.move(mark, real)
 
     def _walk(self, marks: Iterable[StoredMark], found: Mapping[str, Stat]) -> None:
@@ -174,13 +176,13 @@ class Marking:
 def standing(mark: StoredMark) -> Standing:
     if _inode(mark.path):
         return Standing.FOUND
-    unplugged = mark.drive and not (os.path.exists(mark.drive) and os.path.ismount(mark.drive))
+    unplugged = hangs(mark.path) or (mark.drive and not os.path.ismount(mark.drive))
     return Standing.OFFLINE if unplugged and mark.lost_after is None else Standing.LOST
 
 
 def _inode(path: str) -> str:
     with suppress(OSError, ValueError):
-        if os.path.isabs(path):
+        if os.path.isabs(path) and not hangs(path):
             return str(os.stat(path).st_ino)
     return ""
 

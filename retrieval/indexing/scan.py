@@ -12,6 +12,7 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
+from retrieval import drives
 from retrieval.read.formats import FORMATS, own_suffix, suffix
 from retrieval.settings import Settings
 from retrieval.store.paths import within
@@ -40,7 +41,7 @@ class Survey:
     def out_of_reach(self, path: str) -> bool:
         """It was not found, yet nothing says that it was deleted."""
         folders = tuple(os.path.join(folder, "") for folder in (*self.offline, *self.refused))
-        return path in self.online_only or path.startswith(folders)
+        return path in self.online_only or path in self.offline or path.startswith(folders)
 
 
 class Rules:
@@ -89,11 +90,14 @@ class _Walk:
         self._links: deque[tuple[str, str]] = deque()
         # Inner roots go first: a folder the user added counts even where the outer one's rules skip it.
         for root in sorted(roots, key=len, reverse=True):
-            self._tree(root, os.path.realpath(root), "")
+            if not self._hangs(root):
+                self._tree(root, os.path.realpath(root), "")
         while self._links:
             self._follow(*self._links.popleft())
         for anchor, identity in anchors.items():
-            gone = not os.path.exists(anchor) and (anchor in roots or identity[2] or os.path.islink(anchor))
+            gone = drives.hangs(anchor) or (
+                not os.path.exists(anchor) and (anchor in roots or identity[2] or os.path.islink(anchor))
+            )
             if gone and any(Path(anchor).is_relative_to(root) for root in roots):
                 self.survey.offline.add(anchor)
                 self.survey.anchors[anchor] = identity
@@ -102,7 +106,7 @@ class _Walk:
         folders = [(top, real_top, relative_top, -1)]
         while folders:
             folder, real, relative, parent_device = folders.pop()
-            if real in self._seen:
+            if real in self._seen or (real in drives.remote() and self._hangs(folder)):
                 continue
             self._seen.add(real)
             try:
@@ -139,6 +143,12 @@ class _Walk:
                 ):
                     self.survey.skipped[entry.path] = plain(kind)
 
+    def _hangs(self, path: str) -> bool:
+        """A network drive that does not answer counts as unplugged."""
+        if hangs := drives.hangs(path):
+            self.survey.offline.add(path)
+        return hangs
+
     def _anchor(self, folder: str, identity: list[int], empty: bool) -> None:
         # An emptied folder is the same folder still. An empty mount point is another one.
         before = self._anchors.get(folder, identity)
@@ -148,6 +158,8 @@ class _Walk:
         self.survey.anchors[folder] = identity
 
     def _follow(self, link: str, relative: str) -> None:
+        if self._hangs(link):
+            return
         real = os.path.realpath(link)
         if real in self._seen or within(real, self._skipped):
             return

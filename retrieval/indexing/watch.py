@@ -5,11 +5,13 @@ import os
 import sys
 from collections.abc import Callable, Collection
 from contextlib import suppress
+from itertools import filterfalse
 from pathlib import Path
 
 from watchdog import events
 from watchdog.observers import Observer
 
+from retrieval.drives import hangs
 from retrieval.indexing.scan import Rules
 from retrieval.read.formats import FORMATS, suffix
 
@@ -33,7 +35,7 @@ _RECURSION_LIMIT = 3000
 
 def identities(folders: Collection[str]) -> dict[str, tuple[int, int]]:
     found = {}
-    for folder in folders:
+    for folder in filterfalse(hangs, folders):
         with suppress(OSError):
             stat = os.stat(folder)
             found[folder] = stat.st_dev, stat.st_ino

@@ -9,7 +9,7 @@ from pathlib import Path
 from retrieval.errors import NotRead, Refused, Unreadable
 from retrieval.keep import names, regions
 from retrieval.keep.keeper import Keeper
-from retrieval.paths import on_disk
+from retrieval.paths import found_on_disk, on_disk
 from retrieval.records import Board, Box, Pin, PinState, Place
 from retrieval.search.viewer import Viewer
 from retrieval.store.catalog import Catalog
@@ -116,7 +116,7 @@ class Boards:
     def _shown(self, item: Item) -> Pin:
         anchor, data, title = item.anchors[0], item.data, item.data["title"]
         if holder := self._keeper.follower.holder(anchor):
-            state = PinState.FOUND if on_disk(Path(anchor.path)).exists() else PinState.OFFLINE
+            state = PinState.FOUND if found_on_disk(Path(anchor.path)) else PinState.OFFLINE
             described = self._catalog.documents.described([holder.document]).values()
             title = next((one.title for one in described), title)
         elif not anchor.path:

@@ -1,11 +1,10 @@
 """Turns ranked page ids into hits: places, snippets and explanations, with twins folded into one."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from retrieval.paths import on_disk
+from retrieval.paths import found_on_disk
 from retrieval.read.formats import has_rows
 from retrieval.records import Document, Hit, Place
 from retrieval.search.ranking import Ranked
@@ -15,6 +14,7 @@ from retrieval.store.documents import StoredPage
 from retrieval.store.files import File
 from retrieval.store.ids import document_of, number_of
 from retrieval.store.scope import Scope
+from retrieval.text.dates import named_date
 from retrieval.text.matching import Matcher, excerpt
 from retrieval.text.query import Term
 
@@ -73,7 +73,7 @@ def _hit(group: Sequence[_Found], matcher: Matcher, closest: bool, newest: bool)
         equals, key=lambda one: max(file.stat.modified for file in one.files)
     )
     offset, snippet, marks, passage = excerpt(page.text, matcher, ranked.weights, ranked.meant)
-    place = next((place for place in chosen.places() if os.path.exists(on_disk(place.path))), None)
+    place = next((place for place in chosen.places() if found_on_disk(place.path)), None)
     shown = place or chosen.places()[0]
     file = next(file for file in chosen.files if file.path == shown.path)
     in_sheet = has_rows(shown.path)
@@ -97,7 +97,7 @@ def _hit(group: Sequence[_Found], matcher: Matcher, closest: bool, newest: bool)
         weak=best.weak,
         closest=closest,
         author=document.author,
-        date=document.date,
+        date=named_date(document.date, shown.path.name),
         changed=_day(file.stat.modified),
     )
 

@@ -1,6 +1,5 @@
 """Finds the files that have no pages, by their names, and gives them a modest place among the hits."""
 
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,7 +7,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from retrieval import stages
-from retrieval.paths import on_disk
+from retrieval.paths import found_on_disk
 from retrieval.records import Hit, Results
 from retrieval.search.scope import KINDS
 from retrieval.store.catalog import Catalog
@@ -100,7 +99,7 @@ def _holds(name: str, term: Term) -> bool:
 def _hit(file: Named) -> Hit:
     reason = file.problem or (reports.HOLDS_OTHERS if file.is_container else reports.NOT_READ)
     matched = tuple(stage.name for stage in stages.immediate())
-    offline = not os.path.exists(on_disk(file.path))
+    offline = not found_on_disk(file.path)
     return Hit(
         file.path, 1, 0.0, reason[:1].upper() + reason[1:] + ".", matched, offline=offline, pageless=reason
     )

@@ -3,13 +3,14 @@
 import os
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
 from retrieval.errors import ChildFailed, Refused, Unreadable
-from retrieval.paths import on_disk
+from retrieval.paths import found_on_disk, on_disk
 from retrieval.process.child import Child, Recipe
 from retrieval.read.formats import has_rows
 from retrieval.read.reader import Reader
@@ -20,6 +21,7 @@ from retrieval.store.ids import document_of, page_id
 from retrieval.store.settings_file import SettingsFile
 from retrieval.store.stats import is_placeholder
 from retrieval.text import citing
+from retrieval.text.dates import named_date
 from retrieval.text.display import plain
 from retrieval.text.reports import NOT_READ, UNCONFIRMED
 from retrieval.text.terms import SOFT_HYPHEN, tokens
@@ -48,7 +50,8 @@ class Viewer:
 
     def about(self, path: Path) -> Document:
         document = document_of(self.page(Place(path, 1)).id)
-        return self._catalog.documents.described([document]).get(document, Document(0))
+        about = self._catalog.documents.described([document]).get(document, Document(0))
+        return replace(about, date=named_date(about.date, path.name))
 
     def text(self, place: Place, sendable_only: bool = False) -> str:
         page = self._sendable(place) if sendable_only else self.page(place)
@@ -106,11 +109,12 @@ class Viewer:
 
     def reference(self, place: Place, quote: str = "") -> Reference:
         page = self.page(place)
-        described = self._catalog.documents.described([document_of(page.id)]).values()
-        title, author, year = next(((one.title, one.author, one.date[:4]) for one in described), ("", "", ""))
+        about = self.about(place.path)
         start = re.search(r"\W+".join(re.findall(r"\w+", quote)[:8]), page.text)
         line = page.line_at(start.start() if start else 0)
-        return Reference(place, title, author, year, page.label, line, has_rows(place.path))
+        return Reference(
+            place, about.title, about.author, about.date[:4], page.label, line, has_rows(place.path)
+        )
 
     def export(self, places: Sequence[Place], captions: Sequence[Caption] = ()) -> bytes:
         captions = captions or [Caption(citing.sheet(self.reference(place))) for place in places]
@@ -171,11 +175,10 @@ class Viewer:
 
 
 def _require_present(path: Path) -> None:
-    try:
-        if is_placeholder(on_disk(path).stat()):
-            raise Unreadable("the file is online-only; download it to see its pages")
-    except OSError:
-        raise Unreadable("the file is offline") from None
+    if not (found := found_on_disk(path)):
+        raise Unreadable("the file is offline")
+    if is_placeholder(found):
+        raise Unreadable("the file is online-only; download it to see its pages")
 
 
 def _centred_in(inner: Box, outer: Box) -> bool:

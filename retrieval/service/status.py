@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from retrieval import stages
+from retrieval.drives import hangs
 from retrieval.encode import hub
 from retrieval.encode.models import Models
 from retrieval.indexing.indexer import Indexer
 from retrieval.indexing.marking import standing
 from retrieval.indexing.scan import Rules, is_watched
-from retrieval.paths import on_disk
+from retrieval.paths import found_on_disk, on_disk
 from retrieval.read.formats import FORMATS, suffix
 from retrieval.records import FileStatus, Folder, Mark, Offer, Problem, Progress, Standing, Status
 from retrieval.stages.stage import Encoding
@@ -34,7 +35,7 @@ class Reporter:
     def status(self) -> Status:
         catalog, models, indexer = self._catalog, self._models, self._indexer
         settings = self._settings.current
-        offline = {folder for folder in settings.folders if not os.path.isdir(folder)}
+        offline = {folder for folder in settings.folders if hangs(folder) or not os.path.isdir(folder)}
         standings = {mark: standing(mark) for mark in catalog.marks.all}
         version = catalog.version, settings, offline, standings
         if not self._stored or self._stored[0] != version:
@@ -70,7 +71,7 @@ class Reporter:
                 path, False, (file.problem or reports.NOT_READ) if file else self._why_absent(path)
             )
         remarks = [problem.reason for problem in self._catalog.counts.problems() if problem.path == file.path]
-        if not os.path.exists(on_disk(file.path)):
+        if not found_on_disk(file.path):
             remarks.append("it is offline, so its pages are found but cannot be shown")
         elif not file.unchanged():
             remarks.append("it has changed since it was read, or is online-only now")

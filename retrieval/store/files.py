@@ -9,6 +9,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from retrieval.drives import hangs
+from retrieval.paths import found_on_disk
 from retrieval.store.database import IN, Database, listed
 from retrieval.store.documents import DocumentStore
 from retrieval.store.ids import page_id
@@ -38,11 +40,8 @@ class File:
     def unchanged(self) -> bool:
         if self.inside:
             return self.outer is not None and self.outer.unchanged()
-        try:
-            found = self.path.stat()
-            return self.stat.same(Stat.of(found)) and not is_placeholder(found)
-        except OSError:
-            return False
+        found = found_on_disk(self.path)
+        return found is not None and self.stat.same(Stat.of(found)) and not is_placeholder(found)
 
 
 class Holding(NamedTuple):
@@ -77,9 +76,8 @@ class FileStore:
         return stats
 
     def at(self, path: Path) -> File | None:
-        for spelling in dict.fromkeys(
-            (path, path.parent.resolve() / path.name, Path(os.path.realpath(path)))
-        ):
+        resolved = () if hangs(path) else (path.parent.resolve() / path.name, Path(os.path.realpath(path)))
+        for spelling in dict.fromkeys((path, *resolved)):
             if found := self._select("path = ?", os.fsencode(spelling)):
                 return found[0]
         return None

@@ -1,12 +1,15 @@
 import errno
 import os
 import shutil
+import threading
 import time
 from types import SimpleNamespace
 
 import psutil
 import pytest
 
+from retrieval import drives
+from retrieval.records import Standing
 from retrieval.store.stats import is_placeholder
 from tests.support.documents import write_pdf
 from tests.support.library import NOTHING_COMPUTED, eventually, found, names, open_library, prose, watching
@@ -85,6 +88,41 @@ def test_an_unplugged_drive_keeps_its_results(library, folder, tmp_path, leaves_
     status = library.index(until="semantic")
     assert (status.computed, status.problems) == (NOTHING_COMPUTED, ())
     assert not library.search("walrus").hits[0].offline
+
+
+def test_a_network_drive_that_hangs_is_offline_and_holds_up_nothing(library, folder, tmp_path, monkeypatch):
+    (share := tmp_path / "share").mkdir()
+    (share / "a.md").write_text("walrus")
+    (linked := share / "linked").mkdir()
+    (linked / "b.md").write_text("narwhal")
+    (folder / "link").symlink_to(linked)
+    library.index(folder, share, until="keyword")
+    library.never_send(linked)
+    answers, touched = threading.Event(), []
+
+    def noting(call):
+        def noted(path=".", *args, **options):
+            if f"{path}/".startswith(f"{share}/"):
+                touched.append(path)
+            return call(path, *args, **options)
+
+        return noted
+
+    with monkeypatch.context() as patch:
+        patch.setattr(drives, "remote", lambda: frozenset([str(share)]))
+        patch.setattr(drives, "_PATIENCE", 0.05)
+        patch.setattr(drives, "_ask", lambda mount: answers.wait(60))
+        for name in ("stat", "lstat", "scandir", "listdir"):
+            patch.setattr(os, name, noting(getattr(os, name)))
+        (folder / "c.md").write_text("beluga")
+        status = library.index(until="keyword")
+        assert [one.offline for one in status.folders] == [False, True]
+        assert [mark.standing for mark in status.marks] == [Standing.OFFLINE]
+        assert names(library, "beluga") == ["c.md"]
+        assert [hit.offline for hit in library.search("walrus narwhal").hits] == [True, True]
+        answers.set()
+    assert not touched
+    assert library.index(until="keyword").problems == ()
 
 
 def test_deleting_the_last_file_is_not_an_unplugged_drive(library, folder):
