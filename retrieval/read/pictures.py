@@ -11,6 +11,7 @@ from PIL import ExifTags, Image, ImageOps
 
 from retrieval.errors import Unreadable
 from retrieval.read.formats import LONGEST, MAX_IMAGE_BYTES, MAX_IMAGE_PIXELS
+from retrieval.read.metafiles import as_raster
 
 # Pillow hands some other formats to outside programs.
 _DECODERS = ("JPEG", "PNG", "TIFF", "WEBP", "GIF", "BMP", "HEIF")
@@ -89,7 +90,7 @@ def _reduced_on_white(image: Image.Image, shrink: int) -> Image.Image:
 def embedded(data: bytes) -> Image.Image | None:
     """A picture inside a document, or None if it cannot be shown."""
     try:
-        return decoded(opened(io.BytesIO(data)), LONGEST)
+        return decoded(opened(io.BytesIO(as_raster(data))), LONGEST)
     except (OSError, EOFError, ValueError, SyntaxError, RuntimeError, Unreadable):
         return None
 

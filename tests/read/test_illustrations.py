@@ -3,18 +3,21 @@
 import base64
 import io
 import random
+import struct
 from functools import partial
 
 import numpy as np
 import pptx
 import pymupdf
 import pytest
+import xlsxwriter
 from PIL import Image
 
 from retrieval.read.illustrations import worth_reading
 from tests.support.documents import picture_of, write_docx, write_pdf, write_pptx
 from tests.support.ink import ink_box
 from tests.support.library import NOTHING_COMPUTED
+from tests.support.office import write_odf
 
 PROSE = "The harbour pilots met on Tuesday to agree the winter timetable. " * 12
 SIGN = picture_of("Sluice jammed", (450, 130))
@@ -133,3 +136,56 @@ def test_a_page_is_encoded_again_only_if_its_picture_adds_words(library, folder)
     (hit,) = library.search("sluice", using=["keyword"]).hits
     (box,) = library.heatmap(hit.place, "sluice", ["keyword"]).matches
     assert pymupdf.Rect(PLACE).contains(pymupdf.Rect(box) * pymupdf.Matrix(612, 792))
+
+
+def metafile_of(text):
+    """A placeable WMF with one line of print."""
+    line = text.encode().ljust(len(text) + len(text) % 2)
+    records = [
+        (0x020C, struct.pack("<2h", 130, 450)),
+        (0x02FB, struct.pack("<5h8x32s", -48, 0, 0, 0, 400, b"Arial")),
+        (0x012D, b"\0\0"),
+        (0x0521, struct.pack("<h", len(text)) + line + struct.pack("<2h", 30, 30)),
+        (0x0000, b""),
+    ]
+    body = b"".join(struct.pack("<IH", 3 + len(data) // 2, kind) + data for kind, data in records)
+    frame = struct.pack("<IH4hHI", 0x9AC6CDD7, 0, 0, 0, 450, 130, 96, 0)
+    checksum = np.bitwise_xor.reduce(np.frombuffer(frame, "<u2"))
+    return frame + struct.pack("<H3HIHIH", checksum, 1, 9, 0x300, 9 + len(body) // 2, 1, 28, 0) + body
+
+
+def in_word_as_a_metafile(path):
+    return write_docx(path / "a.docx", [PROSE], picture=metafile_of("Sluice jammed"))
+
+
+def on_a_slide_as_a_metafile(path):
+    deck = pptx.Presentation()
+    deck.slides.add_slide(deck.slide_layouts[6]).shapes.add_picture(
+        io.BytesIO(metafile_of("Sluice jammed")), 900_000, 2_000_000
+    )
+    deck.save(path / "a.pptx")
+    return path / "a.pptx"
+
+
+def in_a_workbook(path):
+    with xlsxwriter.Workbook(path / "a.xlsx") as book:
+        sheet = book.add_worksheet("Gates")
+        sheet.write_row(0, 0, ["Gate", "State"])
+        sheet.insert_image(4, 1, "sign.png", {"image_data": io.BytesIO(SIGN)})
+    return path / "a.xlsx"
+
+
+def in_an_open_workbook(path):
+    frame = '<draw:frame><draw:image xlink:href="Pictures/sign.png"/></draw:frame>'
+    row = f"<table:table-row><table:table-cell>{frame}</table:table-cell></table:table-row>"
+    body = f'<table:table table:name="Gates">{row}</table:table>'
+    return write_odf(path / "a.ods", "spreadsheet", body, extra={"Pictures/sign.png": SIGN})
+
+
+@pytest.mark.parametrize(
+    "write", [in_word_as_a_metafile, on_a_slide_as_a_metafile, in_a_workbook, in_an_open_workbook]
+)
+def test_metafiles_and_pictures_in_sheets_go_to_ocr(reader, tmp_path, write):
+    page = reader.pages(path := write(tmp_path), 1, 9)[-1]
+    (clipping,) = reader.clippings(path, page.number)
+    assert page.needs_ocr and 0.005 < (clipping.pixels < 100).mean() < 0.3

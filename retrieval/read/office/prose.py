@@ -10,7 +10,7 @@ from retrieval.errors import Unreadable
 from retrieval.read.flowing import markup
 from retrieval.read.flowing.blocks import Blocks
 
-_SHOWN = re.compile("image/(png|jpeg|gif|bmp|tiff|webp)")
+_SHOWN = re.compile("image/(png|jpeg|gif|bmp|tiff|webp|(x-)?[ew]mf)")
 _STYLES = {"bold": "b", "italic": "i", "strike": "s", "code": "code"}
 
 

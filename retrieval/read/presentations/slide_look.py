@@ -9,6 +9,7 @@ from pymupdf import mupdf
 from retrieval.errors import Unreadable
 from retrieval.read import pictures
 from retrieval.read.formats import LONGEST
+from retrieval.read.metafiles import as_raster
 
 _MOST_AS_IT_IS = 9_000_000
 _MOST_WITH_ALPHA = 30_000_000
@@ -55,7 +56,7 @@ class Pictures:
     def fit(self, data: bytes) -> bytes:
         """As a PNG or JPEG of a bounded size. Empty if it cannot be shown, or if the slide is full."""
         try:
-            image = pictures.opened(io.BytesIO(data))
+            image = pictures.opened(io.BytesIO(data := as_raster(data)))
             pixels = image.width * image.height
             is_plain = image.format == "PNG" or (image.format == "JPEG" and image.mode in ("L", "RGB"))
             if is_plain and pixels <= min(_MOST_AS_IT_IS, self._room // 2):

@@ -52,6 +52,13 @@ class Sheet(NamedTuple):
     rows: Iterable[Row]
 
 
+class Picture(NamedTuple):
+    sheet: str
+    row: int
+    member: str
+    """Its name in the workbook's archive."""
+
+
 @dataclass(frozen=True)
 class Workbook:
     sheets: Iterable[Sheet]
@@ -59,6 +66,8 @@ class Workbook:
     title: str = ""
     author: str = ""
     date: str = ""
+    pictures: Sequence[Picture] = ()
+    """Complete once the sheets have been used up."""
 
 
 def _shown(value: Value, number_format: str) -> str:

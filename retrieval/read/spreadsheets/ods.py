@@ -14,12 +14,13 @@ from retrieval.errors import Unreadable
 from retrieval.read import archive
 from retrieval.read.formats import MAX_CELLS, check
 from retrieval.read.office import odf
-from retrieval.read.spreadsheets.cells import MOST_COLUMNS, PLAIN, Look, Row, Sheet, Workbook
+from retrieval.read.spreadsheets.cells import MOST_COLUMNS, PLAIN, Look, Picture, Row, Sheet, Workbook
 
 _OFFICE, _TABLE, _TEXT, _STYLE, _FO = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}"
     for name in ("office", "table", "text", "style", "xsl-fo-compatible")
 )
+_ADDRESS = "{http://www.w3.org/1999/xlink}href"
 _COLOUR = re.compile(r"#[0-9a-fA-F]{6}")
 
 
@@ -30,19 +31,24 @@ def read(package: zipfile.ZipFile) -> Workbook:
     title, author, day = (
         meta.findtext(f".//{{*}}{name}") or "" for name in ("title", "initial-creator", "creation-date")
     )
-    sheets = groupby(_rows(package), key=lambda pair: pair[0])
-    return Workbook((Sheet(name, (row for _, row in rows)) for name, rows in sheets), title, author, day[:10])
+    pictures: list[Picture] = []
+    grouped = groupby(_rows(package, pictures), key=lambda pair: pair[0])
+    sheets = (Sheet(name, (row for _, row in rows)) for name, rows in grouped)
+    return Workbook(sheets, title, author, day[:10], pictures)
 
 
-def _rows(package: zipfile.ZipFile) -> Iterator[tuple[str, Row]]:
-    """Each with the name of its sheet."""
+def _rows(package: zipfile.ZipFile, pictures: list[Picture]) -> Iterator[tuple[str, Row]]:
+    """Each with the name of its sheet. The pictures that it passes are added to `pictures`."""
     looks: dict[str | None, Look] = {}
     name, number = "", 0
-    wanted = [f"{_STYLE}style", f"{_TABLE}table", f"{_TABLE}table-row"]
+    wanted = [f"{_STYLE}style", f"{_TABLE}table", f"{_TABLE}table-row", f"{odf.DRAW}image"]
     with package.open("content.xml") as file:
         for event, element in etree.iterparse(file, ("start", "end"), tag=wanted, resolve_entities=False):
             if element.tag == f"{_TABLE}table":
                 name, number = element.get(f"{_TABLE}name", ""), 0
+            elif event == "end" and element.tag == f"{odf.DRAW}image":
+                if (member := element.get(_ADDRESS, "")).startswith("Pictures/"):
+                    pictures.append(Picture(name, number + 1, member))
             elif event == "end" and element.tag == f"{_STYLE}style":
                 looks[element.get(f"{_STYLE}name")] = _look(element)
             elif event == "end":

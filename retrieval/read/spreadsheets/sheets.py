@@ -2,8 +2,10 @@
 
 import pickle
 import re
+import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -12,11 +14,11 @@ from zlib import crc32
 from retrieval.read import archive, titles
 from retrieval.read.decoding import as_utf8, markup_as_utf8
 from retrieval.read.flowing import markup
-from retrieval.read.flowing.blocks import Blocks
+from retrieval.read.flowing.blocks import Block, Blocks
 from retrieval.read.formats import MAX_CELLS, MAX_PAGES, MAX_SHEET_MARKUP, check
 from retrieval.read.source import Source, head, mistaken
 from retrieval.read.spreadsheets import delimited, excel_xml
-from retrieval.read.spreadsheets.cells import Row, Sheet, Workbook
+from retrieval.read.spreadsheets.cells import Picture, Row, Sheet, Workbook
 from retrieval.records import Document, Heading, Page
 
 if TYPE_CHECKING:
@@ -28,6 +30,8 @@ _LETTERS_A_LINE = 200
 _HEADER_WITHIN = 20
 _MODEL_PAGES_A_SHEET, _MODEL_PAGES = 10, 100
 """Further pages look and mean much the same, and are found by their words alone."""
+_LARGEST_ICON = 2500
+"""In bytes."""
 _WORD = re.compile(r"[^\W\d_]")
 _NOT_TEXT = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff")
 
@@ -38,16 +42,20 @@ class _Page(NamedTuple):
     rows: bytes
     """Pickled, which takes a fifth of the memory. Their values are formatted only when the page is read."""
     words_only: bool
+    picture: Picture | None = None
+    """Each picture gets a page of its own, after those of rows."""
 
 
 class Sheets(Source):
     def __init__(self, path: Path, legacy_encoding: str) -> None:
+        self._path = path
         self._pages: list[_Page] = []
         self._cells = self._for_models = 0
         with ExitStack() as open_files:
             book = _workbook(path, legacy_encoding, open_files)
             for sheet in book.sheets:
                 self._add(sheet)
+        self._add_pictures(book.pictures)
         self._pages = self._pages or [_Page("", None, pickle.dumps([]), False)]
         self.page_count = len(self._pages)
         title = titles.trusted(book.title) or self._printed_title()
@@ -58,6 +66,9 @@ class Sheets(Source):
 
     def page(self, number: int) -> Page:
         page, rows = self._pages[number - 1], self._rows(number)
+        if page.picture:
+            at = ((0, page.picture.row),)
+            return Page(number, page.sheet, page.sheet, needs_ocr=True, pictorial=True, lines=at)
         parts = [f"{page.sheet}\n\n"] if page.sheet else []
         offset, lines = sum(map(len, parts)), []
         for row in rows:
@@ -69,10 +80,14 @@ class Sheets(Source):
         )
 
     def draw(self, number: int) -> "pymupdf.DisplayList":
-        from retrieval.read.spreadsheets.grid import lay_out
+        from retrieval.read.flowing import layout
+        from retrieval.read.spreadsheets import grid
 
         page = self._pages[number - 1]
-        return lay_out(page.sheet, page.header, self._rows(number))
+        if page.picture:
+            picture = Block("picture", "", picture=partial(archive.picture, self._path, page.picture.member))
+            return layout.lay_out([Block("heading", page.sheet, level=4), picture], {})
+        return grid.lay_out(page.sheet, page.header, self._rows(number))
 
     def outline(self) -> tuple[Heading, ...]:
         firsts: dict[str, int] = {}
@@ -94,6 +109,18 @@ class Sheets(Source):
             self._for_models += not words_only
             self._pages.append(_Page(titles.tidy(sheet.name), header, pickle.dumps(page), words_only))
             check(len(self._pages), MAX_PAGES, "pages")
+
+    def _add_pictures(self, pictures: Sequence[Picture]) -> None:
+        """A logo on every sheet counts once."""
+        if not pictures:
+            return
+        with zipfile.ZipFile(self._path) as package:
+            large = {one.filename for one in package.infolist() if one.file_size > _LARGEST_ICON}
+        for picture in pictures:
+            if picture.member in large:
+                large.remove(picture.member)
+                self._pages.append(_Page(titles.tidy(picture.sheet), None, pickle.dumps([]), False, picture))
+        check(len(self._pages), MAX_PAGES, "pages")
 
     def _filled(self, rows: Iterable[Row]) -> Iterator[Row]:
         for row in rows:

@@ -25,7 +25,7 @@ from python_calamine import CalamineWorkbook, SheetTypeEnum
 from retrieval.read import archive
 from retrieval.read.formats import MEGABYTE
 from retrieval.read.office import charts, ooxml
-from retrieval.read.spreadsheets.cells import PLAIN, Look, Row, Sheet, Workbook
+from retrieval.read.spreadsheets.cells import PLAIN, Look, Picture, Row, Sheet, Workbook
 from retrieval.read.spreadsheets.xlsx_values import Values
 
 log = logging.getLogger(__name__)
@@ -42,12 +42,12 @@ def read(path: Path, package: zipfile.ZipFile) -> Workbook:
         book = CalamineWorkbook.from_filelike(file)
     about = book.workbook_properties
     day = about.created.date().isoformat() if about.created else ""
-    return Workbook(_sheets(book, package), about.title or "", about.creator or "", day)
-
-
-def _sheets(book: CalamineWorkbook, package: zipfile.ZipFile) -> Iterator[Sheet]:
     extras = _Extras(package)
-    values = Values(book, package, extras.parts)
+    sheets = _sheets(book, Values(book, package, extras.parts), extras)
+    return Workbook(sheets, about.title or "", about.creator or "", day, extras.pictures)
+
+
+def _sheets(book: CalamineWorkbook, values: Values, extras: "_Extras") -> Iterator[Sheet]:
     with book:
         for sheet in book.sheets_metadata:
             if sheet.typ == SheetTypeEnum.WorkSheet:
@@ -76,6 +76,7 @@ class _Extras:
     def __init__(self, package: zipfile.ZipFile) -> None:
         self._package = package
         self.parts: dict[str, str] = {}
+        self.pictures: list[Picture] = []
         self._look = cache(self._read_look)
         try:
             reader = ExcelReader(_frame(package), read_only=True, keep_links=False)
@@ -105,7 +106,7 @@ class _Extras:
         return by_row, tuple(map(Look, formats))
 
     def remarks(self, sheet: str) -> dict[int, list[str]]:
-        """The text of comments, text boxes and charts, by the row that each is fixed to."""
+        """The text of comments, text boxes and charts, by the row that each is fixed to. Notes the pictures too."""
         found = defaultdict(list)
         for link in ooxml.relations(self._package, self.parts.get(sheet, "")).values():
             if link.kind == "comments":
@@ -120,8 +121,11 @@ class _Extras:
                         members.pop(one.get(f"{{{ooxml.RELATION}}}id"), "") for one in anchor.iter("{*}chart")
                     )
                     titles = (charts.read(ooxml.part(self._package, part)).titles for part in parts)
+                    row = int(anchor.findtext("{*}from/{*}row") or 0) + 1
                     if text := " ".join([*map(_text, anchor.iter("{*}p")), *titles]).strip():
-                        found[int(anchor.findtext("{*}from/{*}row") or 0) + 1].append(text)
+                        found[row].append(text)
+                    shown = (one.get(f"{{{ooxml.RELATION}}}embed") for one in anchor.iter("{*}blip"))
+                    self.pictures += (Picture(sheet, row, members[key]) for key in shown if key in members)
         return found
 
     def _cells(self, sheet: str) -> Iterator[tuple[int, list[dict[str, Any]]]]:
