@@ -1,5 +1,7 @@
 """The first screen: choose folders or the samples, knowing what will be downloaded and how long it takes."""
 
+from typing import TYPE_CHECKING
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
@@ -11,6 +13,9 @@ from retrieval.records import ModelInfo
 from retrieval.stages import STAGES
 from retrieval.text import display
 
+if TYPE_CHECKING:
+    from retrieval import Library
+
 _PAGES = 1000
 
 
@@ -19,6 +24,12 @@ def _download(models: list[ModelInfo]) -> str:
     if not missing:
         return "None"
     return display.size(sum(missing)) if all(missing) else "Size unknown"
+
+
+def _pace(library: "Library") -> dict[str, float]:
+    """Of the stages that are switched on."""
+    off = {choice.role for choice in library.settings().models if not choice.name}
+    return {stage: seconds for stage, seconds in library.pace().items() if stage not in off}
 
 
 class Welcome(QWidget):
@@ -34,7 +45,7 @@ class Welcome(QWidget):
         right = Qt.AlignmentFlag.AlignRight
         stages.addWidget(label("Search improves in stages", "small"), 0, 0, 1, 2)
         stages.addWidget(label("Download", "small"), 0, 2, right)
-        stages.addWidget(label(f"{_PAGES:,} pages here", "small"), 0, 3, right)
+        stages.addWidget(label(f"Time for {_PAGES:,} pages", "small"), 0, 3, right)
         for ability in abilities.every():
             first = stages.rowCount()
             stages.addWidget(label(ability.label, "strong"), first, 0)
@@ -63,7 +74,7 @@ class Welcome(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         self._bridge.run(lambda library: library.models(), self._show_downloads, lane="downloads")
-        self._bridge.run(lambda library: library.pace(), self._show_times, lane="pace")
+        self._bridge.run(_pace, self._show_times, lane="pace")
 
     def _show_downloads(self, models: list[ModelInfo]) -> None:
         for stage, text in self.downloads.items():
@@ -73,7 +84,9 @@ class Welcome(QWidget):
 
     def _show_times(self, pace: dict[str, float]) -> None:
         for stage, text in self.times.items():
-            text.setText(f"about {display.duration(pace[stage] * _PAGES)}")
+            text.setText(
+                f"about {display.duration(pace[stage] * _PAGES)}" if stage in pace else "Switched off"
+            )
 
     def _try_samples(self) -> None:
         self._bridge.run(
