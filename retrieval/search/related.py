@@ -18,6 +18,8 @@ from retrieval.text.terms import SOFT_HYPHEN, STOP_WORDS, stem, tokens
 _DIMENSIONS = 64
 _FEWEST_PAGES, _MOST_PAGES = 20, 8000
 _LEAST_SIMILARITY = 0.5
+_FEWEST_USES, _FEWEST_PLACES = 10, 3
+"""Of a word, in all and on different pages. A rarer one is near whatever happened to stand beside it."""
 
 
 class Related:
@@ -98,5 +100,11 @@ class Trainer:
             return [], np.zeros((0, _DIMENSIONS), np.float32)
         model.train(sentences, total_examples=len(sentences), epochs=epochs)
         commonest = dict(pair for pair, _ in reversed(spellings.most_common()))
-        vectors = model.wv.vectors
-        return [commonest[key] for key in model.wv.index_to_key], unit(vectors - vectors.mean(axis=0))
+        places = Counter(stemmed for sentence in sentences for stemmed in set(sentence))
+        keys = [
+            key
+            for key in model.wv.index_to_key
+            if places[key] >= _FEWEST_PLACES and model.wv.get_vecattr(key, "count") >= _FEWEST_USES
+        ]
+        vectors = model.wv.vectors[[model.wv.key_to_index[key] for key in keys]]
+        return [commonest[key] for key in keys], unit(vectors - model.wv.vectors.mean(axis=0))

@@ -136,7 +136,9 @@ def test_the_librarys_jargon_suggests_its_neighbours(library, folder):
         jargon, context = (words.split() for words in topics[number % 3])
         words = [dice.choice(jargon) if at % 6 == 0 else dice.choice(context) for at in range(120)]
         (folder / f"{number}.md").write_text(" ".join(words))
+    (folder / "once.md").write_text("zorbit valve fluke " * 12)
     library.index(folder, until="semantic")
+    assert not library.related_words("fluke")
     related = library.related_words("zorbit")
     assert related and {*related} <= {"quaxel", *topics[0][1].split()}
 
