@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog, QFrame, QPlainTextEdit, QSizePolicy, QWidget
 
-from desktop import theme
+from desktop import theme, wording
 from desktop.widgets import action, button, caption, column, label, picture, row, say, tool
 from retrieval.text.display import plain
 
@@ -59,7 +59,7 @@ class Notice(QFrame):
         self.hide()
 
     def tell(self, text: str) -> None:
-        self.message.setText(readable(text))
+        self.message.setText("\n".join(map(wording.message, text.split("\n"))))
         self.setAccessibleName(self.message.text())
         self.setVisible(bool(text))
 

@@ -1,5 +1,6 @@
 """Numbers, places and states in the words a user would use."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -17,7 +18,12 @@ def count(number: int, noun: str) -> str:
 
 
 def sentence(text: str) -> str:
-    return plain(text[:1].upper() + text[1:])
+    return message(text[:1].upper() + text[1:])
+
+
+def message(text: str) -> str:
+    """One that was written for the terminal too, where backticks mark a command."""
+    return re.sub(r"`(pinleaf [^`]*)`", r"“\1”", plain(text))
 
 
 def listed(items: Iterable[str], joint: str = "and") -> str:

@@ -65,9 +65,9 @@ def wash(painter: QPainter, page: QRectF, sheet: Sheet, boxes: Iterable[Box]) ->
 def marks(painter: QPainter, page: QRectF, sheet: Sheet) -> None:
     wash(painter, page, sheet, sheet.passage)
     if cited := sheet.cited:
-        wash(painter, page, sheet, cited.headings)
+        wash(painter, page, sheet, (*cited.headings, *cited.figures))
         painter.setPen(QPen((_ON_DARK if _is_dark(sheet) else MARK) if cited.agrees else _CURRENT, 2))
-        _outline(painter, page, cited.figures, 2)
+        _outline(painter, page, cited.figures, 0)
     if sheet.region:
         spotlight(painter, page, sheet.region, 2)
 

@@ -10,7 +10,6 @@ from retrieval.records import Finding, ModelInfo
 from retrieval.settings import ModelChoice
 from retrieval.stages import default_settings
 from retrieval.text import display
-from retrieval.text.display import plain
 
 _DEVICES: dict[str, object] = {
     "The fastest available": "auto",
@@ -82,7 +81,7 @@ class ModelSettings(Section):
         states: dict[str, str] = {model.role: _state(model) for model in models}
         states.update(self.bridge.status.unavailable.items())
         for role, state in self._states.items():
-            state.setText(plain(states.get(role, "")))
+            state.setText(wording.message(states.get(role, "")))
 
     def _check(self) -> None:
         self.check.setEnabled(False)

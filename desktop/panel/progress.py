@@ -7,7 +7,6 @@ from desktop.abilities import Ability
 from desktop.widgets import bar, column, empty, fill, frame, label, table
 from retrieval.records import Folder, Progress, Status
 from retrieval.stages.stage import Stage
-from retrieval.text.display import plain
 
 
 class StageTable(QWidget):
@@ -55,7 +54,10 @@ class Troubles(QFrame):
             self._shown = reasons
             empty(self._list)
             for headline, reason in reasons.items():
-                lines = label(headline, "strong", wrap=True), label(plain(reason), "muted", wrap=True)
+                lines = (
+                    label(headline, "strong", wrap=True),
+                    label(wording.message(reason), "muted", wrap=True),
+                )
                 self._list.addWidget(frame("", column(*lines, gap=3)))
             self.setProperty("role", "notice" if abilities.lost(status) else "card")
             self.style().polish(self)

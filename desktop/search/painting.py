@@ -88,7 +88,7 @@ class HitPainter(QStyledItemDelegate):
         name = QRect(text.x(), text.y(), text.width(), line)
         if row.others:
             name.setWidth(name.width() - self.fold_area(space, row).width() - 8)
-        write(painter, name, _title(row), theme.font(strong=True), "text")
+        write(painter, name, _title(row), theme.font(strong=not row.hit.weak), "text")
         path = row.hit.path
         named = plain(path.suffix[1:].upper() if row.hit.title == path.stem else path.name)
         if row.nested or not row.hit.title:

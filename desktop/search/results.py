@@ -16,7 +16,6 @@ from desktop.search.listing import Listing, SearchRequest
 from desktop.search.live import LiveSearch
 from desktop.thumbnails import Thumbnails
 from desktop.widgets import Keys, Line, action, column, frame, label, menu_tool, row, say, tool
-from retrieval.text.display import plain
 from retrieval.text.query import parse
 
 
@@ -115,7 +114,7 @@ class ResultsPane(QFrame):
             sources = sum(1 for hit in results.hits if hit.region)
             found = f"Found on {wording.count(sources, 'page')}" if sources else "Closest to the picture"
         self.summary.setText(found)
-        remarks = " ".join(plain(notice) for notice in results.notices)
+        remarks = " ".join(wording.message(notice) for notice in results.notices)
         if results.final:
             say(self.remark, remarks if listing.rows else "")
         if not listing.rows:

@@ -145,5 +145,5 @@ class Start(QWidget):
             self._lost.setText(f"{wording.listed(ability.label for ability in lost)} unavailable")
             # An ability's first stage is the quickest way to get it back.
             reasons = [status.unavailable[ability.stages[0].name] for ability in lost]
-            self.reason.setText("\n".join(map(plain, dict.fromkeys(reasons))))
+            self.reason.setText("\n".join(map(wording.message, dict.fromkeys(reasons))))
         self._trouble.setVisible(bool(lost))

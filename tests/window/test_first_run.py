@@ -60,3 +60,10 @@ def test_a_library_from_a_later_version_is_explained(launch, configure):
     user = launch(home=home)
     assert user.window.broken.isVisible()
     assert "newer Pinleaf" in user.window.broken.detail.text()
+
+
+def test_a_stage_that_is_switched_off_gets_no_time(launch):
+    user = launch(visual_model="")
+    times = user.window.welcome.times
+    user.until(lambda: "about" in times["keyword"].text())
+    assert times["visual"].text() == "Switched off"
