@@ -22,8 +22,10 @@ def link_to(address: str) -> str:
     return f"a {address}" if 0 < len(address) <= _LONGEST_ADDRESS else "a"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Block:
+    """Never changed once it is made. A frozen one would take four times as long to make."""
+
     kind: Kind
     text: str
     """Line breaks are shown only in `plain`, `code` and `output`, or with the style br. Tabs part a row's cells."""
@@ -71,8 +73,9 @@ class Blocks:
         self.all.append(block)
         self._characters += len(block.text)
         self._styles += len(block.styles)
-        check(len(self.all), MAX_BLOCKS, "paragraphs, list items and table rows")
-        _check_size(self._characters, self._styles)
+        if len(self.all) > MAX_BLOCKS or self._characters > MAX_CHARACTERS or self._styles > MAX_STYLES:
+            check(len(self.all), MAX_BLOCKS, "paragraphs, list items and table rows")
+            _check_size(self._characters, self._styles)
 
 
 class Runs:
@@ -89,13 +92,14 @@ class Runs:
         start = self.length
         self.length += self._text.write(text)
         self.last = text[-1:] or self.last
-        _check_size(self.length, len(self._styles))
+        if self.length > MAX_CHARACTERS or len(self._styles) > MAX_STYLES:
+            _check_size(self.length, len(self._styles))
         if style:
-            self.mark(start, style)
+            self._styles.append((start, self.length, style))
 
     def mark(self, start: int, style: str) -> None:
         """Styles all that was added since `start`."""
-        self.style(start, self.length, style)
+        self._styles.append((start, self.length, style))
 
     def style(self, start: int, end: int, style: str) -> None:
         self._styles.append((start, end, style))

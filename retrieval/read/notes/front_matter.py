@@ -5,8 +5,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-import yaml
-
 from retrieval.read import titles
 from retrieval.read.flowing.blocks import Block, Content
 
@@ -15,8 +13,8 @@ _FENCED = re.compile(
     re.DOTALL | re.MULTILINE,
 )
 _KEY = re.compile(r"^([^\s:#-][^\n:]*):", re.MULTILINE)
-# Every scalar stays the text that was typed: "no" is not False, and 1.10 is not 1.1.
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_SIMPLE = re.compile(r""" +(?:(\w[\w ./()+,'?-]*)|'([\w ./()+,:?-]*)'|"([\w ./()+,:'?-]*)") *\n+""")
+"""Most values are one line with nothing that YAML takes for syntax, and asking it costs far more."""
 _BOOKKEEPING = {"id", "uid", "created", "updated", "modified", "cssclass", "cssclasses", "layout", "publish"}
 _MOST_BRACKETS = 500
 _SWALLOWED = re.compile(r"(?<= )(?=[#!&]\w)")
@@ -72,10 +70,17 @@ def described(values: Mapping[str, list[str]], blocks: list[Block]) -> Content:
 
 
 def _values(typed: str) -> list[str]:
+    if simple := _SIMPLE.fullmatch(typed):
+        words = simple[simple.lastindex or 0].split()
+        return [" ".join(words)] if words else []
+    import yaml
+
     parsed: Any = None
     if sum(map(typed.count, "[{-?")) < _MOST_BRACKETS:  # The C parser recurses without a limit.
         try:
-            parsed = yaml.load(f"key:{_SWALLOWED.sub(_SHIELD, typed)}", _LOADER)["key"]
+            # Every scalar stays the text that was typed: "no" is not False, and 1.10 is not 1.1.
+            loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+            parsed = yaml.load(f"key:{_SWALLOWED.sub(_SHIELD, typed)}", loader)["key"]
         except (yaml.YAMLError, TypeError, KeyError):
             parsed = None
     items = parsed if isinstance(parsed, list) else [parsed]

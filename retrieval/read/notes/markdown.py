@@ -5,15 +5,11 @@ from bisect import bisect_right
 from dataclasses import replace
 from pathlib import Path
 
-from markdown_it.token import Token
-
-from retrieval.errors import Unreadable
 from retrieval.read.decoding import as_utf8, written
 from retrieval.read.flowing import data_addresses
 from retrieval.read.flowing.blocks import Block, Blocks, Content, Kind, Runs
 from retrieval.read.flowing.flow import Note
-from retrieval.read.formats import MAX_NESTING
-from retrieval.read.notes import front_matter, markdown_inline, markdown_syntax
+from retrieval.read.notes import front_matter, markdown_blocks, markdown_inline
 
 _TAG = re.compile(r"#(?<!\S#)([\w/-]*[^\W\d][\w/-]*)")
 _LONG_TAG = re.compile(r"#(?<!\S#)\[\[([^\[\]\n]{1,100})\]\]")
@@ -39,7 +35,7 @@ class Markdown(Note):
             after = bisect_right(blocks, line, key=lambda block: block.line)
             if not after or blocks[after - 1].kind != "code":
                 blocks.insert(after, Block("picture", "", line, picture=picture))
-        inner = front_matter.described(builder.properties, [])
+        inner = front_matter.described(builder.properties, []) if builder.properties else Content([])
         return Content(
             opening + blocks,
             front.title or inner.title,
@@ -51,14 +47,14 @@ class Markdown(Note):
 
 
 class Builder:
-    """Makes blocks of markdown-it's tokens, as they come."""
+    """Makes blocks of a text's parts, as they come."""
 
     def __init__(self) -> None:
         self.blocks = Blocks()
         self.properties: dict[str, list[str]] = {}
         """Logseq's and Dataview's `name:: value` at the top of the note."""
         self._tags: list[str] = []
-        self._lists = self._heading = 0
+        self._lists = self._columns = 0
         self._quotes: list[str] = []
         """For each open quotation, the kind of callout that it is in."""
         self._marker = ""
@@ -67,42 +63,38 @@ class Builder:
 
     def add(self, markdown: str) -> None:
         self._references = markdown_inline.references_in(markdown)
-        markdown_syntax.parse_blocks(markdown, self._take)
+        for part in markdown_blocks.Parts(markdown):
+            self._take(part)
 
     def tags(self) -> tuple[str, ...]:
         return tuple(
             dict.fromkeys([*self._tags, *(tag for block in self.blocks.all for tag in _tags(block))])
         )
 
-    def _take(self, token: Token) -> None:
-        if token.level >= MAX_NESTING - 1:
-            raise Unreadable(f"nested too deeply: the limit is {MAX_NESTING} levels")
-        line = token.map[0] + 1 if token.map else 0
-        match token.type:
-            case "inline":
-                self._paragraph(token.content, line)
-            case "row":
-                self._row(token.meta["cells"], line, is_header=token.tag == "th")
-            case "fence" if token.info.strip() == "math":
-                self._paragraph(f"$${token.content}$$", line + 1)
-            case "fence":
-                self._add(Block("code", token.content.rstrip(), line + 1, self._lists))
-            case "code_block":
-                self._add(Block("code", token.content.rstrip(), line, self._lists))
-            case "heading_open":
-                self._heading = int(token.tag[1])
-            case "heading_close":
-                self._heading = 0
-            case "list_item_open":
+    def _take(self, part: markdown_blocks.Part) -> None:
+        kind, typed, line, rank = part
+        match kind:
+            case "text" | "heading":
+                self._paragraph(typed, line, rank)
+            case "item":
                 self._lists += 1
-                self._marker = f"{token.info}." if token.info else "•"
-            case "list_item_close":
+                self._marker = f"{typed}." if typed else "•"
+            case "end of item":
                 self._lists -= 1
                 self._marker = ""
-            case "blockquote_open":
+            case "code":
+                self._add(Block("code", typed.rstrip(), line, self._lists))
+            case "maths":
+                self._paragraph(f"$${typed}$$", line)
+            case "header":
+                self._columns = len(cells := markdown_blocks.cells(typed))
+                self._row(cells, line, is_header=True)
+            case "row":
+                self._row(markdown_blocks.cells(typed, self._columns), line, is_header=False)
+            case "quote":
                 self._quotes.append(self._quotes[-1] if self._quotes else "")
                 self._opens_quote = True
-            case "blockquote_close":
+            case "end of quote":
                 self._quotes.pop()
                 self._opens_quote = False
 
@@ -110,7 +102,8 @@ class Builder:
         self.blocks.add(replace(block, callout=self._quotes[-1]) if any(self._quotes) else block)
         self._opens_quote = False
 
-    def _paragraph(self, typed: str, line: int) -> None:
+    def _paragraph(self, typed: str, line: int, rank: int = 0) -> None:
+        """A heading has a `rank`."""
         runs = Runs()
         if self._opens_quote and (callout := _CALLOUT.match(typed)):
             self._quotes[-1] = f"{callout[1].lower()} {line}"
@@ -120,24 +113,25 @@ class Builder:
                 runs.mark(0, f"typed {callout[1]}")
             self._add(runs.block("text", line, self._lists))
             if rest := typed[callout.end() + 1 :]:
-                self._paragraph(rest, line + 1)
+                self._paragraph(rest, line + 1, rank)
             return
         if self._marker and (box := _CHECK_BOX.match(typed)):
             self._marker, typed = "☐" if box[1] == " " else "☑", typed[box.end() :]
         self._note_properties(typed)
         markdown_inline.add(typed, runs, self._references)
         kind: Kind = "text"
-        if self._heading:
+        if rank:
             kind = "heading"
         elif _FORMULA.fullmatch(typed):
             kind = "formula"
         elif self._quotes and not self._quotes[-1]:
             kind = "quote"
-        self._add(runs.block(kind, line, self._heading or self._lists, self._marker))
+        self._add(runs.block(kind, line, rank or self._lists, self._marker))
         self._marker = ""
 
     def _note_properties(self, typed: str) -> None:
-        self._tags += _LONG_TAG.findall(typed)
+        if "#[[" in typed:
+            self._tags += _LONG_TAG.findall(typed)
         for name, value in _PROPERTY.findall(typed) if "::" in typed else ():
             items = ["".join(item).strip() for item in _ITEM.findall(value)]
             if name.lower() in ("tag", "tags"):

@@ -1,23 +1,24 @@
 """The inside of a Markdown paragraph: styles, links, pictures, maths, and the HTML that stands in for them."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
-from markdown_it import MarkdownIt
-from markdown_it.common.utils import normalizeReference
-from markdown_it.rules_inline import StateInline, html_inline
-from markdown_it.token import Token
-from mdit_py_plugins.dollarmath import dollarmath_plugin
+import pyromark
 
+from retrieval.read import payloads
 from retrieval.read.flowing import embeds
 from retrieval.read.flowing.blocks import Runs, link_to
-from retrieval.read.notes import markdown_syntax
+from retrieval.read.notes.markdown_blocks import WIKILINK
 
-References = Mapping[str, Mapping[str, str]]
+References = Mapping[str, str]
+"""The address that each name stands for."""
+_Aside = tuple[str, str, str]
+"""What pulldown-cmark is not shown: its kind, its content, and all of it as it was typed."""
+
 _SYNTAX = re.compile(r"[*_`\[<&~\\$]|  \n|==|\^\^")
 _LONGEST_STYLED = 20_000
 """Some inline syntax takes quadratic time, so a longer paragraph is shown as it was typed."""
-_HIGHLIGHT = re.compile(r"(?<![A-Za-z0-9=^])(==|\^\^)(?![\s=^]).{1,2000}?(?<![\s=^])\1(?![=^])", re.DOTALL)
 _SPACED_PICTURE = re.compile(r"!\[[^\[\]]{0,300}\]\(([^()]{1,300})\)")
 """Markdown allows no spaces in an address, but editors write them."""
 _TAG = re.compile(r"<(/?)([A-Za-z][\w-]*)")
@@ -50,138 +51,208 @@ _APART = {
 }
 _APART |= {"table", "thead", "tbody", "tr", "th", "td", "ul", "ol", "li"}
 _KNOWN = {*_STYLES, *_APART, "br", "wbr", "img"}
-_READING = re.compile(r"<(r[tp])>([^<\n]{0,200})</\1>", re.IGNORECASE)
+_SVG = re.compile(payloads.SVG)
 _DEFINITION = re.compile(r"^ {0,3}\[([^\[\]\n^]{1,300})\]: *<?([^\s<>]+)>?(?: +[\"'(].*)? *$", re.MULTILINE)
-
-
-def _highlight(state: StateInline, silent: bool) -> bool:
-    found = _HIGHLIGHT.match(state.src, state.pos, state.posMax)
-    if not found:
-        return False
-    if not silent:
-        outer = state.posMax
-        state.pos, state.posMax = found.start() + 2, found.end() - 2
-        state.push("mark_open", "mark", 1)
-        state.md.inline.tokenize(state)
-        state.push("mark_close", "mark", -1)
-        state.posMax = outer
-    state.pos = found.end()
-    return True
-
-
-def _reading(state: StateInline, silent: bool) -> bool:
-    """Ruby, which is set above its word. In the line it would break every phrase."""
-    found = _READING.match(state.src, state.pos, state.posMax)
-    if not found:
-        return False
-    if not silent:
-        state.push("reading", "", 0).content = found[2] if found[1].lower() == "rt" else ""
-    state.pos = found.end()
-    return True
-
-
-def _known_tag(state: StateInline, silent: bool) -> bool:
-    """Other tags, and comments, are Markdown like the text around them."""
-    tag = _TAG.match(state.src, state.pos)
-    return bool(tag and tag[2].lower() in _KNOWN) and html_inline(state, silent)
-
-
-_INLINE = MarkdownIt("js-default", {"maxNesting": 20, "html": True})
-_INLINE.use(dollarmath_plugin, allow_space=False, allow_digits=False)
-_INLINE.inline.ruler.before("math_inline", "display_maths", markdown_syntax.display_maths)
-_INLINE.inline.ruler.at("html_inline", _known_tag)
-_INLINE.inline.ruler.before("html_inline", "svg", markdown_syntax.inline_svg)
-_INLINE.inline.ruler.before("html_inline", "reading", _reading)
-_INLINE.inline.ruler.push("highlight", _highlight)
-# Every rule is tried at each of these. Its own set also has the hyphens and colons that no rule here starts with.
-_INLINE.inline.terminator_re = re.compile(r"[\n\\`*_~\[\]<&$]|!\[|==|\^\^")
-# A link is judged when it is followed, so its address is taken as it was typed.
-_INLINE.normalizeLink = str  # type: ignore[method-assign, assignment]
-_INLINE.validateLink = bool  # type: ignore[method-assign, assignment]
+_EXTENDED = rf"""(?P<kept>\\. | (?P<ticks>`++)(?:.*?(?<!`)(?P=ticks)(?!`))? | ~~++
+        | \]\((?:<[^<>\n]*+>|[^()\s]++(?=\)|\ +["'])) | <(?:[A-Za-z][\w+.-]{{1,31}}:|[\w.+-]++@)[^\s<>]*+>
+        | </?(?i:{"|".join(sorted(_KNOWN))})(?![\w-])(?:"[^"]*+"|'[^']*+'|[^<>])*+>)
+    | <(?i:rt)>(?P<reading>[^<\n]{{0,200}})</(?i:rt)> | (?P<unshown><(?i:rp)>[^<\n]{{0,200}}</(?i:rp)>)
+    | (?P<drawing>(?-x:{payloads.SVG}))
+    | \$\$(?P<formula>\s*+[^$]++)\$\$ | (?<!\d)\$(?P<maths>(?!\s)(?:\\.|[^$\\])++)(?<!\s)\$(?!\d)
+    | (?<![A-Za-z0-9=^])(?P<mark>==|\^\^)(?P<highlight>(?![\s=^])(?:[^`]|`[^`]*+`){{1,2000}}?)
+        (?<![\s=^])(?P=mark)(?![=^])
+    | (?P<literal>[<~])"""
+"""Where Pinleaf's Markdown differs from pulldown-cmark's. Code, addresses and known tags are kept as they are."""
+_MAY_BE_EXTENDED = ("<", "$", "~", "==", "^^")
+_ASIDE = "<aside-"
+_BLANK_LINE, _MAY_START_BLOCK = re.compile(r"\n[ \t]*(?![^\n])"), re.compile(r"\n(?![^\W\d_])")
+_LEAD = "x "
+_CONTROL = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f]")
+_EMPHASES = {"Emphasis": "i", "Strong": "b", "Strikethrough": "s"}
+_OPTIONS = pyromark.Options.ENABLE_STRIKETHROUGH
+_PARSER = pyromark.Markdown(options=_OPTIONS)
 
 
 def references_in(markdown: str) -> References:
     """What `[label][name]` leads to. Some editors also define each wikilink, which stays one."""
     defined = _DEFINITION.findall(markdown) if "]:" in markdown else []
-    wikilinks = {
-        link[0].strip("![]") for link in markdown_syntax.WIKILINK.finditer(markdown if defined else "")
-    }
-    return {
-        normalizeReference(name): {"href": address, "title": ""}
-        for name, address in reversed(defined)
-        if name not in wikilinks
-    }
+    wikilinks = {link[0].strip("![]") for link in WIKILINK.finditer(markdown if defined else "")}
+    return {_label(name): address for name, address in reversed(defined) if name not in wikilinks}
 
 
 def add(typed: str, runs: Runs, references: References) -> None:
-    if len(typed) > _LONGEST_STYLED or not _SYNTAX.search(typed):
+    if len(typed) > _LONGEST_STYLED:
+        runs.add(_SVG.sub(lambda drawing: _breaks(drawing[0]) or " ", typed))
+        return
+    if not _SYNTAX.search(typed):
         runs.add(typed)
         return
-    tokens = _INLINE.parseInline(typed, {"references": references})[0].children or []
-    pairs = _pairs(tokens)
-    paired, starts = {*pairs, *pairs.values()}, {}
-    for at, token in enumerate(tokens):
-        if at in paired:
-            if _name(token) in _APART and runs.last.strip():
+    asides: list[_Aside] = []
+    if any(sign in typed for sign in _MAY_BE_EXTENDED):
+        typed = _in_common_mark(typed, asides)
+    events = _events(typed, references)
+    pairs = _pairs(events) if "<" in typed else {}
+    opened: list[tuple[int, str]] = []
+    starts: dict[int, int] = {}
+    numbered = enumerate(events)
+    for at, event in numbered:
+        if isinstance(event, str):
+            runs.add("\n", "br" if event == "HardBreak" else "")
+            continue
+        ((kind, value),) = event.items()
+        if kind == "Text":
+            _text(value, runs)
+        elif kind == "Code":
+            runs.add(value.replace(" \t", " "), "code")
+        elif kind == "InlineHtml" and at in pairs:
+            if _name(value) in _APART and runs.last.strip():
                 runs.add(" ")
-            runs.add("\n" * token.content.count("\n"))
+            runs.add(_breaks(value))
             starts[at] = runs.length
-            if at in pairs and (style := _style(tokens[pairs[at]])):
+            if pairs[at] < at and (style := _style(events[pairs[at]]["InlineHtml"])):
                 runs.mark(starts[pairs[at]], style)
-        elif token.type in ("softbreak", "hardbreak"):
-            runs.add("\n", "br" if token.type == "hardbreak" else "")
-        elif token.type == "code_inline":
-            runs.add(token.content, "code")
-        elif token.type == "math_inline":
-            from retrieval.read.flowing import maths
-
-            maths.add(token.content, runs)
-        elif token.type == "image":
-            _picture(str(token.attrs["src"]), token.content, runs)
-        elif token.type == "reading":
-            runs.mark(runs.length, f"typed {token.content}")
-        elif token.type == "html_inline" and _name(token) in ("br", "wbr"):
-            runs.add(" " if _name(token) == "br" else "", "br")
-        elif token.type == "html_inline" and _name(token) == "img" and _attributes(token).get("src"):
-            _picture(_attributes(token)["src"], _attributes(token).get("alt", ""), runs)
+        elif kind == "InlineHtml":
+            _lone_tag(value, runs, asides)
+        elif kind == "Start" and "Image" in value:
+            _picture(value["Image"]["dest_url"], _description(numbered, asides), runs)
+        elif kind == "Start":
+            opened.append((runs.length, _link(value["Link"]) if "Link" in value else _EMPHASES[value]))
         else:
-            for spaced in _SPACED_PICTURE.finditer(token.content):
-                embeds.mark(runs, runs.length, spaced[1])
-            _wikilinks(token.content, runs)
+            start, style = opened.pop()
+            if style:
+                runs.mark(start, style)
 
 
-def _pairs(tokens: Sequence[Token]) -> dict[int, int]:
-    """From each closing token to its opening one. A tag that is never closed stays text."""
+def _label(name: str) -> str:
+    return " ".join(name.split()).casefold()
+
+
+def _breaks(typed: str) -> str:
+    """Its line breaks stay, to keep later lines' numbers."""
+    return "\n" * typed.count("\n")
+
+
+def _in_common_mark(typed: str, asides: list[_Aside]) -> str:
+    """Other tags than the known ones, and comments, become text like that around them."""
+
+    def rewritten(found: re.Match[str]) -> str:
+        match kind := found.lastgroup or "":
+            case "kept":
+                return found[0]
+            case "literal":
+                return f"\\{found[0]}"
+            case "highlight":
+                return f"<mark>{_in_common_mark(found[kind], asides)}</mark>"
+        asides.append((kind, found[kind], found[0]))
+        return f"{_ASIDE}{len(asides) - 1}>"
+
+    return re.sub(_EXTENDED, rewritten, typed, flags=re.VERBOSE | re.DOTALL)
+
+
+def _events(typed: str, references: References) -> list[Any]:
+    """A lead and indents keep its lines from being taken for any other block than one paragraph."""
+
+    def defined(link: Any) -> tuple[str, str] | None:
+        address = references.get(_label(link["reference"]))
+        return (address, "") if address else None
+
+    parser = pyromark.Markdown(options=_OPTIONS, broken_link_callback=defined) if references else _PARSER
+    if "\n" in typed:
+        typed = _MAY_START_BLOCK.sub("\n\t", _BLANK_LINE.sub("&#10;", typed))
+    events: list[Any] = list(parser.events(_LEAD + typed))
+    events[1]["Text"] = events[1]["Text"][len(_LEAD) :]
+    for event in events if "&#" in typed else ():
+        if "Text" in event:
+            event["Text"] = _CONTROL.sub("\ufffd", event["Text"])
+    return events[1:-1]
+
+
+def _pairs(events: Sequence[Any]) -> dict[int, int]:
+    """From each tag to the other of its pair. One that is never closed stays text."""
     pairs = {}
-    opened: dict[tuple[bool, str], list[int]] = {}
-    for at, token in enumerate(tokens):
-        is_html, name = token.type == "html_inline", _name(token)
-        if token.nesting or (is_html and (name in _STYLES or name in _APART)):
-            waiting = opened.setdefault((is_html, name), [])
-            if token.nesting >= 0 and not token.content.startswith("</"):
+    opened: dict[str, list[int]] = {}
+    for at, event in enumerate(events):
+        if "InlineHtml" in event and ((name := _name(event["InlineHtml"])) in _STYLES or name in _APART):
+            waiting = opened.setdefault(name, [])
+            if not event["InlineHtml"].startswith("</"):
                 waiting.append(at)
             elif waiting:
                 pairs[at] = waiting.pop()
+                pairs[pairs[at]] = at
     return pairs
 
 
-def _name(token: Token) -> str:
-    tag = _TAG.match(token.content) if token.type == "html_inline" else None
-    return tag[2].lower() if tag else token.tag
+def _name(tag: str) -> str:
+    found = _TAG.match(tag)
+    return found[2].lower() if found else ""
 
 
-def _style(opening: Token) -> str:
+def _link(link: Mapping[str, str]) -> str:
+    address = link["dest_url"]
+    return address and link_to(f"mailto:{address}" if link["link_type"] == "Email" else address)
+
+
+def _style(opening: str) -> str:
     if _name(opening) == "a":
-        address = _attributes(opening).get("href") if opening.content else opening.attrs["href"]
-        return link_to(str(address)) if address else ""
+        address = _attributes(opening).get("href")
+        return link_to(address) if address else ""
     return _STYLES.get(_name(opening), "")
 
 
-def _attributes(token: Token) -> Mapping[str, str]:
+def _attributes(tag: str) -> Mapping[str, str]:
     from retrieval.read.flowing.html_events import Events, StartTag
 
-    tags = (event for event in Events(token.content.encode()) if isinstance(event, StartTag))
-    return next((tag.attributes for tag in tags if tag.tag == _name(token)), {})
+    starts = (event for event in Events(tag.encode()) if isinstance(event, StartTag))
+    return next((start.attributes for start in starts if start.tag == _name(tag)), {})
+
+
+def _aside(tag: str, asides: Sequence[_Aside]) -> _Aside | None:
+    number = tag.removeprefix(_ASIDE)[:-1]
+    return asides[int(number)] if number.isdecimal() and int(number) < len(asides) else None
+
+
+def _lone_tag(tag: str, runs: Runs, asides: Sequence[_Aside]) -> None:
+    match _aside(tag, asides) or _name(tag):
+        case ("maths" | "formula", content, _):
+            from retrieval.read.flowing import maths
+
+            maths.add(content, runs)
+        case ("reading", content, _):  # Ruby is set above its word. In the line it would break every phrase.
+            runs.mark(runs.length, f"typed {content}")
+        case ("drawing", content, _):
+            runs.add(_breaks(content) or " ")
+        case ("unshown", _, _):
+            pass
+        case "br":
+            runs.add(" ", "br")
+        case "wbr":
+            runs.add("", "br")
+        case "img" if (attributes := _attributes(tag)).get("src"):
+            _picture(attributes["src"], attributes.get("alt", ""), runs)
+        case _:
+            _text(tag.replace("\n\t", "\n"), runs)
+
+
+def _description(events: Iterator[tuple[int, Any]], asides: Sequence[_Aside]) -> str:
+    """Takes the events up to the end of a picture, which may hold others."""
+    texts, depth = [], 1
+    for _, event in events:
+        ((kind, value),) = [("Text", "\n")] if isinstance(event, str) else event.items()
+        if kind not in ("Start", "End"):
+            aside = _aside(value, asides) if kind == "InlineHtml" else None
+            texts.append(aside[2] if aside else value)
+        elif not (depth := depth + (1 if kind == "Start" else -1)):
+            break
+    return "".join(texts)
+
+
+def _text(text: str, runs: Runs) -> None:
+    if "[" not in text:
+        runs.add(text)
+        return
+    for spaced in _SPACED_PICTURE.finditer(text):
+        embeds.mark(runs, runs.length, spaced[1])
+    _wikilinks(text, runs)
 
 
 def _picture(address: str, description: str, runs: Runs) -> None:
@@ -194,7 +265,7 @@ def _picture(address: str, description: str, runs: Runs) -> None:
 
 def _wikilinks(text: str, runs: Runs) -> None:
     end = 0
-    for link in markdown_syntax.WIKILINK.finditer(text):
+    for link in WIKILINK.finditer(text):
         runs.add(text[end : link.start()])
         start, is_embedded = runs.length, link[0].startswith("!")
         is_size = is_embedded and re.fullmatch(r"[\dx]+", link[2] or "")
