@@ -10,6 +10,7 @@ from pathlib import Path
 
 from huggingface_hub import DeleteCacheStrategy
 
+from retrieval.drafts import replacing
 from retrieval.encode import files, hub, runtime
 from retrieval.errors import ModelUnavailable, Refused, TooNew
 
@@ -54,16 +55,11 @@ def export_models(names: Sequence[str], archive: Path) -> None:
     listing = {
         name: {"revision": folder.name, "files": files.needed_in(folder)} for name, folder in folders.items()
     }
-    try:
-        with tempfile.TemporaryDirectory(dir=archive.parent, prefix=".pinleaf-") as drafts:
-            with zipfile.ZipFile(draft := Path(drafts) / "models", "w", strict_timestamps=False) as packed:
-                packed.writestr(_MANIFEST, json.dumps({"format": FORMAT, "models": listing}))
-                for name, folder in folders.items():
-                    for file in listing[name]["files"]:
-                        packed.write(folder / file, f"{name}/{file}")
-            draft.replace(archive)
-    except OSError as error:
-        raise Refused(f"{archive} cannot be written: {error.strerror}.") from error
+    with replacing(archive) as draft, zipfile.ZipFile(draft, "w", strict_timestamps=False) as packed:
+        packed.writestr(_MANIFEST, json.dumps({"format": FORMAT, "models": listing}))
+        for name, folder in folders.items():
+            for file in listing[name]["files"]:
+                packed.write(folder / file, f"{name}/{file}")
 
 
 def import_models(archive: Path) -> list[str]:

@@ -2,10 +2,10 @@
 
 import io
 import os
-from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 
+from retrieval.drafts import replacing
 from retrieval.errors import Refused, Unreadable
 from retrieval.keep.keeping import Keeping
 from retrieval.records import Board, Caption, Holdings, Pin, PinState
@@ -112,19 +112,5 @@ class Exports:
 
 
 def _write(path: Path, data: bytes, mode: int = 0o666, make_folder: bool = False) -> None:
-    """An earlier export stays whole until the new one is."""
-    draft = path.with_name(f".{os.urandom(6).hex()}.part")
-    try:
-        if make_folder:
-            path.parent.mkdir(exist_ok=True)
-        draft.touch(mode)
-        with draft.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as error:
-        raise Refused(f"Cannot write {plain(path)}: {error.strerror}.") from error
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+    with replacing(path, mode, make_folder) as file:
+        file.write(data)

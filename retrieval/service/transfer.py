@@ -6,12 +6,12 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from struct import error as StructError
 from typing import Any
 
 from retrieval import stages
+from retrieval.drafts import replacing
 from retrieval.encode.models import Models
 from retrieval.errors import ModelUnavailable, Refused
 from retrieval.stages.stage import Encoding
@@ -25,30 +25,22 @@ _METHODS = {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile
 
 
 def export_results(catalog: Catalog, models: Models, archive: Path) -> int:
-    draft, counts = archive.with_name(archive.name + ".part"), Counter[str]()
+    counts = Counter[str]()
     looks = [(digest.hex(), number, look.hex()) for digest, number, look in catalog.documents.looks()]
-    try:
-        draft.touch(0o600)
-        with zipfile.ZipFile(draft, "w") as packed:
-            packed.writestr("looks.json", json.dumps(looks), zipfile.ZIP_DEFLATED)
-            for stage, key, data in catalog.results.in_use():
-                packed.writestr(f"{stage}/{key.hex()}", data)
-                counts[stage] += 1
-            used = {
-                stage.name: {
-                    "name": models.name(stage.role),
-                    "fingerprint": catalog.results.model(stage.name),
-                }
-                for stage in stages.encoding()
-                if counts[stage.name]
+    with replacing(archive, 0o600) as draft, zipfile.ZipFile(draft, "w") as packed:
+        packed.writestr("looks.json", json.dumps(looks), zipfile.ZIP_DEFLATED)
+        for stage, key, data in catalog.results.in_use():
+            packed.writestr(f"{stage}/{key.hex()}", data)
+            counts[stage] += 1
+        used = {
+            stage.name: {
+                "name": models.name(stage.role),
+                "fingerprint": catalog.results.model(stage.name),
             }
-            packed.writestr("manifest.json", json.dumps({"format": migrations.FORMAT, "models": used}))
-        draft.replace(archive)
-    except OSError as error:
-        raise Refused(f"Cannot write {plain(archive)}: {error.strerror}.") from error
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+            for stage in stages.encoding()
+            if counts[stage.name]
+        }
+        packed.writestr("manifest.json", json.dumps({"format": migrations.FORMAT, "models": used}))
     return counts.total()
 
 
