@@ -20,7 +20,7 @@ from pathlib import Path
 from benchmarks.claims import ANY_ROW, Case, about_any_row, about_rows, about_sentences, digits_of, invented
 from retrieval import Library, Place
 from retrieval.answer.citations import check
-from retrieval.answer.pages import sheet_of
+from retrieval.answer.pages import printout_of
 from retrieval.records import Check, Fact
 
 
@@ -89,7 +89,7 @@ def main() -> None:
         for path in sorted((options.set / "docs").resolve().glob("*.pdf")):
             if part_of(path.name) != options.part:
                 continue
-            read = cache(partial(sheet_of, library))
+            read = cache(partial(printout_of, library))
             count = library.search(f'file:"{path}"').hits[0].page_count
             cases = [
                 *generated(library, path, options.pages, options.seed),

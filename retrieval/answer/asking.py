@@ -12,10 +12,10 @@ import numpy as np
 from retrieval.answer.address import Address
 from retrieval.answer.backends import Backends
 from retrieval.answer.chat import SMALL, Message, Traits
-from retrieval.answer.choosing import Asked, Chooser
+from retrieval.answer.choosing import Chooser, Question
 from retrieval.answer.citations import check
 from retrieval.answer.evidence import PICTURED, fit, jpeg, named
-from retrieval.answer.pages import Pages, Within, sheet_of
+from retrieval.answer.pages import PageSource, Within, printout_of
 from retrieval.answer.sitting import Backend, Sitting
 from retrieval.answer.summary import summarise
 from retrieval.encode.hub import Downloader, locate
@@ -34,7 +34,7 @@ _INSTEAD = "Or answer with a server such as Ollama or LM Studio, by setting answ
 class Answerer:
     """Any thread but the window's may call: each method can wait on a model, a server or the keyring."""
 
-    def __init__(self, source: Pages) -> None:
+    def __init__(self, source: PageSource) -> None:
         self._source = source
         self._backends = Backends()
 
@@ -46,7 +46,7 @@ class Answerer:
         within: Within = "",
         keep: Sequence[Place] = (),
     ) -> Outgoing:
-        return self._chooser().for_question(Asked(question, pages, history, within, keep))
+        return self._chooser().for_question(Question(question, pages, history, within, keep))
 
     def outgoing_summary(self, path: Path) -> Outgoing:
         return self._chooser().for_summary(path, None)
@@ -87,7 +87,7 @@ class Answerer:
             sitting.pages, sitting.text_only = list(evidence.texts), list(evidence.text_only)
             yield from sitting.answer(backend, evidence.messages, chooser.context)
 
-        asked = Asked(question, pages, history, within, keep)
+        asked = Question(question, pages, history, within, keep)
         yield from self._answer(question, lambda chooser: chooser.for_question(asked), converse, stop)
 
     def summarise(
@@ -203,7 +203,7 @@ class Answerer:
         if not sitting.text:
             raise AnswerFailed(f"{model} gave an empty answer. Ask again, or in other words.")
         text, pages, notices = sitting.text, tuple(sitting.pages), tuple(sitting.notices)
-        citations, uncited = check(question, text, pages, partial(sheet_of, self._source))
+        citations, uncited = check(question, text, pages, partial(printout_of, self._source))
         return Answer(question, text, pages, citations, notices, uncited, tuple(sitting.text_only))
 
 
@@ -214,9 +214,9 @@ def _server(url: str, api: str, model: str) -> "Server":
 
 
 def _embedded(model: Model, device: str) -> Backend:
-    from retrieval.answer.embedded import Embedded
+    from retrieval.answer.embedded import EmbeddedModel
 
-    return Embedded(model, device)
+    return EmbeddedModel(model, device)
 
 
 def _located(settings: Settings) -> Model | None:

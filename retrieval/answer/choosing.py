@@ -9,7 +9,7 @@ from retrieval.answer.address import Address
 from retrieval.answer.chat import Traits
 from retrieval.answer.evidence import PICTURED, least_tokens, room_for_pages
 from retrieval.answer.gathering import Gatherer
-from retrieval.answer.pages import Pages, Within
+from retrieval.answer.pages import PageSource, Within
 from retrieval.errors import AnswerFailed, Refused
 from retrieval.records import Answer, Outgoing, Place
 from retrieval.settings import Settings
@@ -22,7 +22,7 @@ MOST_SUMMARISED = 2000
 
 
 @dataclass(frozen=True)
-class Asked:
+class Question:
     question: str
     pages: Sequence[Place] | None = None
     history: Sequence[Answer] = ()
@@ -33,7 +33,7 @@ class Asked:
 class Chooser:
     """For one back end. Every page that is sent passes through `_outgoing`."""
 
-    def __init__(self, source: Pages, settings: Settings, traits: Traits) -> None:
+    def __init__(self, source: PageSource, settings: Settings, traits: Traits) -> None:
         self._source, self._settings = source, settings
         self.context = traits.within(settings.answer_context)
         self.destination, self.leaves = "this machine", False
@@ -43,7 +43,7 @@ class Chooser:
             if traits.relayed_to:
                 self.destination, self.leaves = f"{traits.relayed_to}, by way of {address.origin}", True
 
-    def for_question(self, asked: Asked) -> Outgoing:
+    def for_question(self, asked: Question) -> Outgoing:
         self._require_confirmed()
         given = self._outgoing(asked.keep if asked.pages is None else asked.pages)
         if (count := len(given.pages)) > MOST_PAGES:

@@ -6,7 +6,7 @@ from functools import cache
 
 from retrieval.answer.checking.checker import Checker
 from retrieval.answer.checking.claims import Claim, claims
-from retrieval.answer.checking.sheet import Sheet
+from retrieval.answer.checking.printout import Printout
 from retrieval.records import Check, Citation, Fact, Place, Span
 
 _BRACKETS = re.compile(
@@ -25,7 +25,7 @@ def cited_places(answer: str, pages: Sequence[Place]) -> dict[Span, Place | None
 
 
 def check(
-    question: str, answer: str, pages: Sequence[Place], read: Callable[[Place], Sheet]
+    question: str, answer: str, pages: Sequence[Place], read: Callable[[Place], Printout]
 ) -> tuple[tuple[Citation, ...], tuple[Fact, ...]]:
     """The citations, and the facts that have none."""
     places, read = cited_places(answer, pages), cache(read)
@@ -72,7 +72,7 @@ def _citation(
     place: Place | None,
     facts: Sequence[Fact],
     stated: Sequence[Claim],
-    read: Callable[[Place], Sheet],
+    read: Callable[[Place], Printout],
 ) -> Citation:
     checks = {fact.check for fact in facts}
     if place is None:

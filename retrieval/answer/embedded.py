@@ -25,7 +25,7 @@ _LOCAL = {"local_files_only": True, "trust_remote_code": False}
 sdpa_attention.use_gqa_in_sdpa = lambda *_: False
 
 
-class Embedded:
+class EmbeddedModel:
     def __init__(self, model: Model, device: str) -> None:
         if model.base:
             raise ModelUnavailable(

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, zip_longest
 from pathlib import Path
 
-from retrieval.answer.pages import Pages, Within
+from retrieval.answer.pages import PageSource, Within
 from retrieval.errors import Refused
 from retrieval.records import Answer, Hit, Place
 from retrieval.text.query import MAX_LENGTH, Filter, parse
@@ -28,7 +28,7 @@ class Gatherer:
     """For one question."""
 
     def __init__(
-        self, source: Pages, question: str, turns: Sequence[Answer], within: Within, sendable_only: bool
+        self, source: PageSource, question: str, turns: Sequence[Answer], within: Within, sendable_only: bool
     ) -> None:
         self._source, self._turns, self._sendable_only = source, turns, sendable_only
         asked = [

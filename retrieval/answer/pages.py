@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
-from retrieval.answer.checking.sheet import Sheet
+from retrieval.answer.checking.printout import Printout
 from retrieval.errors import Refused, Unreadable
 from retrieval.records import Pixels, Place, Results, Word
 from retrieval.settings import Settings
@@ -13,7 +13,7 @@ Within = str | Path | Sequence[Place]
 """Filters as a query spells them, one document, or some pages."""
 
 
-class Pages(Protocol):
+class PageSource(Protocol):
     def settings(self) -> Settings: ...
     def search(
         self, query: str, *, limit: int, exhaustive: bool = False, sendable_only: bool = False
@@ -25,11 +25,11 @@ class Pages(Protocol):
     def may_send(self, place: Place) -> bool: ...
 
 
-def sheet_of(source: Pages, place: Place) -> Sheet:
+def printout_of(source: PageSource, place: Place) -> Printout:
     """A page that cannot be drawn is checked by its text, and one that has left the library not at all."""
     text, unread = "", True
     try:
         text, unread = source.text(place), source.has_unread_pictures(place)
-        return Sheet(place, text, source.words(place), unread)
+        return Printout(place, text, source.words(place), unread)
     except (Unreadable, Refused):
-        return Sheet(place, text, (), unread)
+        return Printout(place, text, (), unread)

@@ -8,7 +8,7 @@ from typing import Protocol
 
 from retrieval.answer.chat import Ending, Message, Traits
 from retrieval.answer.evidence import Exhibit, named
-from retrieval.answer.pages import Pages
+from retrieval.answer.pages import PageSource
 from retrieval.errors import Closed, Unreadable
 from retrieval.process.child import Child
 from retrieval.records import Place
@@ -24,7 +24,7 @@ class Backend(Protocol):
 
 
 class Sitting:
-    def __init__(self, source: Pages, stop: threading.Event) -> None:
+    def __init__(self, source: PageSource, stop: threading.Event) -> None:
         self._source, self._stop = source, stop
         self.text = ""
         """The answer so far."""

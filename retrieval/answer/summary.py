@@ -14,7 +14,7 @@ from retrieval.answer.evidence import (
     shortened,
     tokens,
 )
-from retrieval.answer.pages import Pages
+from retrieval.answer.pages import PageSource
 from retrieval.answer.sitting import Backend, Sitting
 from retrieval.errors import AnswerFailed
 from retrieval.process.child import Child
@@ -41,7 +41,7 @@ class _Part:
 
 
 def summarise(
-    source: Pages, sitting: Sitting, backend: Child[Backend], chooser: Chooser, pages: Sequence[Place]
+    source: PageSource, sitting: Sitting, backend: Child[Backend], chooser: Chooser, pages: Sequence[Place]
 ) -> Iterator[Progress | str]:
     context = chooser.context
     room = room_for_pages(_ON_NOTES, (), context)

@@ -11,7 +11,7 @@ from retrieval.records import Answer, Download, Outgoing, Place, Progress, Speed
 
 if TYPE_CHECKING:
     from retrieval.answer.asking import Answerer
-    from retrieval.answer.pages import Pages
+    from retrieval.answer.pages import PageSource
 
 Within = str | Path | Sequence[Place]
 
@@ -76,7 +76,7 @@ class AskingMethods:
     def _answerer(self) -> "Answerer":
         from retrieval.answer.asking import Answerer
 
-        return Answerer(cast("Pages", self))
+        return Answerer(cast("PageSource", self))
 
 
 def _within(within: Within) -> Within:

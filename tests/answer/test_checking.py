@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from retrieval.answer.checking.sheet import Sheet
+from retrieval.answer.checking.printout import Printout
 from retrieval.answer.citations import check
 from retrieval.read.reader import Reader
 from retrieval.records import Answer, Place
@@ -19,7 +19,9 @@ from tests.support.statements import write_statement
 def sheets(tmp_path_factory):
     path, reader = write_statement(tmp_path_factory.mktemp("checking") / "Larkfield.pdf"), Reader()
     made = {
-        Place(path, page.number): Sheet(Place(path, page.number), page.text, reader.words(path, page.number))
+        Place(path, page.number): Printout(
+            Place(path, page.number), page.text, reader.words(path, page.number)
+        )
         for page in reader.pages(path, 1, 2)
     }
     reader.close()
@@ -159,8 +161,8 @@ def test_a_citation_stands_for_the_sentence_before_if_it_says_nothing_new(sheets
 
 def test_a_figure_from_the_next_sentence_is_not_found():
     place = Place(Path("mill.txt"), 1)
-    sheet = Sheet(place, "The mill has 3,120 workers. The lease of the mill costs 4,800 florins.")
-    (citation,) = checked({place: sheet}, "The lease of the mill costs 3,120 florins [1].").citations
+    printout = Printout(place, "The mill has 3,120 workers. The lease of the mill costs 4,800 florins.")
+    (citation,) = checked({place: printout}, "The lease of the mill costs 3,120 florins [1].").citations
     assert citation.check == "not found" and "has 4,800" in citation.facts[0].reason
 
 
@@ -195,7 +197,7 @@ Nine-in-ten weavers own a loom.
 )
 def test_a_figure_is_held_to_its_sense(true, altered):
     place = Place(Path("mill.md"), 1)
-    page = {place: Sheet(place, _PAGE)}
+    page = {place: Printout(place, _PAGE)}
     assert checked(page, f"{true} [1].").citations[0].check == "found"
     assert checked(page, f"{altered} [1].").citations[0].check == "not found"
 
@@ -231,7 +233,7 @@ Shipping cost $27.7 million and $37.9 million in 2022 and 2023.
 )
 def test_a_row_may_be_named_in_part_or_by_its_initials(form, true, altered):
     place = Place(Path("mill.md"), 1)
-    page = {place: Sheet(place, _SEGMENTS)}
+    page = {place: Printout(place, _SEGMENTS)}
     assert checked(page, f"{form.format(true)} [1].").citations[0].check == "found"
     assert checked(page, f"{form.format(altered)} [1].").citations[0].check == "not found"
 
@@ -253,14 +255,14 @@ def test_a_terse_reply_is_about_what_was_asked(sheets):
 def test_what_cannot_be_told_is_unchecked(sheets):
     assert checked(sheets, "The board is content [2].").citations[0].check == "unchecked"
     place = Place(Path("scan.pdf"), 1)
-    for sheet in (Sheet(place, ""), Sheet(place, "Figure 1: Rainfall", unread=True)):
-        assert checked({place: sheet}, "There fell 420 litres [1].").citations[0].check == "unchecked"
+    for printout in (Printout(place, ""), Printout(place, "Figure 1: Rainfall", unread=True)):
+        assert checked({place: printout}, "There fell 420 litres [1].").citations[0].check == "unchecked"
 
 
 def test_a_passage_from_an_endless_sentence_holds_the_figure():
     place = Place(Path("run-on.txt"), 1)
-    sheet = Sheet(place, "and so on " * 200 + "the toll was 4,321 florins " + "and so forth " * 200)
-    (citation,) = checked({place: sheet}, "The toll was 4,321 florins [1].").citations
+    printout = Printout(place, "and so on " * 200 + "the toll was 4,321 florins " + "and so forth " * 200)
+    (citation,) = checked({place: printout}, "The toll was 4,321 florins [1].").citations
     assert "toll was 4,321" in citation.passage
     assert len(citation.passage) <= 400
 
@@ -294,7 +296,7 @@ _PIECES = [
 @given(st.lists(st.sampled_from(_PIECES), max_size=30).map("".join))
 def test_any_text_can_be_checked_and_can_be_a_page(sheets, text):
     place = Place(Path("odd.txt").absolute(), 1)
-    answer = checked({**sheets, place: Sheet(place, text)}, text)
+    answer = checked({**sheets, place: Printout(place, text)}, text)
     assert all(len(citation.passage) <= 400 for citation in answer.citations)
     for fact in answers.facts(answer):
         assert 0 <= fact.span[0] < fact.span[1] <= len(text)

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from retrieval.answer.checking.sheet import Sheet
+from retrieval.answer.checking.printout import Printout
 from retrieval.answer.citations import check
 from retrieval.answer.evidence import Exhibit, fit, named, tokens
 from retrieval.errors import AnswerFailed
@@ -22,7 +22,7 @@ TEXTS = {
 
 
 def find_citations(answer, texts):
-    return check("", answer, list(texts), lambda place: Sheet(place, texts[place]))[0]
+    return check("", answer, list(texts), lambda place: Printout(place, texts[place]))[0]
 
 
 def exhibits(*lengths):

@@ -171,7 +171,7 @@ def test_the_default_architecture_answers_stays_warm_and_stops(answering, tiny_q
 
 
 def test_a_model_without_vision_or_without_all_its_weights_is_refused(tiny_qwen):
-    from retrieval.answer.embedded import Embedded
+    from retrieval.answer.embedded import EmbeddedModel
     from retrieval.errors import ModelUnavailable
 
     file = tiny_qwen / "config.json"
@@ -179,24 +179,24 @@ def test_a_model_without_vision_or_without_all_its_weights_is_refused(tiny_qwen)
     config["text_config"]["num_hidden_layers"] = 2
     file.write_text(json.dumps(config))
     with pytest.raises(ModelUnavailable, match="of its weights"):
-        Embedded(hub.locate(str(tiny_qwen)), "cpu")
+        EmbeddedModel(hub.locate(str(tiny_qwen)), "cpu")
     os.truncate(tiny_qwen / "model.safetensors", 1000)
     with pytest.raises(ModelUnavailable, match="cannot be loaded"):
-        Embedded(hub.locate(str(tiny_qwen)), "cpu")
+        EmbeddedModel(hub.locate(str(tiny_qwen)), "cpu")
     file.write_text(json.dumps({"model_type": "gpt2"}))
     with pytest.raises(AnswerFailed, match="cannot read images"):
-        Embedded(hub.locate(str(tiny_qwen)), "cpu")
+        EmbeddedModel(hub.locate(str(tiny_qwen)), "cpu")
 
 
 LOOK = [Message("user", (jpeg(np.zeros((64, 64, 3), np.uint8), 64), "What is this?"))]
 
 
 def test_an_unsupported_card_leaves_answering_on_the_cpu_and_says_so(tiny_qwen, monkeypatch, caplog):
-    from retrieval.answer.embedded import Embedded
+    from retrieval.answer.embedded import EmbeddedModel
     from tests.support.gpu import NO_KERNEL, plug_in_unsupported_card
 
     plug_in_unsupported_card(monkeypatch)
-    backend = Embedded(hub.locate(str(tiny_qwen)), "auto")
+    backend = EmbeddedModel(hub.locate(str(tiny_qwen)), "auto")
     *pieces, _ = backend.reply(LOOK, 40)
     assert "".join(pieces) and NO_KERNEL in caplog.text
     assert not backend._network().use_kernels
@@ -206,9 +206,9 @@ def test_an_unsupported_card_leaves_answering_on_the_cpu_and_says_so(tiny_qwen, 
 def test_when_the_gpu_runs_out_of_memory_the_cpu_goes_on_from_the_last_word(tiny_qwen, tokens_before, caplog):
     import torch
 
-    from retrieval.answer.embedded import Embedded
+    from retrieval.answer.embedded import EmbeddedModel
 
-    backend, steps = Embedded(hub.locate(str(tiny_qwen)), "cpu"), iter(range(tokens_before))
+    backend, steps = EmbeddedModel(hub.locate(str(tiny_qwen)), "cpu"), iter(range(tokens_before))
     *whole, _ = backend.reply(LOOK, 40)
 
     def run_out(*_):

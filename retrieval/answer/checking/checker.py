@@ -11,11 +11,19 @@ from math import copysign
 from retrieval.answer.checking.claims import Claim
 from retrieval.answer.checking.figures import Figure, Kind, figures, units
 from retrieval.answer.checking.matching import Match, Wanted, match
-from retrieval.answer.checking.rows import Group, announces, from_rows, named_rows
+from retrieval.answer.checking.printout import Entry, Printout
+from retrieval.answer.checking.rows import announces, from_rows, named_rows
 from retrieval.answer.checking.senses import objection, objection_to_change
-from retrieval.answer.checking.sheet import Entry, Sheet
 from retrieval.answer.checking.subjects import ACRONYM, Subject, implied, named_in, subject, weight
-from retrieval.answer.checking.sums import Operand, calculation, choices, operand_of, quotients
+from retrieval.answer.checking.sums import (
+    CHANGES,
+    Group,
+    Operand,
+    calculation,
+    choices,
+    operand_of,
+    quotients,
+)
 from retrieval.records import Check, Fact, Place, Span
 from retrieval.text.terms import tokens
 
@@ -27,7 +35,11 @@ _RECENT = 8
 
 class Checker:
     def __init__(
-        self, question: str, claims: Sequence[Claim], pages: Sequence[Place], read: Callable[[Place], Sheet]
+        self,
+        question: str,
+        claims: Sequence[Claim],
+        pages: Sequence[Place],
+        read: Callable[[Place], Printout],
     ) -> None:
         self._question, self._pages, self._read = question, pages, read
         said = [one.scale for claim in claims for one in claim.figures if one.scale and one.scale > 1]
@@ -55,7 +67,7 @@ class Checker:
             self._operands[claim, figure] = replace(operand, stated=stated if operand.exact > 0 else -stated)
 
     def work_out(self, claim: Claim, figure: Figure, cited: Sequence[Place]) -> None:
-        """The same for a figure that is computed."""
+        """As `gather`, for a figure that stands on no page and may be computed from those that do."""
         if (claim, figure) not in self._operands and not figure.is_time:
             self._figure(claim, figure, cited)
 
@@ -70,7 +82,7 @@ class Checker:
         if figure.is_time:
             return self._date(claim, figure, cited, fact)
         elsewhere = self._found(claim, figure, cited)
-        if elsewhere and elsewhere.sheet.place in cited:
+        if elsewhere and elsewhere.printout.place in cited:
             return self._printed(claim, figure, elsewhere, fact)
         if not figure.spelt and (
             result := self._results.get((claim, figure))
@@ -80,7 +92,7 @@ class Checker:
             stated = claim.text[slice(*figure.span)]
             self._operands[claim, figure] = replace(result, shown=stated)
             self._workings[self._operands[claim, figure]] = result.shown
-            if "−" in result.shown and (reason := objection_to_change(claim, figure, result.sources)):
+            if result.operation in CHANGES and (reason := objection_to_change(claim, figure, result.sources)):
                 return replace(fact, check=Check.NOT_FOUND, printed=result.printed, reason=reason)
             return replace(fact, printed=result.printed, computed=result.shown)
         if elsewhere:
@@ -151,8 +163,8 @@ class Checker:
         )
 
     def _match_on(self, claim: Claim, figure: Figure, place: Place) -> Match:
-        sheet = self._read(place)
-        return match(self._wanted(claim, figure).on(sheet), sheet)
+        printout = self._read(place)
+        return match(self._wanted(claim, figure).on(printout), printout)
 
     def _rivals(self, claim: Claim, figure: Figure, places: Sequence[Place]) -> list[Entry]:
         return [rival for place in places if (rival := self._match(claim, figure, place).rival)]
@@ -181,7 +193,7 @@ class Checker:
             return None
         if _POINTS.match(claim.text, figure.span[1]):
             figure = replace(figure, kind=Kind.PERCENT)
-        return next(filter(None, (calculation(figure, *group) for group in groups)), None)
+        return next(filter(None, (calculation(figure, group) for group in groups)), None)
 
     def _groups(self, claim: Claim, figure: Figure, places: Sequence[Place]) -> Iterator[Group]:
         """The figures that this one may follow from: those beside it first, then those of rows that it names."""
@@ -195,16 +207,16 @@ class Checker:
         recent = list({operand.exact: operand for _, _, operand in stated}.values())[:_RECENT]
         near = choices(beside[:_RECENT], 4 if figure.digits > 2 else 2)
         further = choices(recent[: _RECENT if figure.digits > 2 else 3], _RECENT if figure.digits > 3 else 2)
-        yield from ((group, "") for group in chain(near, further))
+        yield from map(Group, chain(near, further))
         terms = [
             self._operands.get((claim, one))
             for one in claim.figures
             if one != figure and claim.is_operand(one)
         ]
-        yield from ((pair, "") for pair in quotients(list(filter(None, terms))) if all(terms))
-        for sheet in map(self._read, places):
-            about = self._wanted(claim, figure).on(sheet).subject | implied(claim.text)
-            yield from from_rows(claim, figure, named_rows(about, sheet, recent[:2]), beside)
+        yield from (Group(pair) for pair in quotients(list(filter(None, terms))) if all(terms))
+        for printout in map(self._read, places):
+            about = self._wanted(claim, figure).on(printout).subject | implied(claim.text)
+            yield from from_rows(claim, figure, named_rows(about, printout, recent[:2]), beside)
 
     def _date(self, claim: Claim, figure: Figure, cited: Sequence[Place], fact: Fact) -> Fact | None:
         """Beside an amount, a date says which column is meant. It is a fact of its own only if it is nowhere."""
@@ -280,7 +292,7 @@ def _other_date(figure: Figure, about: Subject, best: Entry) -> Entry | None:
     """A date in a sentence that is about the claim, while the claimed one stands in a sentence that is not."""
     if weight(best.surroundings & about) >= 1 and weight(best.described & about) >= 1:
         return None
-    others = [one for one in best.sheet.entries if one.figure.kind is figure.kind and not one.row]
+    others = [one for one in best.printout.entries if one.figure.kind is figure.kind and not one.row]
     rival = max(others, key=lambda entry: weight(entry.described & about), default=None)
     wordy = bool(best.label) and figure.kind is Kind.DATE
     return (
@@ -290,6 +302,9 @@ def _other_date(figure: Figure, about: Subject, best: Entry) -> Entry | None:
 
 def _described(entry: Entry) -> str:
     name = textwrap.shorten(entry.name.partition(", net of")[0], 80, placeholder="…").strip("…")
-    name = name + "…" * (len(name) < len(" ".join(entry.name.split()))) if name else entry.name[:80]
+    if not name:  # Its first word alone is too long.
+        name = entry.name[:80]
+    elif len(name) < len(" ".join(entry.name.split())):
+        name += "…"
     column = " ".join(run.text for run in reversed(entry.column[:2]))
     return f"“{name}”" + (f", under “{column}”" if column else "")

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from retrieval.answer.checking.figures import Figure, Kind, same
-from retrieval.answer.checking.sheet import Entry, Sheet
+from retrieval.answer.checking.printout import Entry, Printout
 from retrieval.answer.checking.subjects import Subject, share, subject, weight
 
 NAMED = 0.66
@@ -34,9 +34,9 @@ class Wanted:
     def subject(self) -> Subject:
         return self.sentence | self.context
 
-    def on(self, sheet: Sheet) -> "Wanted":
+    def on(self, printout: Printout) -> "Wanted":
         """With its acronyms in the page's words too."""
-        meanings = {one: sheet.meaning(one) for one in self.acronyms}
+        meanings = {one: printout.meaning(one) for one in self.acronyms}
 
         def spelt(stems: Subject) -> Subject:
             return stems.union(*(words for one, words in meanings.items() if subject(one) & stems))
@@ -63,9 +63,11 @@ class Match:
         return self.related and not self.rival
 
 
-def match(wanted: Wanted, sheet: Sheet) -> Match:
+def match(wanted: Wanted, printout: Printout) -> Match:
     equal = [
-        entry for entry in sheet.entries if same(wanted.figure, entry.figure, sheet.scales, wanted.scales)
+        entry
+        for entry in printout.entries
+        if same(wanted.figure, entry.figure, printout.scales, wanted.scales)
     ]
     if wanted.figure.kind is Kind.PERCENT:
         equal = [entry for entry in equal if entry.may_be_percent]
@@ -81,19 +83,19 @@ def match(wanted: Wanted, sheet: Sheet) -> Match:
         for entry in equal[:8]
     ]
     if not matches:
-        return Match(rival=named_cell(wanted, sheet))
+        return Match(rival=named_cell(wanted, printout))
     if (rival := matches[0].rival) and rival.name == equal[0].name:
         # The row that fits best has it under another year, so a vaguer place is no evidence.
         matches[1:] = [one for one in matches[1:] if one.entry and wanted.year in one.entry.years]
     return next((one for one in matches if one.holds), matches[0])
 
 
-def named_cell(wanted: Wanted, sheet: Sheet) -> Entry | None:
+def named_cell(wanted: Wanted, printout: Printout) -> Entry | None:
     """The figure that the claim's words and year lead to, whatever it is."""
-    claim, labels = wanted.subject, {run for cell in sheet.cells for run in cell.row}
+    claim, labels = wanted.subject, {run for cell in printout.cells for run in cell.row}
     named = [
         entry
-        for entry in sheet.entries
+        for entry in printout.entries
         if not (entry.figure.is_time or entry.figure.spelt) and entry.figure.kind is wanted.figure.kind
         if entry.run not in labels
         if (
@@ -101,7 +103,7 @@ def named_cell(wanted: Wanted, sheet: Sheet) -> Entry | None:
             if entry.row
             else weight(entry.label & claim) >= max(0.7 * weight(claim), 2)
         )
-        if not any(same(other, entry.figure, sheet.scales, wanted.scales) for other in wanted.others)
+        if not any(same(other, entry.figure, printout.scales, wanted.scales) for other in wanted.others)
     ]
     return max(named, key=lambda cell: _closeness(wanted, cell), default=None)
 
@@ -131,10 +133,10 @@ def _related(wanted: Wanted, entry: Entry) -> bool:
     as_printed = figure.value == entry.figure.value
     if not claim:
         return as_printed or figure.digits > 2
-    known = (claim - wanted.names) & entry.sheet.subject
+    known = (claim - wanted.names) & entry.printout.subject
     if share(entry.label, claim) >= NAMED or (known and known <= entry.described and weight(known) >= 1):
         return True
-    own = (wanted.clause - wanted.names) & entry.sheet.subject
+    own = (wanted.clause - wanted.names) & entry.printout.subject
     if (figure.digits > 2 and own <= entry.described and weight(own) >= 1) or _beside_another(wanted, entry):
         return True
     close, around = weight(entry.described & claim), weight(entry.surroundings & claim)
@@ -150,24 +152,24 @@ def _related(wanted: Wanted, entry: Entry) -> bool:
 def _counts_things(wanted: Wanted, entry: Entry) -> bool:
     """Whatever was asked, "8,290 lorries" are not the sales in a table of millions."""
     bare = wanted.figure.kind is Kind.AMOUNT and not (wanted.figure.money or wanted.figure.scale)
-    return bool(bare and wanted.trailing and entry.row and entry.sheet.units)
+    return bool(bare and wanted.trailing and entry.row and entry.printout.units)
 
 
 def _undecided(wanted: Wanted, entry: Entry) -> bool:
-    elsewhere = (wanted.subject - wanted.names - entry.surroundings) & entry.sheet.subject
+    elsewhere = (wanted.subject - wanted.names - entry.surroundings) & entry.printout.subject
     telling = wanted.figure.digits + (wanted.figure.value == entry.figure.value) > 2
     return telling and weight(elsewhere) < 1 and not _counts_things(wanted, entry)
 
 
 def _beside_another(wanted: Wanted, entry: Entry) -> bool:
     """Two figures of a claim do not share a row by chance. That the row is the right one, the other must show."""
-    sheet = entry.sheet
+    printout = entry.printout
     return any(
         _related(replace(wanted, figure=other, others=(), trailing=frozenset()), cell)
-        for cell in sheet.cells
+        for cell in printout.cells
         if cell.row == entry.row and cell.run is not entry.run
         for other in wanted.others
-        if other.digits > 2 and same(other, cell.figure, sheet.scales, wanted.scales)
+        if other.digits > 2 and same(other, cell.figure, printout.scales, wanted.scales)
     )
 
 
@@ -181,22 +183,22 @@ def _firm(wanted: Wanted, entry: Entry) -> bool:
 
 
 def _rival(wanted: Wanted, entry: Entry, equal: Collection[Entry]) -> Entry | None:
-    sheet = entry.sheet
+    printout = entry.printout
     own = wanted.clause - wanted.names
     listed = wanted.others and weight(own) >= 1 and own <= entry.label
-    apart = listed or any(_names(wanted.clause, cell) for cell in sheet.cells)
+    apart = listed or any(_names(wanted.clause, cell) for cell in printout.cells)
     claim = wanted.clause if apart else wanted.subject
     mine = weight(entry.described & (claim | wanted.context))
-    known = (claim - wanted.names) & sheet.subject
+    known = (claim - wanted.names) & printout.subject
     taken = [one.row for one in equal]
     if claim is not wanted.clause or wanted.clause == wanted.sentence:
         taken += [
             cell.row
-            for cell in sheet.cells
-            if any(same(other, cell.figure, sheet.scales, wanted.scales) for other in wanted.others)
+            for cell in printout.cells
+            if any(same(other, cell.figure, printout.scales, wanted.scales) for other in wanted.others)
         ]
     rivals = []
-    for cell in sheet.cells:
+    for cell in printout.cells:
         if (
             cell.row == entry.row
             or not _names(claim, cell)
@@ -235,11 +237,11 @@ def _rival(wanted: Wanted, entry: Entry, equal: Collection[Entry]) -> Entry | No
     if not rivals and wanted.year and entry.years and wanted.year not in entry.years:
         rivals = [
             other
-            for other in sheet.entries
+            for other in printout.entries
             if other.name == entry.name and not other.figure.is_time and wanted.year in other.years
             if other.figure.kind is entry.figure.kind
         ]
-        if not rivals and wanted.year not in sheet.years:
+        if not rivals and wanted.year not in printout.years:
             return entry
     return max(rivals, key=lambda cell: _closeness(wanted, cell), default=None)
 
@@ -251,14 +253,14 @@ def _crossed(claim: Subject, label: Subject) -> bool:
 
 def _retold(wanted: Wanted, claim: Subject, entry: Entry, equal: Collection[Entry]) -> list[Entry]:
     """Figures recur on a page, so the sentence that a claim retells must be the one that has its figure."""
-    ahead, sheet = 2 if entry.run.wordy > 3 else 3, entry.sheet
+    ahead, printout = 2 if entry.run.wordy > 3 else 3, entry.printout
     least = max(
-        weight(entry.described & claim) + ahead, 0.8 * weight(claim & sheet.subject), 0.6 * weight(claim)
+        weight(entry.described & claim) + ahead, 0.8 * weight(claim & printout.subject), 0.6 * weight(claim)
     )
     return [
         other
-        for other in sheet.entries
+        for other in printout.entries
         if other.figure.kind is wanted.figure.kind and not (other.row or other.figure.spelt)
         if weight(other.label & claim) >= least and other.name not in [one.name for one in equal]
-        if not any(same(one, other.figure, sheet.scales, wanted.scales) for one in wanted.others)
+        if not any(same(one, other.figure, printout.scales, wanted.scales) for one in wanted.others)
     ]

@@ -1,18 +1,23 @@
 """The cells that a figure may be worked out from, where a claim names their rows and does not repeat them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations, pairwise
 
 from retrieval.answer.checking.claims import Claim
 from retrieval.answer.checking.figures import Figure, Kind
 from retrieval.answer.checking.matching import NAMED
-from retrieval.answer.checking.sheet import Entry, Sheet
+from retrieval.answer.checking.printout import Entry, Printout
 from retrieval.answer.checking.subjects import DOWN, UP, Subject, share, weight
-from retrieval.answer.checking.sums import Operand, operand_of
-
-Group = tuple[Sequence[Operand], str]
-"""Operands, and what a formula of them must hold."""
+from retrieval.answer.checking.sums import (
+    ANY_OPERATION,
+    CHANGES,
+    RATIOS,
+    Group,
+    Operand,
+    Operation,
+    operand_of,
+)
 
 _CHANGE = re.compile(
     rf"(?i)\b(?:(?:{UP}|{DOWN})\b|chang|differ|higher|lower|more|less|gap|improv|reduc|gain|expan|contract"
@@ -33,7 +38,11 @@ def announces(text: str) -> bool:
 def from_rows(
     claim: Claim, figure: Figure, rows: Sequence[list[Entry]], beside: Sequence[Operand]
 ) -> Iterator[Group]:
-    """`beside` are the claim's other figures."""
+    """Tries a change along one row, a sum over its years, two rows combined, and then a share of a total.
+
+    `beside` are the claim's other figures. The fewer digits a figure has, the more must the claim say of how it
+    was reached, since a round number follows from some cells by chance.
+    """
     stated = [operand.sources[0] for operand in beside if len(operand.sources) == 1]
     # A claim that gives both ends of its change is held to those.
     both_ends = len({entry.printed.passage for entry in stated}) < len(stated)
@@ -42,7 +51,7 @@ def from_rows(
     for cells in [] if both_ends else rows[: max(len(beside), 1)][:2]:
         if _CHANGE.search(introduced.casefold().replace(cells[0].name.casefold(), "")):
             pairs = combinations(cells, 2) if len(years) > 1 else pairwise(cells)
-            yield from (_group(pair, "−") for pair in pairs if _of_years(pair, years))
+            yield from (_group(pair, CHANGES) for pair in pairs if _of_years(pair, years))
         if len(years) > 1 and figure.digits > 2 and _OVER_YEARS.search(introduced):
             spanned = [one for one in cells if min(years) <= max(one.years, default=0) <= max(years)]
             if len(spanned) > 1:
@@ -51,7 +60,7 @@ def from_rows(
         dated = years or {operand.year for operand in beside if operand.year}
         divides = figure.kind is Kind.PERCENT and not _CHANGE.search(introduced)
         yield from (
-            _group(pair, "} ÷ {" if divides and pair[0].figure.kind is Kind.AMOUNT else "")
+            _group(pair, RATIOS if divides and pair[0].figure.kind is Kind.AMOUNT else ANY_OPERATION)
             for one, other in combinations(rows, 2)
             for pair in zip(one, other, strict=False)
             if figure.digits > 2 or all(cell.figure.kind is Kind.AMOUNT for cell in pair)
@@ -60,15 +69,15 @@ def from_rows(
     if figure.kind is Kind.PERCENT and (_SHARE.search(introduced) or (stated and figure.digits > 2)):
         named = next((cells for cells in rows if not _is_revenue(cells[0])), [])
         for part in stated or [cell for cell in named if _of_years([cell], years)]:
-            yield from (_group((part, whole), "{0} ÷ {1}") for whole in _wholes(part))
+            yield from (_group((part, whole), {Operation.RATIO}) for whole in _wholes(part))
 
 
-def named_rows(claim: Subject, sheet: Sheet, stated: Sequence[Operand]) -> list[list[Entry]]:
+def named_rows(claim: Subject, printout: Printout, stated: Sequence[Operand]) -> list[list[Entry]]:
     """The few rows that a claim names best, or from which the answer has just taken a figure."""
     rows: dict[object, list[Entry]] = {}
     used = {printed for operand in stated for printed in operand.printed}
     texts = {printed.text.strip("$ ") for printed in used}
-    for cell in sheet.cells:
+    for cell in printout.cells:
         rows.setdefault(tuple(cell.row), []).append(cell)
 
     def fit(cells: list[Entry]) -> float:
@@ -97,7 +106,7 @@ def _wholes(part: Entry) -> list[Entry]:
     left, _, right, _ = part.run.box
     larger = [
         cell
-        for cell in sorted(part.sheet.cells, key=lambda cell: abs(cell.run.middle - part.run.middle))
+        for cell in sorted(part.printout.cells, key=lambda cell: abs(cell.run.middle - part.run.middle))
         if cell.run.box[0] < right and cell.run.box[2] > left and cell.figure.value > part.figure.value
     ]
     under = [
@@ -119,5 +128,5 @@ def _is_revenue(cell: Entry) -> bool:
     return cell.label - {"total"} == {"revenu"}
 
 
-def _group(cells: Sequence[Entry], holding: str = "") -> Group:
-    return list(map(operand_of, cells)), holding
+def _group(cells: Sequence[Entry], allowed: Collection[Operation] = ANY_OPERATION) -> Group:
+    return Group(list(map(operand_of, cells)), allowed)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from retrieval.answer.checking.claims import Claim
 from retrieval.answer.checking.figures import Figure, Kind
-from retrieval.answer.checking.sheet import Entry
+from retrieval.answer.checking.printout import Entry
 from retrieval.answer.checking.subjects import DOWN, UP, subject
 
 _MOVED = re.compile(rf"(?i)\b(?:({UP}|improved)|{DOWN})\b")
@@ -51,7 +51,7 @@ def objection(claim: Claim, figure: Figure, entry: Entry, others: Mapping[Figure
 
 
 def objection_to_change(claim: Claim, figure: Figure, ends: Sequence[Entry]) -> str:
-    """The same for a difference or a rate that was worked out from `ends`."""
+    """As `objection`, for a difference or a rate that was worked out from `ends`."""
     said = _movement(claim.text, figure)
     if not said or said.role != "by" or len(ends) != 2 or ends[0].name != ends[1].name:
         return ""
@@ -130,11 +130,11 @@ def _direction(claim: Claim, figure: Figure, entry: Entry, others: Mapping[Figur
         if one.name == entry.name and other.kind is figure.kind and _movement(claim.text, other) == opposite
     ]
     if not entry.row and not ends:
-        start, end = entry.sheet.sentence_at(entry.figure.span[0])
-        text = " " * start + entry.sheet.layout.text[start:end].replace("\n", " ")
+        start, end = entry.printout.sentence_at(entry.figure.span[0])
+        text = " " * start + entry.printout.layout.text[start:end].replace("\n", " ")
         told = _movement(text, entry.figure)
         return _told(told.up) if told and told.role == said.role and told.up != said.up else ""
-    row = [cell for cell in entry.sheet.cells if cell.row == entry.row]
+    row = [cell for cell in entry.printout.cells if cell.row == entry.row]
     if said.role == "by":
         change = any(re.search(r"(?i)change|growth|increase", run.text) for run in entry.column[:2])
         fell = entry.figure.negative
@@ -175,7 +175,7 @@ def _told(up: bool) -> str:
 def _currency(claim: Claim, figure: Figure, entry: Entry) -> str:
     written = claim.text[slice(*figure.span)].casefold()
     claimed = {sign for sign, names in _CURRENCIES.items() if re.search(names, written)}
-    text = entry.sheet.layout.text.casefold()
+    text = entry.printout.layout.text.casefold()
     if not claimed or any(re.search(_CURRENCIES[sign], text) for sign in claimed):
         return ""
     return next((f"The page’s amounts are in {sign}." for sign in _CURRENCIES if sign in text), "")
@@ -186,7 +186,7 @@ def _column(claim: Claim, entry: Entry) -> str:
     if not (entry.row and entry.column) or entry.years or sum(not one.is_time for one in claim.figures) > 1:
         return ""
     said, own = set(_words(claim.text)), set(_words(" ".join(run.text for run in entry.column[:2])))
-    for cell in entry.sheet.cells:
+    for cell in entry.printout.cells:
         if cell.row == entry.row and cell.column and cell.figure.value != entry.figure.value:
             heading = _words(cell.column[0].text)
             spelt = f" {' '.join(heading)} " in f" {' '.join(_words(claim.text))} "

@@ -22,7 +22,9 @@ _BACK = re.compile(r"\s*(?:This|That) (?:is|was|compares|represents)\b")
 _ELLIPSIS = re.compile(r"\.\.\.|…|\[[^\]]*\]")
 
 
-class Sheet:
+class Printout:
+    """A page as the checker reads it."""
+
     def __init__(self, place: Place, text: str, words: Sequence[Word] = (), unread: bool = False) -> None:
         """`unread` says that the page has pictures whose text is not known."""
         self.place, self._text, self._placed = place, text, bool(words)
@@ -124,14 +126,14 @@ class Sheet:
 class Entry:
     """A figure on a page."""
 
-    def __init__(self, sheet: Sheet, figure: Figure) -> None:
-        self.sheet, self.figure, self._layout = sheet, figure, sheet.layout
+    def __init__(self, printout: Printout, figure: Figure) -> None:
+        self.printout, self.figure, self._layout = printout, figure, printout.layout
         self.run = self._layout.run_at(figure)
 
     @cached_property
     def row(self) -> list[Run]:
         """The label of its row. In a sentence it has none."""
-        start, end = self.sheet.sentence_at(self.figure.span[0])
+        start, end = self.printout.sentence_at(self.figure.span[0])
         alone = self.run.wordy < 2 - self.run.text[0].isalpha() and len(
             self._layout.words_in(start, end)
         ) <= len(self.run.words)
@@ -146,7 +148,7 @@ class Entry:
         """Its row's label, or its sentence."""
         if self.row:
             return " ".join(run.text for run in self.row)
-        return self._layout.text[slice(*self.sheet.sentence_at(self.figure.span[0]))]
+        return self._layout.text[slice(*self.printout.sentence_at(self.figure.span[0]))]
 
     @cached_property
     def label(self) -> Subject:
@@ -159,7 +161,7 @@ class Entry:
     def described(self) -> Subject:
         """With its column's headings and the title over its row."""
         runs = [self.run, *self.column, *self._titles[:1]] if self.row else self.column
-        span = self.sheet.sentence_at(self.figure.span[0], before=1)
+        span = self.printout.sentence_at(self.figure.span[0], before=1)
         name = self._layout.text[slice(*span)] if _BACK.match(self.name) else self.name
         return subject(name).union(*(subject(run.text) for run in runs))
 
@@ -171,13 +173,13 @@ class Entry:
             runs += self._layout.caption(self.column[-1])
         if not self.row:
             runs += self._layout.near(self.run)
-            text = self._layout.text[slice(*self.sheet.sentence_at(self.figure.span[0], 2, 1))]
+            text = self._layout.text[slice(*self.printout.sentence_at(self.figure.span[0], 2, 1))]
         return self.described.union(subject(text), *(subject(run.text) for run in runs))
 
     @cached_property
     def years(self) -> set[int]:
         if not self.row:
-            start, end = self.sheet.sentence_at(self.figure.span[0])
+            start, end = self.printout.sentence_at(self.figure.span[0])
             sentence = self._layout.text[start:end]
             bound = years_of(sentence, list(figures(sentence)))
             return {year for one, year in bound.items() if one.span[0] + start == self.figure.span[0]}
@@ -209,21 +211,23 @@ class Entry:
         if signed and self.row:
             nearest = max(signed, key=lambda run: (round(run.middle, 2), "%" in run.text))
             return "%" in nearest.text
-        return not self.sheet.units or any("%" in run.text for run in column)
+        return not self.printout.units or any("%" in run.text for run in column)
 
     @cached_property
     def printed(self) -> Printed:
-        layout, sheet = self._layout, self.sheet
+        layout, printout = self._layout, self.printout
         words = layout.words_in(*self.figure.span)
-        around: Sequence[int] = layout.words_in(*sheet.sentence_at(self.figure.span[0]))
+        around: Sequence[int] = layout.words_in(*printout.sentence_at(self.figure.span[0]))
         if self.row:
             cells = [
                 run for run in layout.line(self.run) if not run.wordy and run.box[0] >= self.row[0].box[0]
             ]
             around = sorted({index for run in (*self.row, self.run, *cells) for index in run.words})
-        headings = [box for run in (*self.row, *self.column[:3]) for box in sheet.boxes(run.words)]
+        headings = [box for run in (*self.row, *self.column[:3]) for box in printout.boxes(run.words)]
         text = " ".join(layout.text[slice(*self.figure.span)].split())
-        return Printed(sheet.place, text, sheet.passage(around, words), sheet.boxes(words), tuple(headings))
+        return Printed(
+            printout.place, text, printout.passage(around, words), printout.boxes(words), tuple(headings)
+        )
 
     @cached_property
     def _titles(self) -> list[Run]:
