@@ -74,7 +74,7 @@ def _once(documents: Path, scratch: Path) -> dict[str, Feature]:
         "export": Feature(lambda library: library.export_results(archive), ["export", archive]),
         "import": Feature(lambda library: library.import_results(archive), ["import", archive]),
         "doctor": Feature(Library.doctor, ["doctor"]),
-        "doctor again": Feature(Library.doctor, ["doctor"]),
+        "doctor, thorough": Feature(partial(Library.doctor, thorough=True), ["doctor", "--thorough"]),
         "forget": Feature(Library.forget, ["forget"]),
         "a search after that": _repeatable("interest on bonds", documents, scratch)["search"],
         "removing the folder": Feature(
@@ -109,7 +109,7 @@ def _called(library: Library, feature: Feature) -> float:
 
 def _commanded(home: Path, feature: Feature) -> float:
     # A stand-in fails the self-check, as it should.
-    return timed(PINLEAF, *feature.command, home=home, check=feature.command != ["doctor"])
+    return timed(PINLEAF, *feature.command, home=home, check=feature.command[0] != "doctor")
 
 
 def run(data: Path, work: Path, pages: int) -> dict[str, float]:

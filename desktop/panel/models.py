@@ -87,7 +87,7 @@ class ModelSettings(Section):
         self.check.setEnabled(False)
         self.check.setText("Checking…")
         self.bridge.run(
-            lambda library: library.doctor(),
+            lambda library: library.doctor(thorough=True),
             self._report,
             lambda why: self._report([Finding("Check", False, why)]),
         )

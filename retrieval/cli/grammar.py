@@ -144,6 +144,7 @@ def parser() -> argparse.ArgumentParser:
     add("never-send", "--moved", nargs=2, metavar=("OLD", "NEW"), help="say where a marked folder is now")
     add("never-send", "--confirm", action="store_true", help="after damage, say that the marks are complete")
     add("index", "--until", choices=_Stages(), metavar="STAGE", help="the last stage to run: %(choices)s")
+    add("doctor", "--thorough", action="store_true", help="also check each word, and try the page model")
     add("index", "--watch", action="store_true", help="go on, following changes")
     sought = commands["search"].add_mutually_exclusive_group(required=True)
     sought.add_argument("query", nargs="*", default=[], metavar="QUERY", help="- reads one query a line")

@@ -54,7 +54,7 @@ def forget(library: Library, options: Namespace) -> None:
 
 
 def doctor(library: Library, options: Namespace) -> int:
-    findings = library.doctor()
+    findings = library.doctor(thorough=options.thorough)
     lines = [
         f"{styled('ok ', 'good') if one.healthy else styled('BAD', 'bad')} {one.subject}: {plain(one.detail)}"
         for one in findings

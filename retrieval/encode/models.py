@@ -146,6 +146,10 @@ class Models:
         self._memory.remember(f"checked.{model.fingerprint}", not verdict)
         return verdict
 
+    def passed(self, role: AnyRole) -> bool | None:
+        """The outcome of its last self-check, if it has had one."""
+        return self._memory.recall(f"checked.{self.located(role).fingerprint}")
+
     def reset(self, roles: Sequence[AnyRole]) -> None:
         """After a setting changed. Calls in flight raise Closed."""
         with self._lock:
@@ -232,7 +236,7 @@ class Models:
         with self._loading:  # Converting two at once would double the peak of memory.
             _prepare_in(self._child(role, "indexing", role.for_indexing))
             is_preset = isinstance(role.source, ModelChoice) and name in role.source.presets.values()
-            unchecked = is_preset and not self._memory.recall(f"checked.{model.fingerprint}")
+            unchecked = is_preset and not self.passed(role)
             if unchecked and (verdict := self.self_check(role)):
                 raise ModelUnavailable(verdict)
             if role.for_queries is not role.for_indexing:

@@ -60,8 +60,9 @@ class ManagingMethods(Part):
     def disk_use(self) -> int:
         return self._engine.reporter.disk_use(self.home)
 
-    def doctor(self) -> list[Finding]:
-        return self._engine.doctor()
+    def doctor(self, *, thorough: bool = False) -> list[Finding]:
+        """A `thorough` one may take minutes. It checks each word of the index, and runs the page model's self-check."""
+        return self._engine.doctor(thorough)
 
     def export_results(self, archive: AnyPath) -> int:
         return self._engine.export_results(absolute(archive))

@@ -17,17 +17,20 @@ from retrieval.store.catalog import Catalog
 from retrieval.text import display
 
 _ROOM = 500_000_000
+_NOT_RUN = "and was not loaded now: `pinleaf doctor --thorough` loads and tries it"
 _UNCHANGED = "(on {day}; the model, the libraries and the system are unchanged)"
 
 
-def examine(catalog: Catalog, models: Models, home: Path, settings: Settings) -> list[Finding]:
+def examine(
+    catalog: Catalog, models: Models, home: Path, settings: Settings, thorough: bool
+) -> list[Finding]:
     """A damaged catalog raises Damaged, and is set aside when the call is repeated."""
     models.try_again()
     roles = [role for role in stages.roles() if isinstance(role.source, ModelChoice) and models.name(role)]
     roles = [role for role in roles if role.name not in settings.index_offered]
     with ThreadPoolExecutor(1, thread_name_prefix="doctor") as pool:
-        sound = pool.submit(catalog.check)
-        loaded = [_model(catalog, models, role, settings.device) for role in roles]
+        sound = pool.submit(catalog.check, thorough)
+        loaded = [_model(catalog, models, role, settings.device, thorough) for role in roles]
         catalog.mirror.check()
         sound.result()
     catalog.backlog.retry()
@@ -53,24 +56,35 @@ def _vectors(catalog: Catalog) -> Finding:
     return Finding("vectors", not mirror.trouble, mirror.trouble or repaired)
 
 
-def _model(catalog: Catalog, models: Models, role: AnyRole, device: str) -> Finding:
-    """A self-check takes up to a minute on a CPU, and its outcome stands while all that it depends on does."""
-    subject, key = f"{role.name} model", f"doctor.{role.name}"
+def _model(catalog: Catalog, models: Models, role: AnyRole, device: str, thorough: bool) -> Finding:
+    """A self-check takes up to a minute on a CPU, so there it waits for a `thorough` doctor."""
     try:
         if not role.self_check:
-            return Finding(subject, True, _prepared(models, role), role.name)
-        basis, before = _basis(models.located(role), device), catalog.meta.recall(key, {})
-        if basis and before.get("basis") == basis:
-            return Finding(
-                subject, before["healthy"], f"{before['detail']} {_UNCHANGED.format(**before)}", role.name
-            )
-        detail, verdict = _prepared(models, role), models.self_check(role)
+            healthy, detail = True, _prepared(models, role)
+        elif (basis := _basis(models.located(role), device)) and not thorough:
+            healthy, detail = _remembered(catalog, models, role, basis)
+        else:
+            detail, verdict = _prepared(models, role), models.self_check(role)
+            healthy, detail = not verdict, verdict or f"{detail}, passed its self-check"
+            outcome = {"basis": basis, "healthy": healthy, "detail": detail, "day": date.today().isoformat()}
+            catalog.meta.remember(f"doctor.{role.name}", outcome)
     except (ModelUnavailable, ChildFailed) as error:
-        return Finding(subject, False, str(error), role.name)
-    detail = verdict or f"{detail}, passed its self-check"
-    outcome = {"basis": basis, "healthy": not verdict, "detail": detail, "day": date.today().isoformat()}
-    catalog.meta.remember(key, outcome)
-    return Finding(subject, not verdict, detail, role.name)
+        healthy, detail = False, str(error)
+    return Finding(f"{role.name} model", healthy, detail, role.name)
+
+
+def _remembered(catalog: Catalog, models: Models, role: AnyRole, basis: list[str]) -> tuple[bool, str]:
+    """An outcome stands while all that it depends on does. A failure stands until the model passes."""
+    before = catalog.meta.recall(f"doctor.{role.name}", {})
+    if before.get("basis") == basis:
+        return before["healthy"], f"{before['detail']} {_UNCHANGED.format(**before)}"
+    passed = models.passed(role)
+    said = {
+        None: "is on this machine",
+        True: "passed its self-check before",
+        False: "failed its self-check before",
+    }
+    return passed is not False, f"{models.name(role)} {said[passed]}, {_NOT_RUN}"
 
 
 def _prepared(models: Models, role: AnyRole) -> str:

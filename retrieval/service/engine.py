@@ -162,8 +162,9 @@ class Engine:
     def related_words(self, query: str) -> list[str]:
         return self.indexer.related.words(word for term in parse(query).terms for word in term.words)
 
-    def doctor(self) -> list[Finding]:
-        findings = doctor.examine(self.catalog, self.models, self.home, self.configuration.settings())
+    def doctor(self, thorough: bool) -> list[Finding]:
+        settings = self.configuration.settings()
+        findings = doctor.examine(self.catalog, self.models, self.home, settings, thorough)
         self.indexer.rescan()
         return findings
 

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from retrieval.errors import Closed, Damaged, PinleafError
 from retrieval.home import set_aside
@@ -140,13 +140,27 @@ class Database:
             if self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]:
                 raise PinleafError(f"Deleted text cannot be overwritten while a program reads {self._path}.")
 
-    def check(self) -> None:
-        """Reads the whole file. Raises Damaged."""
+    def check(self, thorough: bool) -> None:
+        """Reads the whole file, and counts the words in the full-text index. Raises Damaged.
+
+        A `thorough` check compares each of them with the text, which takes several times as long.
+        """
         with self.transaction():
             if (verdict := self.value("PRAGMA quick_check(1)")) != "ok":
-                self._verdict.touch()
-                raise Damaged(f"The catalog is damaged: {verdict}")
-            self.run("INSERT INTO page_terms (page_terms) VALUES ('integrity-check')")
+                self._condemn(verdict)
+            if self.value("SELECT total(cnt) FROM vocabulary") != sum(self.totals()[1:]):
+                self._condemn("its full-text index has lost or gained words")
+            if thorough:
+                self.run("INSERT INTO page_terms (page_terms) VALUES ('integrity-check')")
+
+    def totals(self) -> list[int]:
+        """The rows of `page_terms` and each column's tokens, which FTS5 keeps as varints in its "averages record"."""
+        numbers = [0]
+        for byte in self.value("SELECT block FROM page_terms_data WHERE id = 1") or b"":
+            numbers[-1] = numbers[-1] << 7 | byte & 0x7F
+            if byte < 0x80:
+                numbers.append(0)
+        return numbers
 
     def close(self) -> None:
         self._closed = True
@@ -159,6 +173,10 @@ class Database:
             with suppress(sqlite3.Error):
                 self._writer.executescript("PRAGMA busy_timeout = 200; PRAGMA wal_checkpoint(TRUNCATE)")
             self._writer.close()
+
+    def _condemn(self, why: str) -> NoReturn:
+        self._verdict.touch()
+        raise Damaged(f"The catalog is damaged: {why}")
 
     def _connect(self, path: Path) -> sqlite3.Connection:
         connection = sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)

@@ -76,12 +76,8 @@ class FullText:
         return self._db.rows(f"{select} AND +rowid {IN}", match, listed(among))
 
     def mean_length(self) -> float:
-        """In stems. FTS5's "averages record" starts with its rows and its first column's tokens, as varints."""
-        numbers = [0]
-        for byte in self._db.value("SELECT block FROM page_terms_data WHERE id = 1") or b"":
-            numbers[-1] = numbers[-1] << 7 | byte & 0x7F
-            if byte < 0x80:
-                numbers.append(0)
+        """In stems."""
+        numbers = self._db.totals()
         return numbers[1] / numbers[0] if numbers[0] and numbers[1] else 1
 
     def terms(self, pages: Iterable[int]) -> dict[int, Terms]:

@@ -18,9 +18,10 @@ def test_the_doctor_repairs_chroma_and_checks_the_page_model(library, folder):
     findings = {finding.subject: finding for finding in library.doctor()}
     assert all(finding.healthy for finding in findings.values())
     assert "3 results were written" in findings["vectors"].detail
-    assert "passed its self-check" in findings["visual model"].detail
-    assert "are unchanged" not in findings["visual model"].detail
-    assert library.doctor()[-1].detail.startswith(f"{findings['visual model'].detail} (on ")
+    assert "was not loaded" in findings["visual model"].detail
+    tried = library.doctor(thorough=True)[-1]
+    assert tried.healthy and tried.detail.endswith("passed its self-check")
+    assert library.doctor()[-1].detail.startswith(f"{tried.detail} (on ")
 
 
 def test_a_preset_that_fails_its_self_check_is_not_used(library, folder, tmp_path, monkeypatch):

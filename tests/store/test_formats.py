@@ -89,6 +89,14 @@ def test_damage_found_in_use_saves_the_vectors(home, notice):
         assert (status.computed, status.coverage["semantic"]) == (NOTHING_COMPUTED, 11)
 
 
+def test_the_doctor_finds_damage_within_the_full_text_index(home):
+    with closing(sqlite3.connect(home / "catalog.sqlite")) as db, db:
+        last = "SELECT max(id) FROM page_terms_data"
+        db.execute(f"UPDATE page_terms_data SET block = x'00000004' WHERE id = ({last})")
+    with Library(home) as library:
+        assert "damaged" in library.doctor()[0].detail
+
+
 @pytest.mark.parametrize(
     ("key", "value"),
     [
