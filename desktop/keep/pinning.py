@@ -30,13 +30,13 @@ class Pinning:
         self.board, self.absent = BoardPane(bridge, collection, space.thumbnails), Blank("desk")
         hits, page = space.results.hits, space.page
         page.offer("Copy citation", lambda one: clipboard.copy(bridge, one.place, one.text), "Ctrl+Shift+C")
-        self.pin_page = page.offer("Pin…", lambda one: self._pin([one]), "Ctrl+P")
-        self.pin_region = page.offer("Pin a region…", lambda one: self._pin([one]), needs_region=True)
-        self.cite_hit = space.results.offer("Copy citation", self._cite_hit)
-        self.pin_hits = space.results.offer(
+        page.offer("Pin…", lambda one: self._pin([one]), "Ctrl+P")
+        page.offer("Pin a region…", lambda one: self._pin([one]), needs_region=True)
+        space.results.offer("Copy citation", self._cite_hit)
+        space.results.offer(
             "Pin…", lambda: self._pin([Selection(one.place) for one in hits.chosen if not one.pageless])
         )
-        self.toggle = action(space, "Pinboards", self._toggle, "Ctrl+B")
+        action(space, "Pinboards", self._toggle, "Ctrl+B")
 
         self.board.close_wanted.connect(lambda: space.show_aside(None))
         self.board.pins.current_changed.connect(self._show_pin)

@@ -15,13 +15,13 @@ from retrieval.answer.chat import SMALL, Message, Traits
 from retrieval.answer.choosing import Chooser, Question
 from retrieval.answer.citations import check
 from retrieval.answer.evidence import PICTURED, fit, jpeg, named
-from retrieval.answer.pages import PageSource, Within, printout_of
+from retrieval.answer.pages import PageSource, printout_of
 from retrieval.answer.sitting import Backend, Sitting
 from retrieval.answer.summary import summarise
 from retrieval.encode.hub import Downloader, locate
 from retrieval.errors import AnswerFailed, Closed, ModelUnavailable, Refused
 from retrieval.process.child import Child, Recipe
-from retrieval.records import Answer, Download, Model, Outgoing, Place, Progress
+from retrieval.records import Answer, Download, Model, Outgoing, Place, Progress, Within
 from retrieval.settings import Settings
 
 if TYPE_CHECKING:

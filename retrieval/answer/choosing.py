@@ -9,9 +9,9 @@ from retrieval.answer.address import Address
 from retrieval.answer.chat import Traits
 from retrieval.answer.evidence import PICTURED, least_tokens, room_for_pages
 from retrieval.answer.gathering import Gatherer
-from retrieval.answer.pages import PageSource, Within
+from retrieval.answer.pages import PageSource
 from retrieval.errors import AnswerFailed, Refused
-from retrieval.records import Answer, Outgoing, Place
+from retrieval.records import Answer, Outgoing, Place, Within
 from retrieval.settings import Settings
 from retrieval.text.display import plain
 from retrieval.text.query import Filter
@@ -52,7 +52,7 @@ class Chooser:
             return given
         turns = self.sendable_turns(asked.history)
         gatherer = Gatherer(self._source, asked.question, turns, asked.within, self.leaves)
-        # Only to say what is withheld.
+        # This search sends nothing. It only tells the user which pages are withheld.
         unguarded = (
             Gatherer(self._source, asked.question, turns, asked.within, False).best(PICTURED)
             if self.leaves
@@ -79,7 +79,7 @@ class Chooser:
         return self._outgoing(pages)
 
     def sendable_turns(self, history: Sequence[Answer]) -> list[Answer]:
-        """An answer can quote its pages and every answer before it, so all after a private one stay too."""
+        """An answer can quote its pages and every answer before it, so all after a private one are withheld."""
         return list(takewhile(lambda turn: all(map(self._may_go, turn.pages)), history))
 
     def _page_count(self, path: Path) -> int:

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, zip_longest
 from pathlib import Path
 
-from retrieval.answer.pages import PageSource, Within
+from retrieval.answer.pages import PageSource
 from retrieval.errors import Refused
-from retrieval.records import Answer, Hit, Place
+from retrieval.records import Answer, Hit, Place, Within
 from retrieval.text.query import MAX_LENGTH, Filter, parse
 from retrieval.text.terms import STOP_WORDS, tokens
 

@@ -1,16 +1,11 @@
 """What answering needs of the library, and a page as the model and the checker get it."""
 
-from collections.abc import Sequence
-from pathlib import Path
 from typing import Protocol
 
 from retrieval.answer.checking.printout import Printout
 from retrieval.errors import Refused, Unreadable
 from retrieval.records import Pixels, Place, Results, Word
 from retrieval.settings import Settings
-
-Within = str | Path | Sequence[Place]
-"""Filters as a query spells them, one document, or some pages."""
 
 
 class PageSource(Protocol):

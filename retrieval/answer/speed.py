@@ -15,7 +15,7 @@ _BYTES_A_WORD = 1.3 * 4 * 1.7e9
 _MEMORY = 6 * 2**30
 _OF_PEAK = 0.7
 _TO_WIDEN, _NARROW = 3 * 4.3e9, 8
-"""With less memory free the weights stay in 16 bits, which a processor with only AVX2 multiplies so much slower."""
+"""The free bytes that it takes to widen the weights from 16 bits, and how many times slower AVX2 is without that."""
 
 
 def estimate() -> Speed:

@@ -136,7 +136,7 @@ class Boards:
 
 
 def joined(comment: str, later: str) -> str:
-    """Neither is lost."""
+    """One comment that holds both."""
     return comment if later in comment else later if comment in later else f"{comment}\n\n{later}"
 
 

@@ -17,7 +17,7 @@ from retrieval.store.catalog import Catalog
 from retrieval.store.locker import Anchor, Item, Kind, Locker
 
 log = logging.getLogger(__name__)
-Within = Callable[[str], bool]
+PathTest = Callable[[str], bool]
 """Whether a path is one of those meant."""
 ERASED = "This answer drew on a folder that has been forgotten."
 
@@ -63,10 +63,10 @@ class Keeper:
                 self._settled_state = state
                 self.changes += 1
 
-    def drawing_on(self, within: Within) -> Holdings:
+    def drawing_on(self, within: PathTest) -> Holdings:
         return _counted([item for item in self.current() if _touches(item, within)])
 
-    def erase(self, within: Within) -> None:
+    def erase(self, within: PathTest) -> None:
         """Takes out all that came from those files. Hold `turn` until the catalog has lost them too."""
         items = self.current()
         self.follower.forget()
@@ -137,14 +137,14 @@ class Keeper:
             log.warning("%s", error)
 
 
-def _without(anchors: tuple[Anchor, ...], within: Within) -> tuple[Anchor, ...]:
+def _without(anchors: tuple[Anchor, ...], within: PathTest) -> tuple[Anchor, ...]:
     """The digest stays, by which the page is known if its file is added again."""
     return tuple(
         Anchor("", one.page, one.digest) if one.path and within(one.path) else one for one in anchors
     )
 
 
-def _touches(item: Item, within: Within) -> bool:
+def _touches(item: Item, within: PathTest) -> bool:
     return any(anchor.path and within(anchor.path) for anchor in item.anchors)
 
 

@@ -63,7 +63,7 @@ def pairs_of(text: str) -> Pairs:
 
 
 def compact_pairs_of(text: str) -> Collection[int]:
-    """In a twentieth of the memory."""
+    """As `pairs_of`, in a twentieth of the memory."""
     return array("I", pairs_of(text))
 
 

@@ -7,13 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from retrieval.library.arguments import AnyPath, absolute
-from retrieval.records import Answer, Download, Outgoing, Place, Progress, Speed
+from retrieval.records import Answer, Download, Outgoing, Place, Progress, Speed, Within
 
 if TYPE_CHECKING:
     from retrieval.answer.asking import Answerer
     from retrieval.answer.pages import PageSource
-
-Within = str | Path | Sequence[Place]
 
 
 class AskingMethods:

@@ -1,6 +1,16 @@
 """The frozen values that cross module and process boundaries. Pages and lines count from 1."""
 
-from retrieval.records.answers import Answer, Check, Citation, Conversation, Fact, Outgoing, Printed, Speed
+from retrieval.records.answers import (
+    Answer,
+    Check,
+    Citation,
+    Conversation,
+    Fact,
+    Outgoing,
+    Printed,
+    Speed,
+    Within,
+)
 from retrieval.records.hits import Heatmap, Hit, Overview, Place, Results, Shelf
 from retrieval.records.kept import (
     Board,
@@ -91,5 +101,6 @@ __all__ = [
     "Status",
     "Stretch",
     "Target",
+    "Within",
     "Word",
 ]

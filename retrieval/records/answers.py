@@ -1,10 +1,15 @@
 """What is sent to a model, and its checked answer."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from pathlib import Path
 
 from retrieval.records.hits import Place
 from retrieval.records.plain import Box, Span
+
+Within = str | Path | Sequence[Place]
+"""Where a question looks for pages: filters as a query spells them, one document, or some pages."""
 
 
 @dataclass(frozen=True)

@@ -16,11 +16,11 @@ from retrieval.search.viewer import Viewer
 from retrieval.store.catalog import Catalog
 from retrieval.store.ids import document_of
 from retrieval.store.stats import is_placeholder
+from retrieval.text.addresses import is_elsewhere, without_file_scheme
 from retrieval.text.terms import fold
 
 _NOTES = [suffix for suffix, form in FORMATS.items() if form.kind == "note"]
 _LARGEST_NOTE = 4 * MEGABYTE
-_ELSEWHERE = re.compile(r"(?!file:)[a-z][a-z0-9+.-]+:|//|file://[^/]", re.IGNORECASE)
 _PAGE = re.compile(r"page=([0-9]{1,6})\b")
 
 
@@ -42,7 +42,7 @@ class Links:
             found = self._target(place.path, link.address)
             if found and (found.place.path != place.path or not found.heading):
                 return found
-            if _ELSEWHERE.match(link.address) or (link.address.startswith("[[") and not found):
+            if is_elsewhere(link.address) or (link.address.startswith("[[") and not found):
                 return None
             # A book's or a web page's own anchors are not kept, but a table of contents repeats the headings.
             named = (
@@ -97,9 +97,9 @@ class Links:
                 if path := self._called(source, name.strip()):
                     return _within(path, part.rpartition("#")[2])
             return None
-        if _ELSEWHERE.match(address):
+        if is_elsewhere(address):
             return None
-        name, _, part = re.sub("(?i)^file:(//)?", "", address).replace("::", "#").partition("#")
+        name, _, part = without_file_scheme(address).replace("::", "#").partition("#")
         name = unquote(name)
         path = self._beside(source, name) or self._called(source, name)
         return _within(path, unquote(part)) if path else None

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from retrieval.records import Answer, Check, Citation, Fact
-from retrieval.text.citing import link
+from retrieval.text.citing import escaped, link
 from retrieval.text.display import plain
 
 _WORST_FIRST = (Check.NOT_FOUND, Check.UNCHECKED, Check.FOUND)
@@ -77,23 +77,19 @@ def _markdown(answer: Answer) -> str:
         text = f"{text[:end]} ({notes[end]}){text[end:]}"
     text = re.sub(r"(\\*)(<|(?<=\])[(:])", lambda found: f"{found[1] * 2}\\{found[2]}", text)
     lines = [
-        f"## {_escaped(answer.question)}",
+        f"## {escaped(answer.question)}",
         "",
         *map(plain, text.split("\n")),
         "",
         f"*{tally(answer)}.*",
         "",
     ]
-    lines += [f"- {_escaped(told)}" for told in (*(remark for _, remark in remarks(answer)), *answer.notices)]
+    lines += [f"- {escaped(told)}" for told in (*(remark for _, remark in remarks(answer)), *answer.notices)]
     for number in cited_numbers(answer):
         place = answer.pages[number - 1]
-        lines.append(f"- \\[{number}\\] [{_escaped(place.path.name)}, page {place.page}](<{link(place)}>)")
+        lines.append(f"- \\[{number}\\] [{escaped(place.path.name)}, page {place.page}](<{link(place)}>)")
         passages = dict.fromkeys(
             one.passage for one in answer.citations if one.place == place and one.passage
         )
-        lines += [f"  > {_escaped(' '.join(passage.split()))}\n" for passage in passages]
+        lines += [f"  > {escaped(' '.join(passage.split()))}\n" for passage in passages]
     return "\n".join(lines).rstrip() + "\n"
-
-
-def _escaped(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>#|~&]", r"\\\g<0>", plain(text))

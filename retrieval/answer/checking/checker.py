@@ -181,6 +181,7 @@ class Checker:
         return None
 
     def _computed(self, claim: Claim, figure: Figure, cited: Sequence[Place], strict: bool) -> Operand | None:
+        """`strict` says that an uncited page has the figure. For one of many digits, that is the likelier source."""
         groups = self._groups(claim, figure, cited or self._pages)
         announced = announces(claim.text)
         rivals = self._rivals(claim, figure, cited)
@@ -283,7 +284,7 @@ class Checker:
 
 
 def _repeats(figure: Figure, other: Figure) -> bool:
-    """As a conclusion does, in words of its own."""
+    """Whether the answer gives the same figure twice, as its conclusion does in other words."""
     alike = (figure.readings, figure.kind, figure.scale) == (other.readings, other.kind, other.scale)
     return alike and figure.digits > 2
 

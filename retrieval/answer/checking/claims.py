@@ -54,7 +54,7 @@ class Claim:
 
     @property
     def refers_back(self) -> bool:
-        """As does a reply that begins with its figure."""
+        """Whether an earlier sentence says what it is about: it starts with "it" or "this", or with its figure."""
         opening = self.text[: self.figures[0].span[0]] if self.figures else self.text
         return bool(_BACK.match(self.text)) or (not subject(opening) and len(self.subject) < 3)
 
@@ -64,7 +64,7 @@ class Claim:
         return (later or self.groups[-1:] or [self.borrowed])[0]
 
     def is_operand(self, figure: Figure) -> bool:
-        """In a formula a figure is bare: the words around it name the result."""
+        """Whether the figure is a term of a formula. The words around it then name the result, and not it."""
         gaps = [
             self.text[one.span[1] : other.span[0]]
             for one, other in pairwise(self.figures)
@@ -152,7 +152,7 @@ def _masked(answer: str, citations: Sequence[Span]) -> str:
         if start >= 0 and text[end - 1] != "\0":
             text = text[:start] + "\0" * (end - start) + text[end:]
     enumerates = {"(1)", "(2)"} <= {*_ENUMERATED.findall(text)}
-    for pattern in (*[_ENUMERATED] * enumerates, _CONSTANT, _MARKUP):
+    for pattern in (_ENUMERATED, _CONSTANT, _MARKUP) if enumerates else (_CONSTANT, _MARKUP):
         text = pattern.sub(lambda found: " " * len(found[0]), text)
     return text
 

@@ -237,7 +237,7 @@ def _is_quantity(run: Run) -> bool:
 
 
 def _overlap(one: Box, other: Box) -> float:
-    """Sideways. It is negative across a gap."""
+    """How far the two overlap from left to right. It is negative if there is a gap between them."""
     return min(one[2], other[2]) - max(one[0], other[0])
 
 

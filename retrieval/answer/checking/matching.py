@@ -17,11 +17,14 @@ class Wanted:
 
     figure: Figure
     clause: Subject
+    """The words that go with this figure alone."""
     sentence: Subject
     context: Subject
     """What introduces the sentence, or what it refers back to."""
     year: int
+    """0 if the claim gives it none."""
     scales: Collection[float]
+    """The thousands or millions that the question and the answer speak in."""
     others: tuple[Figure, ...]
     """The sentence's other figures."""
     names: Subject
@@ -35,7 +38,7 @@ class Wanted:
         return self.sentence | self.context
 
     def on(self, printout: Printout) -> "Wanted":
-        """With its acronyms in the page's words too."""
+        """A copy in which each acronym also stands for the words that this page has for it."""
         meanings = {one: printout.meaning(one) for one in self.acronyms}
 
         def spelt(stems: Subject) -> Subject:
@@ -53,6 +56,7 @@ class Match:
     rival: Entry | None = None
     """What the page has for the claim's row and year, if that is another figure."""
     related: bool = False
+    """The entry's row or sentence is about what the claim is about."""
     firm: bool = False
     """Close enough to count on a page that the claim does not cite."""
     undecided: bool = False
@@ -113,6 +117,7 @@ def _names(claim: Subject, cell: Entry) -> bool:
 
 
 def _closeness(wanted: Wanted, entry: Entry) -> float:
+    """Orders a page's figures by how well their words, year and digits fit the claim."""
     fit = weight(entry.described & wanted.subject) + weight(entry.label & wanted.clause) / 2
     year = (wanted.year in entry.years) - 0.5 if wanted.year and entry.years else 0
     exact = (
@@ -162,7 +167,7 @@ def _undecided(wanted: Wanted, entry: Entry) -> bool:
 
 
 def _beside_another(wanted: Wanted, entry: Entry) -> bool:
-    """Two figures of a claim do not share a row by chance. That the row is the right one, the other must show."""
+    """Whether another figure of the claim stands in the same row, and fits it. Two do not share a row by chance."""
     printout = entry.printout
     return any(
         _related(replace(wanted, figure=other, others=(), trailing=frozenset()), cell)
@@ -183,53 +188,13 @@ def _firm(wanted: Wanted, entry: Entry) -> bool:
 
 
 def _rival(wanted: Wanted, entry: Entry, equal: Collection[Entry]) -> Entry | None:
+    """Another figure that the claim's words lead to better than to `entry`: in a row, a sentence or another year.
+
+    `equal` are all the places where the page has the claimed figure. `entry` itself is given if it is of
+    another year than the claim's, and the page does not have that year at all.
+    """
     printout = entry.printout
-    own = wanted.clause - wanted.names
-    listed = wanted.others and weight(own) >= 1 and own <= entry.label
-    apart = listed or any(_names(wanted.clause, cell) for cell in printout.cells)
-    claim = wanted.clause if apart else wanted.subject
-    mine = weight(entry.described & (claim | wanted.context))
-    known = (claim - wanted.names) & printout.subject
-    taken = [one.row for one in equal]
-    if claim is not wanted.clause or wanted.clause == wanted.sentence:
-        taken += [
-            cell.row
-            for cell in printout.cells
-            if any(same(other, cell.figure, printout.scales, wanted.scales) for other in wanted.others)
-        ]
-    rivals = []
-    for cell in printout.cells:
-        if (
-            cell.row == entry.row
-            or not _names(claim, cell)
-            or (cell.row in taken and cell.label != entry.label)
-        ):
-            continue
-        lead = weight(cell.described & (claim | wanted.context)) - mine
-        if entry.row and weight(entry.label) < 1 and not entry.label & claim:
-            beaten = known <= cell.described  # A bare "Total" is of whatever its table is about.
-        elif (
-            entry.row
-            and known == cell.label
-            and known != entry.label
-            and (
-                weight(known - entry.label) >= 1
-                or "other" in entry.label - known
-                or _crossed(known, entry.label)
-            )
-        ):
-            beaten = True  # The claim is that row's very name.
-        elif share(entry.label, wanted.subject if cell.label < entry.label else claim) > 0.99:
-            fuller = entry.label < cell.label and share(cell.label, claim) > 0.99
-            beaten = lead > 0.3 if fuller else lead > 0.9 and entry.label == cell.label
-        elif entry.row:
-            whole = cell.label <= claim and cell.label < entry.label and share(entry.label, claim) < NAMED
-            alike = 0.05 * entry.figure.value < cell.figure.value < 20 * entry.figure.value
-            beaten = lead > 0.5 or (lead > -0.1 and whole and alike)
-        else:
-            beaten = lead > 0.5 and not weight(entry.surroundings & cell.label) >= weight(cell.label & claim)
-        if beaten:
-            rivals.append(cell)
+    rivals = _better_rows(wanted, entry, equal)
     if not rivals and wanted.figure.digits < 3:
         rivals = _retold(wanted, wanted.clause, entry, equal)
     if not rivals and not entry.row:
@@ -246,8 +211,56 @@ def _rival(wanted: Wanted, entry: Entry, equal: Collection[Entry]) -> Entry | No
     return max(rivals, key=lambda cell: _closeness(wanted, cell), default=None)
 
 
+def _better_rows(wanted: Wanted, entry: Entry, equal: Collection[Entry]) -> list[Entry]:
+    """The cells of other rows that the claim names better than it names `entry`."""
+    printout = entry.printout
+    own = wanted.clause - wanted.names
+    is_listed = wanted.others and weight(own) >= 1 and own <= entry.label
+    # In a sentence about several things, only the words beside the figure say which it is.
+    by_clause = is_listed or any(_names(wanted.clause, cell) for cell in printout.cells)
+    claim = wanted.clause if by_clause else wanted.subject
+    # A row that holds one of the claim's figures is named for that figure's sake.
+    taken = [one.row for one in equal]
+    if not by_clause or wanted.clause == wanted.sentence:
+        taken += [
+            cell.row
+            for cell in printout.cells
+            if any(same(other, cell.figure, printout.scales, wanted.scales) for other in wanted.others)
+        ]
+    return [
+        cell
+        for cell in printout.cells
+        if cell.row != entry.row and _names(claim, cell)
+        if cell.row not in taken or cell.label == entry.label
+        if _beats(cell, entry, wanted, claim)
+    ]
+
+
+def _beats(cell: Entry, entry: Entry, wanted: Wanted, claim: Subject) -> bool:
+    """Whether the words in `claim` fit `cell` so much better than `entry` that they must mean it."""
+    said = claim | wanted.context
+    lead = weight(cell.described & said) - weight(entry.described & said)
+    known = (claim - wanted.names) & entry.printout.subject
+    if entry.row and weight(entry.label) < 1 and not entry.label & claim:
+        return known <= cell.described  # A bare "Total" is of whatever its table is about.
+    differs = (
+        weight(known - entry.label) >= 1 or "other" in entry.label - known or _crossed(known, entry.label)
+    )
+    if entry.row and known == cell.label and differs:
+        return True  # The claim is that row's very name.
+    if share(entry.label, wanted.subject if cell.label < entry.label else claim) > 0.99:
+        # The claim has all of the entry's label. Only a longer label, or the same under a better title, fits better.
+        fuller = entry.label < cell.label and share(cell.label, claim) > 0.99
+        return lead > 0.3 if fuller else lead > 0.9 and entry.label == cell.label
+    if entry.row:
+        whole = cell.label <= claim and cell.label < entry.label and share(entry.label, claim) < NAMED
+        alike = 0.05 * entry.figure.value < cell.figure.value < 20 * entry.figure.value
+        return lead > 0.5 or (lead > -0.1 and whole and alike)
+    return lead > 0.5 and weight(entry.surroundings & cell.label) < weight(cell.label & claim)
+
+
 def _crossed(claim: Subject, label: Subject) -> bool:
-    """Each has a word of its own, as "net income" and "operating income" have."""
+    """Whether the claim and the label each have a word that the other lacks, as "net income" and "gross income"."""
     return "net" in claim - label and weight(label - claim) >= 1
 
 

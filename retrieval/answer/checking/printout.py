@@ -44,7 +44,7 @@ class Printout:
         return [entry for entry in self.entries if entry.row and not entry.figure.is_time]
 
     def meaning(self, acronym: str) -> Subject:
-        """A firm's name often gives the first letter, as in the names of its divisions."""
+        """The page's words for an acronym. Its first letter may be the firm's, which the page leaves out."""
         names = [run.text for run in self.layout.runs if 1 < run.wordy < 9]
         own = acronym[0] == self.place.path.name[0].upper()
         return spelt_out(acronym, names) or spelt_out(acronym[1:], filter(str.istitle, names if own else ()))
@@ -159,7 +159,7 @@ class Entry:
 
     @cached_property
     def described(self) -> Subject:
-        """With its column's headings and the title over its row."""
+        """The words of its name, of its column's headings and of the title over its row."""
         runs = [self.run, *self.column, *self._titles[:1]] if self.row else self.column
         span = self.printout.sentence_at(self.figure.span[0], before=1)
         name = self._layout.text[slice(*span)] if _BACK.match(self.name) else self.name
@@ -167,6 +167,7 @@ class Entry:
 
     @cached_property
     def surroundings(self) -> Subject:
+        """`described`, and the words further off: titles, a caption, and the sentences around it."""
         runs = [*self._titles[:4], *self._layout.line(self.run)]
         text = ""
         if self.column:

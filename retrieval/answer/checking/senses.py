@@ -157,7 +157,7 @@ def _direction(claim: Claim, figure: Figure, entry: Entry, others: Mapping[Figur
 
 
 def _course(claim: Claim, said: Movement, old: Entry, new: Entry) -> str:
-    """A loss or a cost rises when it gets larger, though it is printed as a negative figure."""
+    """Objects if the page's two figures move the other way. A loss or a cost rises when its size does."""
     before, after = (-one.figure.value if one.figure.negative else one.figure.value for one in (old, new))
     by_size = _OUTGOING.search(claim.text) or not _RESULT.search(claim.text)
     if by_size and before * after < 0:

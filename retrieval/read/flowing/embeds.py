@@ -12,8 +12,8 @@ from pathlib import PurePosixPath
 from retrieval.read.flowing.blocks import Block, Runs
 from retrieval.read.formats import FORMATS, MAX_MARKUP
 from retrieval.records import Embedded
+from retrieval.text.addresses import is_elsewhere, without_file_scheme
 
-_ELSEWHERE = re.compile(r"(?!file:)[a-z][a-z0-9+.-]+:|//|file://[^/]", re.IGNORECASE)
 _LONGEST_ADDRESS = 1000
 
 
@@ -21,9 +21,9 @@ def mark(runs: Runs, start: int, address: str) -> bool:
     """Has the picture shown with the text added since `start`. False if the address is of no local picture."""
     address = re.sub(r"(?<=\.\w{3})[?#].*|(?<=\.\w{4})[?#].*", "", address.strip()[:_LONGEST_ADDRESS])
     form = FORMATS.get(PurePosixPath(address).suffix.lower())
-    if not form or form.kind != "image" or _ELSEWHERE.match(address):
+    if not form or form.kind != "image" or is_elsewhere(address):
         return False
-    runs.mark(start, "img " + re.sub("(?i)^file:(//)?", "", address))
+    runs.mark(start, "img " + without_file_scheme(address))
     return True
 
 

@@ -27,7 +27,7 @@ _SHORTEST, _LOWEST = 3, 16
 """A line's length in heights, and its height in pixels, below which failing to read it tells nothing."""
 _LONG = 10
 _SHARE, _PARAGRAPH = 0.3, 60
-"""Of the page's lines, and in heights. Either is enough to try other scripts."""
+"""Other scripts are tried if this share of a page reads badly, or lines that add up to so many times their height."""
 _STEADY, _STEADY_ENOUGH = 0.45, 0.25
 _TRIAL_LINES = 3
 _LEFTWARDS = ("Arabic", "Hebrew")
@@ -160,7 +160,7 @@ def _is_missed(image: Pixels, line: Line) -> bool:
 
 
 def _is_blank(line: Line) -> bool:
-    """Long, and next to nothing came of it. One is enough to try other scripts."""
+    """A long line in which next to nothing was read. One such is enough to try other scripts."""
     return _tells(line) and _length(line) >= max(_LONG, 2 * sum(map(str.isalnum, line.text)))
 
 
