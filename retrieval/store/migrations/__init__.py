@@ -1,6 +1,6 @@
 """Brings what an earlier Pinleaf stored up to date. The catalog, the settings and archives share one format number.
 
-A new format adds a module with a `Step`, and an index of the format before it to tests/store/released.
+A new format adds a module with a `Step`. Its release adds an index to tests/store/released.
 """
 
 from typing import Any
