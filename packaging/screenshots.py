@@ -16,6 +16,7 @@ from unittest.mock import patch
 
 from huggingface_hub import constants
 from PySide6.QtCore import QEventLoop, QTimer
+from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QApplication
 
 from desktop import application, samples, theme
@@ -28,6 +29,8 @@ from retrieval.records import Place, Status
 
 ROOT = Path(__file__).resolve().parent.parent
 IN_DOCS = ("welcome", "appearance", "results", "grid-dark", "picture", "ask", "library")
+CLOSE_UPS = {"appearance": (0.373, 0.385, 0.594), "picture": (0.373, 0.28, 0.594), "ask": (0.3, 0.115, 0.7)}
+"""For the README: the left, top and width of a part of the window, as shares of it."""
 ANSWER = (
     "On hot afternoons, a street under a full canopy of trees was 3.4 degrees cooler than a bare one [1]. "
     "Broad, dense crowns did best, and the plane tree gave the deepest shade [2]."
@@ -124,6 +127,15 @@ def screens(window: MainWindow) -> Iterator[str]:
         yield name
 
 
+def save(picture: QPixmap, folder: Path, name: str) -> None:
+    picture.save(str(folder / f"{name}.png"))
+    if name in CLOSE_UPS:
+        left, top, share = CLOSE_UPS[name]
+        width = picture.width()
+        part = (left * width, top * picture.height(), share * width, share * width * 9 / 16)
+        picture.copy(*map(round, part)).save(str(folder / f"{name}-close.png"))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--out", type=Path, default=ROOT / "docs" / "images")
@@ -151,7 +163,7 @@ def main() -> None:
                     if options.all or name in IN_DOCS:
                         theme.apply(qt, dark)
                         settle(bridge)
-                        window.grab().save(str(options.out / f"{name}.png"))
+                        save(window.grab(), options.out, name)
         finally:
             bridge.close()
 

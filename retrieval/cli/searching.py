@@ -48,7 +48,9 @@ def similar(library: Library, options: Namespace) -> None:
 def related(library: Library, options: Namespace) -> None:
     words = library.related_words(query := " ".join(options.query))
     if not words:
-        note("No related words were found. They are learnt from a library of 20 pages or more.")
+        note(
+            "No related words were found. They are learnt for common words, in a library of 20 pages or more."
+        )
     say(options, {"query": query, "words": words}, "\n".join(words))
 
 
