@@ -17,6 +17,9 @@ from retrieval.store.catalog import Catalog
 from retrieval.text import display
 
 _ROOM = 500_000_000
+_PARTLY = (
+    "its files and text are sound. The models' results were not read: `pinleaf doctor --thorough` reads them"
+)
 _NOT_RUN = "and was not loaded now: `pinleaf doctor --thorough` loads and tries it"
 _UNCHANGED = "(on {day}; the model, the libraries and the system are unchanged)"
 
@@ -29,14 +32,14 @@ def examine(
     roles = [role for role in stages.roles() if isinstance(role.source, ModelChoice) and models.name(role)]
     roles = [role for role in roles if role.name not in settings.index_offered]
     with ThreadPoolExecutor(1, thread_name_prefix="doctor") as pool:
-        sound = pool.submit(catalog.check, thorough)
+        checking = pool.submit(catalog.check, thorough)
         loaded = [_model(catalog, models, role, settings.device, thorough) for role in roles]
         catalog.mirror.check()
-        sound.result()
+        sound = "sound" if checking.result() else _PARTLY
     catalog.backlog.retry()
     free = shutil.disk_usage(home).free
     return [
-        Finding("catalog", True, " ".join(catalog.notices) or "sound"),
+        Finding("catalog", True, " ".join(catalog.notices) or sound),
         _vectors(catalog),
         Finding("disk", free > _ROOM, f"{display.size(free)} free"),
         *loaded,

@@ -92,9 +92,9 @@ class Catalog:
     def transaction(self) -> AbstractContextManager[None]:
         return self._db.transaction()
 
-    def check(self, thorough: bool = True) -> None:
-        """Reads the whole file. Raises Damaged."""
-        self._db.check(thorough)
+    def check(self, thorough: bool = True) -> bool:
+        """Raises Damaged. False if the models' results were left unread."""
+        return self._db.check(thorough)
 
     def use_model(self, stage: str, fingerprint: str) -> None:
         """Vectors of two models never meet: pages have those of one, and Chroma is filled anew from it."""

@@ -17,7 +17,7 @@ PAGE_BITS = 20
 """A page's id is `document << PAGE_BITS | number`."""
 IN = "IN (SELECT value FROM json_each(?))"
 """Takes `listed(values)`, and has no limit on their number."""
-_PAGE_BYTES, _GIVEN_AT_ONCE = 4096, 500
+_PAGE_BYTES, _GIVEN_AT_ONCE, _QUICKLY_READ = 4096, 500, 2**30
 _WRITING = """PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;
     PRAGMA journal_size_limit = 4000000; PRAGMA cache_size = -16000; PRAGMA temp_store = MEMORY"""
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
@@ -140,18 +140,22 @@ class Database:
             if self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]:
                 raise PinleafError(f"Deleted text cannot be overwritten while a program reads {self._path}.")
 
-    def check(self, thorough: bool) -> None:
-        """Reads the whole file, and counts the words in the full-text index. Raises Damaged.
+    def check(self, thorough: bool) -> bool:
+        """Raises Damaged. False if the file is so large that the payloads, which are most of it, were left unread.
 
-        A `thorough` check compares each of them with the text, which takes several times as long.
+        It counts the words in the full-text index. A `thorough` check reads all, and compares each word with the text.
         """
+        whole = thorough or self._path.stat().st_size <= _QUICKLY_READ
+        tables = "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage AND name != 'payloads'"
         with self.transaction():
-            if (verdict := self.value("PRAGMA quick_check(1)")) != "ok":
-                self._condemn(verdict)
+            for part in ["1"] if whole else self.column(tables):  # It takes a number of faults, or a table.
+                if (verdict := self.value(f"PRAGMA quick_check({part})")) != "ok":
+                    self._condemn(verdict[:200])
             if self.value("SELECT total(cnt) FROM vocabulary") != sum(self.totals()[1:]):
                 self._condemn("its full-text index has lost or gained words")
             if thorough:
                 self.run("INSERT INTO page_terms (page_terms) VALUES ('integrity-check')")
+        return whole
 
     def totals(self) -> list[int]:
         """The rows of `page_terms` and each column's tokens, which FTS5 keeps as varints in its "averages record"."""

@@ -89,6 +89,19 @@ def test_damage_found_in_use_saves_the_vectors(home, notice):
         assert (status.computed, status.coverage["semantic"]) == (NOTHING_COMPUTED, 11)
 
 
+def test_of_a_large_catalog_only_a_thorough_doctor_reads_the_results(home, monkeypatch):
+    monkeypatch.setattr("retrieval.store.database._QUICKLY_READ", 0)
+    with closing(sqlite3.connect(home / "catalog.sqlite")) as db:
+        (root,) = db.execute("SELECT rootpage FROM sqlite_master WHERE name = 'payloads'").fetchone()
+    with (home / "catalog.sqlite").open("r+b") as file:
+        file.seek((root - 1) * 4096)
+        file.write(b"\xff" * 4096)
+    with Library(home) as library:
+        library.configure("semantic.model", "")
+        assert "were not read" in library.doctor()[0].detail
+        assert "damaged" in library.doctor(thorough=True)[0].detail
+
+
 def test_the_doctor_finds_damage_within_the_full_text_index(home):
     with closing(sqlite3.connect(home / "catalog.sqlite")) as db, db:
         last = "SELECT max(id) FROM page_terms_data"
