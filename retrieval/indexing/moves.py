@@ -15,7 +15,7 @@ def missing(known: Mapping[str, Stat], survey: Survey) -> list[str]:
 def origins(gone: Mapping[str, Stat], new: Mapping[str, Stat]) -> dict[str, str]:
     """For each new path, the one that it had. A file that was edited as well is known by its inode and name."""
     found: dict[str, str] = {}
-    for identity in (_untouched, _named):
+    for identity in (_carried, _untouched, _named):
         if len(found) in (len(gone), len(new)):
             break
         taken = set(found.values())
@@ -24,6 +24,11 @@ def origins(gone: Mapping[str, Stat], new: Mapping[str, Stat]) -> dict[str, str]
             if path not in found and (origin := left.pop(identity(path, stat), None)):
                 found[path] = origin
     return found
+
+
+def _carried(path: str, stat: Stat) -> tuple[object, ...]:
+    """Along with its folder, which is how many files move at once."""
+    return stat, path.rpartition(os.sep)[2]
 
 
 def _untouched(path: str, stat: Stat) -> tuple[object, ...]:

@@ -26,6 +26,7 @@ class Counts:
     def __init__(self, db: Database, stages: Sequence[StoredStage]) -> None:
         self._db, self._stages = db, stages
         self._totals = lru_cache(maxsize=1)(self._count_all)
+        self._files = lru_cache(maxsize=1)(self._count_files)
 
     def whole(self) -> Tally:
         return self._totals(self._db.version)[1]
@@ -44,15 +45,17 @@ class Counts:
         return self._tally("= ?", document)
 
     def in_folder(self, folder: Path) -> Tally:
-        if self.files_in(folder) == self.files():
+        if self._holds_all(folder):
             return self.whole()
         return self._tally(f"IN (SELECT document FROM files WHERE {_IN_FOLDER})", *beneath(folder))
 
     def files_in(self, folder: Path) -> int:
+        if self._holds_all(folder):
+            return self.files()
         return int(self._db.value(f"SELECT count(document) FROM files WHERE {_IN_FOLDER}", *beneath(folder)))
 
     def files(self) -> int:
-        return int(self._db.value("SELECT count(document) FROM files WHERE gone_at IS NULL"))
+        return self._files(self._db.version)
 
     def problems(self) -> list[Problem]:
         rows = self._db.rows(
@@ -72,6 +75,13 @@ class Counts:
         return [
             Problem(Path(os.fsdecode(path)), reason, reason == Locked.CAUSE) for path, reason in sorted(rows)
         ]
+
+    def _holds_all(self, folder: Path) -> bool:
+        outside = "SELECT 1 FROM files INDEXED BY files_present WHERE gone_at IS NULL AND document AND path"
+        return not self._db.value(f"{outside} < ? UNION ALL {outside} >= ? LIMIT 1", *beneath(folder))
+
+    def _count_files(self, version: int) -> int:
+        return int(self._db.value("SELECT count(document) FROM files NOT INDEXED WHERE gone_at IS NULL"))
 
     def _count_all(self, version: int) -> tuple[int, Tally]:
         return self._db.value("SELECT count(*) FROM documents WHERE live"), self._tally("> 0")

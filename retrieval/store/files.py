@@ -131,22 +131,21 @@ class FileStore:
             moved = {old: new for new, old in origins.items()}
             moved |= {one: moved[old] + one.removeprefix(old) for old, one in self._members.of_each(moved)}
             self._db.run_many(
-                """UPDATE files SET path = ?, folded = ?, name = iif(name IS NULL, NULL, ?)
-                WHERE path = ? AND gone_at IS NULL""",
-                [
-                    (os.fsencode(new), folded(new), folded_name(new), os.fsencode(old))
-                    for old, new in moved.items()
-                ],
+                "UPDATE files SET path = ?, folded = ? WHERE path = ? AND gone_at IS NULL",
+                [(os.fsencode(new), folded(new), os.fsencode(old)) for old, new in moved.items()],
+            )
+            renamed = [new for old, new in moved.items() if not old.endswith(new[new.rfind(os.sep) :])]
+            self._db.run_many(
+                "UPDATE files SET name = ? WHERE path = ? AND gone_at IS NULL AND name IS NOT NULL",
+                [(folded_name(new), os.fsencode(new)) for new in renamed],
             )
             select = (
                 "SELECT id, path, document FROM files WHERE path IN given AND gone_at IS NULL AND document"
             )
-            renamed = []
-            for file, path, document in self._db.rows_for(map(os.fsencode, origins), select):
-                self._marks.catch(new := os.fsdecode(path), document)
-                if os.path.basename(new) != os.path.basename(origins[new]):
-                    renamed.append(file)
-            self._name(renamed)
+            if self._marks.all:
+                for _, path, document in self._db.rows_for(map(os.fsencode, origins), select):
+                    self._marks.catch(os.fsdecode(path), document)
+            self._name(file for file, _, _ in self._db.rows_for(map(os.fsencode, renamed), select))
 
     def mark_gone(self, paths: Collection[str]) -> None:
         """With their members."""
