@@ -8,7 +8,7 @@ import stat
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate
 from pathlib import Path
 
@@ -224,14 +224,19 @@ class Reader:
         if not size and form != FORMATS[".mbox"]:
             raise Unreadable("the file is empty")
         _check_size(size, form.max_bytes, "this format")
-        module, name = form.reader.split(":")
-        kind = getattr(importlib.import_module(f"retrieval.read.{module}"), name)
+        kind = _imported(form.reader)
         try:
             return kind(file, self._legacy_encoding)
         except Locked as error:
             if not (self._home and (password := passwords.recall(self._home, error.lock))):
                 raise
         return kind(file, self._legacy_encoding, password)
+
+
+@cache
+def _imported(reader: str) -> Callable[..., Source]:
+    module, name = reader.split(":")
+    return getattr(importlib.import_module(f"retrieval.read.{module}"), name)
 
 
 def _is_within(path: Path, container: Path) -> bool:

@@ -175,18 +175,24 @@ class _Runs(dict[str, str]):
 
 
 def _written_keys(run: str) -> str:
+    if run.isalpha() and run.isascii() and run[1:].islower() and len(run) <= LONGEST_WORD:
+        return _word_keys(run.lower())
     if (bare := run.lstrip(_AROUND).rstrip(_AROUND + ".")) != run:  # A word is met with many marks around it.
         return _as_written[bare]
     # Most runs are one plain word or number, and splitting them into tokens would double the cost.
     if plain := _PLAIN.fullmatch(run):
         if not plain[1]:
             return plain[2].replace(",", "") + " "
-        stemmed = stem(word := plain[1].lower())
-        return f"{stemmed} " if word == stemmed else f"{stemmed} \0{word}\0"
+        return _word_keys(plain[1].lower())
     found = pieces(run)
     words = [token.word for token in found if token.word != token.stem]
     others = [spelling_key(other.word) for other in (*camel_parts(run), *spellings(run))]
     return _marked([token.stem for token in found], [*words, " ".join(others)])
+
+
+def _word_keys(word: str) -> str:
+    stemmed = stem(word)
+    return f"{stemmed} " if word == stemmed else f"{stemmed} \0{word}\0"
 
 
 def _language_keys(language: str, run: str) -> str:
