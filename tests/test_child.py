@@ -9,7 +9,9 @@ import psutil
 import pytest
 
 from retrieval.errors import ChildFailed, Closed, TimedOut
-from retrieval.process.child import Child, Recipe
+from retrieval.indexing import readers
+from retrieval.indexing.extract import Extractor
+from retrieval.process.child import Child, Recipe, _ahead
 from tests.support.library import eventually
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's scheduler and signals")
@@ -41,6 +43,15 @@ def test_an_error_is_named_and_leaves_the_child_running():
     with pytest.raises(ChildFailed, match="ValueError"):
         child.remote().index("z")
     assert child.running and child.remote().index("b") == 1
+    child.close()
+
+
+def test_a_reader_takes_a_process_that_was_started_ahead_and_the_rest_end():
+    child = Child(Recipe(Extractor), background=True)
+    with readers.started_ahead():
+        spare = {process.pid for process in _ahead[child._recipe.name, True]}
+        assert child.remote().digests([]) == []
+    assert set(filter(psutil.pid_exists, spare)) == {child._process.pid}
     child.close()
 
 

@@ -1,8 +1,12 @@
 """The command line. docs/command-line.md is its contract."""
 
+import atexit
+import gc
 import os
 import sys
+from argparse import Namespace
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 from retrieval.cli.grammar import COMMANDS, parser, window_parser
@@ -24,11 +28,11 @@ def main(argv: Sequence[str], open_window: Callable[[list[Path]], int]) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if not argv or not (argv[0] in COMMANDS or argv[0].startswith("-")):
         return open_window(window_parser().parse_args(argv).folders)
+    gc.set_threshold(50_000)  # Importing and scanning make many objects, and few cycles.
+    atexit.register(gc.freeze)  # Nor are they worth collecting at the end.
     options = parser().parse_args(_with_query_kept(argv))
-    from retrieval.cli import commands
-
     try:
-        return commands.run(options)
+        return _run(options)
     except PinleafError as error:
         print(f"pinleaf: {plain(str(error))}", file=sys.stderr)
         return _CODES.get(type(error), FAILED)
@@ -40,6 +44,18 @@ def main(argv: Sequence[str], open_window: Callable[[list[Path]], int]) -> int:
     except OSError as error:
         print(f"pinleaf: {plain(worded(error))}", file=sys.stderr)
         return FAILED
+
+
+def _run(options: Namespace) -> int:
+    """Where files are about to be read, the readers start on other cores while the library is imported."""
+    with ExitStack() as stack:
+        if options.command == "index" and options.folders and not options.watch:
+            from retrieval.indexing import readers
+
+            stack.enter_context(readers.started_ahead())
+        from retrieval.cli import commands
+
+        return commands.run(options)
 
 
 def _with_query_kept(argv: Sequence[str]) -> list[str]:

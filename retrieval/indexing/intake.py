@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from retrieval.errors import TimedOut
-from retrieval.indexing import moves
+from retrieval.indexing import moves, readers
 from retrieval.indexing.extract import Extractor
 from retrieval.indexing.marking import Marking
 from retrieval.indexing.reading import FILES_AT_ONCE, FRESH_FILES, Reading, Readings
@@ -21,7 +21,7 @@ from retrieval.store.catalog import Catalog
 from retrieval.store.settings_file import SettingsFile
 from retrieval.store.stats import Stat
 
-_MOST_READERS, _FEWEST_AT_ONCE = 4, 16
+_FEWEST_AT_ONCE = 16
 _GROUP_SECONDS, _GROUP_BYTES = 0.5, 500_000
 _Group = dict[str, list[Reading]]
 """What has been read of each file on disk, and is yet to be stored."""
@@ -143,10 +143,8 @@ class Intake:
 
     def _new_readers(self) -> list[Child[Extractor]]:
         encoding = self._settings.current.notes_encoding
-        count = min(os.cpu_count() or 1, _MOST_READERS)
-        return [
-            Child(Recipe(Extractor, encoding, self._home), background=True, idle=60) for _ in range(count)
-        ]
+        recipe = Recipe(Extractor, encoding, self._home)
+        return [Child(recipe, background=True, idle=60) for _ in range(readers.count())]
 
     def _take(self) -> list[Reading]:
         """Fewer towards the end, so that every reader has some."""

@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import importlib
 import os
 import pickle
 import queue
@@ -9,7 +10,8 @@ import signal
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, Generic, ParamSpec, TypeVar
 
@@ -20,6 +22,7 @@ from retrieval.process.proxy import Request, proxy, replies
 from retrieval.process.signals import Alarm
 
 _notice = ""
+_ahead: dict[tuple[str, bool], list[Process]] = {}
 _PR_SET_PDEATHSIG = 1
 Served = TypeVar("Served", covariant=True)
 _Arguments = ParamSpec("_Arguments")
@@ -124,8 +127,12 @@ class Child(Generic[Served]):
     def _started(self) -> Process:
         if not self.running and not self._closed:
             self._reap()
-            self._process = process = Process(self._recipe.name)
-            process.send((self._recipe.pickled, self._background))
+            kind = self._recipe.name, self._background
+            try:
+                self._process = process = _ahead[kind].pop()
+            except (KeyError, IndexError):
+                self._process = process = Process(*kind)
+            process.send(self._recipe.pickled)
         if self._closed or not self._process:
             raise Closed("Pinleaf is closing")
         return self._process
@@ -150,6 +157,18 @@ class Child(Generic[Served]):
         self.stop()
 
 
+@contextmanager
+def started_ahead(name: str, count: int) -> Iterator[None]:
+    """Processes for background children whose `Recipe` has this name. They do their imports while the parent does."""
+    spare = _ahead[name, True] = [Process(name, background=True) for _ in range(count)]
+    try:
+        yield
+    finally:
+        for process in spare:
+            process.close()
+        spare.clear()
+
+
 def tell(notice: str) -> None:
     """In a child: what the user should know of how it runs. It goes to the parent at the end of a call."""
     global _notice
@@ -165,8 +184,11 @@ def serve() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # Libraries print.
     gc.set_threshold(20_000)  # Reading and importing make many objects, and few cycles.
-    recipe, background = pickle.load(incoming)
+    module, background = pickle.load(incoming)
     _lower_priority(background)
+    with suppress(Exception):  # The first call meets the same fault, and reports it.
+        importlib.import_module(module)
+    recipe = pickle.load(incoming)
     requests: queue.SimpleQueue[Request] = queue.SimpleQueue()
 
     def listen() -> None:

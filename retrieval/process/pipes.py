@@ -29,7 +29,8 @@ _QUIET = {
 class Process:
     """One that is blocked on a dead drive may outlast a kill, so only a thread of its own waits on its pipe."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, background: bool) -> None:
+        """`name` is "module:builder", and it imports that module at once."""
         self._popen = popen = _starter.submit(_spawn, name).result()
         assert popen.stdin
         self.pid, self._outgoing = popen.pid, popen.stdin
@@ -37,6 +38,8 @@ class Process:
         self._killed = False
         threading.Thread(target=self._listen, args=(popen.stdout,), daemon=True).start()
         threading.Thread(target=_log_errors, args=(name, popen.stderr), daemon=True).start()
+        with suppress(OSError):  # If it has died already, its first call finds that.
+            self.send((name.partition(":")[0], background))
 
     @property
     def running(self) -> bool:
