@@ -29,6 +29,8 @@ def blocks_of(markdown):
         ),
         ("a `b\n<c` d", [("text", "a b <c d", 1)]),
         ("```\n<a> & [b] \\| $c$\n```", [("code", "<a> & [b] \\| $c$", 2)]),
+        ("```\n|a|b|\n|:-|-|\n**c**\n```", [("code", "|a|b|\n|:-|-|\n**c**", 2)]),
+        ("|a|b|\n|-|-|\n|1|2|\n\n***\n* _c_", [("row", "a\tb", 1), ("row", "1\t2", 3), ("text", "c", 6)]),
         ("a|b\n-|-\n1|2|3", [("row", "a\tb", 1), ("row", "1\t2\t3", 3)]),
         ("~one~ $5-$10 <aside-0> &#1;", [("text", "~one~ $5-$10 <aside-0> \ufffd", 1)]),
         ("[a](http://b/==c==/$d$) ==`e`==", [("text", "a e", 1)]),
@@ -39,13 +41,13 @@ def test_markdown_reads_as_it_was_meant(markdown, expected):
 
 
 def test_any_markdown_keeps_its_words_in_order_and_shows_no_mask():
-    signs = ["# ", "- ", "> ", "`", "|", "\n\na|b\n-|-\n", "[[", "]]", "[", "]", "*", "_", "x~~", "\\", "&"]
+    signs = ["# ", "- ", "> ", "`", "|", "\n\na|b\n-|-\n", "[[", "]]", "[", "]", "*", "_", "y~~", "\\", "&"]
     signs += ["<b>", "</b>", "<", "==", "\n", "\n\n", "\t", " ", "<svg><g/>\n\n</svg>"]
     draw = random.Random(0)
     for _ in range(500):
         typed = "".join(f"{''.join(draw.choices(signs, k=2))}{number}é" for number in range(8))
         shown = "".join(text for _, text, _ in blocks_of(typed))
-        assert not set(shown) & set("\1\2\3\4\5\6\7") and "<aside" not in shown, typed
+        assert "xx" not in shown and "<aside" not in shown, typed
         assert all(f"{number}é" in shown for number in range(8)), typed
 
 

@@ -12,7 +12,7 @@ import pyromark
 
 from retrieval.errors import Unreadable
 from retrieval.read import payloads
-from retrieval.read.formats import MAX_NESTING, check
+from retrieval.read.formats import MAX_NESTING, MEGABYTE, check
 
 WIKILINK = re.compile(r"!?\[\[([^\[\]\n|]{1,300})(?:\|([^\[\]\n]{1,300}))?\]\]")
 Part = tuple[
@@ -26,9 +26,9 @@ Part = tuple[
 """Its kind, its text or an item's number, its line, and a heading's rank."""
 
 _PARSER = pyromark.Markdown(options=pyromark.Options.ENABLE_TABLES)
-# The masks are control characters, which decoding has taken out of the text.
-_MASKED = bytes.maketrans(b"<[]&\\", b"\1\2\3\4\5")
-_UNMASKED = bytes.maketrans(b"\1\2\3\4\5\6\7", b"<[]&\\|\n")
+_INLINE = bytes.maketrans(b"<[]&\\", b"xxxxx")
+_EMPHASIS = re.compile(rb"[*_](?:(?=[*_]{0,2}[^\s*_])|(?<=[^\s>*_].)|(?<=[^\s>*_][*_].))")
+_TABLE = re.compile(rb"\|(?<![^\n]\|)([^\n]*+)\n\|([-:| ]++)(?![^\n])((?:\n\|[^\n]*+)*+)")
 _SVG = re.compile(payloads.SVG.encode())
 _NUMBER = re.compile(rb"[\s>]*(\d*)")
 # Each finds the pipes that part cells, and the stretches in which a pipe does not.
@@ -73,11 +73,11 @@ class Parts:
             self._nest(quotes=1 if opens else -1)
             return "quote" if opens else "end of quote", "", 0, 0
         if tag in ("TableHead", "TableRow"):
-            self._text_until(tag)
+            next(event for event, _ in self._events if event.get("End") == tag)
             row = self._source[start:end].decode()
             return "header" if tag == "TableHead" else "row", row, self._line_at(start), 0
         if "CodeBlock" in tag:
-            code = self._text_until("CodeBlock").encode().translate(_UNMASKED).decode()
+            code = self._code()
             if (fence := tag["CodeBlock"]) == "Indented":
                 return "code", code, self._line_at(start), 0
             return "maths" if fence["Fenced"] == "math" else "code", code, self._line_at(start) + 1, 0
@@ -89,13 +89,14 @@ class Parts:
         if 2 * self._lists + self._quotes > MAX_NESTING:
             raise Unreadable(f"nested too deeply: the limit is {MAX_NESTING} levels")
 
-    def _text_until(self, tag: str) -> str:
-        texts = []
-        for event, _ in self._events:
-            if event.get("End") == tag:
+    def _code(self) -> str:
+        """A text that is not in the source is what an indent has left of a tab."""
+        lines = []
+        for event, span in self._events:
+            if "End" in event:
                 break
-            texts.append(event.get("Text", ""))
-        return "".join(texts)
+            lines.append(self._source[span["start"] : span["end"]].decode() or event["Text"])
+        return "".join(lines)
 
     def _typed(self, start: int, end: int) -> str:
         """Without the marks and indents of the quotations and lists around it."""
@@ -134,6 +135,19 @@ def _cells(row: str, pattern: re.Pattern[str]) -> list[str]:
 
 
 def _masked(source: bytes) -> str:
-    """A drawing becomes one line, since some of its own may be blank."""
-    source = _SVG.sub(lambda drawing: drawing[0].replace(b"\n", b"\7"), source)
-    return source.replace(b"\\|", b"\5\6").translate(_MASKED).decode()
+    """A drawing becomes one line, since some of its own may be blank.
+
+    Most emphasis is masked too, and most tables get one column: the parser keeps 100 bytes for each mark and cell.
+    """
+    source = _SVG.sub(lambda drawing: drawing[0].replace(b"\n", b"x"), source)
+    source = source.replace(b"\\|", b"xx").translate(_INLINE)
+    # In pieces, since `sub` too keeps that much for each match.
+    pieces = (_EMPHASIS.sub(b"x", source[at : at + MEGABYTE]) for at in range(0, len(source), MEGABYTE))
+    return _TABLE.sub(_one_column, b"".join(pieces)).decode()
+
+
+def _one_column(table: re.Match[bytes]) -> bytes:
+    header, rule = (row.rstrip().removesuffix(b"|").split(b"|") for row in table.group(1, 2))
+    if len(header) != len(rule) or not all(b"-" in cell for cell in rule):
+        return table[0]
+    return b"|%s\n|%s%s" % (b"x" * len(table[1]), b"-" * len(table[2]), table[3].replace(b"|", b"x"))

@@ -60,7 +60,7 @@ _EXTENDED = rf"""(?P<kept>\\. | (?P<ticks>`++)(?:.*?(?<!`)(?P=ticks)(?!`))? | ~~
     | (?P<drawing>(?-x:{payloads.SVG}))
     | \$\$(?P<formula>\s*+[^$]++)\$\$ | (?<!\d)\$(?P<maths>(?!\s)(?:\\.|[^$\\])++)(?<!\s)\$(?!\d)
     | (?<![A-Za-z0-9=^])(?P<mark>==|\^\^)(?P<highlight>(?![\s=^])(?:[^`]|`[^`]*+`){{1,2000}}?)
-        (?<![\s=^])(?P=mark)(?![=^])
+        (?<![\s=^\\])(?P=mark)(?![=^])
     | (?P<literal>[<~])"""
 """Where Pinleaf's Markdown differs from pulldown-cmark's. Code, addresses and known tags are kept as they are."""
 _MAY_BE_EXTENDED = ("<", "$", "~", "==", "^^")
