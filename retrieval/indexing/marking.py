@@ -176,7 +176,9 @@ class Marking:
 def standing(mark: StoredMark) -> Standing:
     if _inode(mark.path):
         return Standing.FOUND
-    unplugged = hangs(mark.path) or (mark.drive and not os.path.ismount(mark.drive))
+    unplugged = hangs(mark.path) or (
+        mark.drive and not (os.path.exists(mark.drive) and os.path.ismount(mark.drive))
+    )
     return Standing.OFFLINE if unplugged and mark.lost_after is None else Standing.LOST
 
 
