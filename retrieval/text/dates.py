@@ -119,6 +119,9 @@ def named_date(own: str, path: str) -> str:
 def _in_name(name: str) -> tuple[str, bool]:
     if not re.search(r"(?:19|20)\d\d", name):
         return "", False
+    if _STORED.fullmatch(name, 0, 10) and name[10:11] in (" ", "."):  # Daily notes and mail, by the thousand.
+        with suppress(ValueError):
+            return date.fromisoformat(name[:10]).isoformat(), bool(_BY_A_PROGRAM.search(name.lower()))
     plain = alike(fold(name.rpartition(".")[0] or name))
     plain = re.sub(r"(?<=\d{4})_(\d\d)_(?=\d\d(?!\d))", r"-\1-", plain).replace("_", " ")
     for (start, end), found, doubtful in _dates_in(plain, months(""), partial(_day_first, "", "")):
