@@ -13,7 +13,7 @@ import pytest
 
 from retrieval import Place
 from retrieval.errors import Refused, TooNew
-from tests.support.documents import write_pdf, write_scan
+from tests.support.documents import write_lines, write_scan
 from tests.support.library import (
     NOTHING_COMPUTED,
     eventually,
@@ -117,7 +117,7 @@ def test_another_programs_chroma_variables_are_ignored(library, folder, monkeypa
 def test_a_chroma_server_goes_away_and_comes_back(library, folder, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    write_pdf(folder / "many.pdf", [prose(n, 1) for n in range(130)])
+    write_lines(folder / "many.pdf", [prose(n, 1) for n in range(130)])
     (folder / "a.md").write_text("A walrus has long tusks.")
 
     def best(query):
@@ -144,7 +144,7 @@ def test_a_chroma_server_elsewhere_gets_nothing_of_withheld_pages(library, folde
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     (private := folder / "Private").mkdir()
-    write_pdf(folder / "many.pdf", [prose(n, 1) for n in range(105)])
+    write_lines(folder / "many.pdf", [prose(n, 1) for n in range(105)])
     (private / "a.md").write_text("A walrus has long tusks.")
     (private / "b.md").write_text("Espresso needs finely ground beans.")
     with chroma_server(tmp_path / "server", port):

@@ -1,10 +1,14 @@
 import shutil
 
+import torch
+from colpali_engine.models import ColIdefics3, ColIdefics3Processor
+
 from benchmarks import stand_in
 from retrieval import Place
 from retrieval.stages import visual
 from tests.support.documents import write_pdf
 from tests.support.library import NOTHING_COMPUTED, prose, write_discs
+from tests.support.model_hub import real_model
 from tests.support.page_models import disc_checkpoint, tiny_model
 
 
@@ -35,9 +39,15 @@ def test_a_preset_that_fails_its_self_check_is_not_used(library, folder, tmp_pat
     assert status.coverage["visual"] == 0
 
 
-def test_a_full_size_model_goes_through_the_whole_path(library, folder, tmp_path):
-    """The stand-in has true shapes and a random head, so nothing is asserted about its ranking."""
-    library.configure("visual.model", stand_in.build(tmp_path / "stand-in"))
+def test_a_model_of_true_shapes_goes_through_the_whole_path(library, folder, tmp_path):
+    """It has colSmol's tiles, widths and processor, but one random layer a tower, so its ranking means nothing."""
+    source = real_model(stand_in.BACKBONE).folder
+    config = ColIdefics3.config_class.from_pretrained(source)
+    config.vision_config.num_hidden_layers = config.text_config.num_hidden_layers = 1
+    torch.manual_seed(0)
+    for part in (ColIdefics3(config), ColIdefics3Processor.from_pretrained(source)):
+        part.save_pretrained(tmp_path / "shallow")
+    library.configure("visual.model", tmp_path / "shallow")
     write_pdf(folder / "a.pdf", ["The river engine"])
     assert library.index(folder, until="visual").computed == NOTHING_COMPUTED | {"semantic": 1, "visual": 1}
     (hit,) = library.search("river engine", using=["visual"]).hits

@@ -1,19 +1,15 @@
 import numpy as np
-import pymupdf
 import pytest
 
 from retrieval import Place
 from retrieval.search.fusion import fuse
-from tests.support.documents import write_pdf
+from tests.support.documents import write_lines, write_pdf
 from tests.support.library import found, names, open_library, prose, write_discs
 from tests.support.page_models import COLOURS, disc_checkpoint
 
 
 def test_filters_apply_before_any_cut(library, folder):
-    with pymupdf.open() as crowd:
-        for number in range(5000):
-            crowd.new_page().insert_text((72, 72), f"walrus tusk walrus {number}")
-        crowd.save(folder / "crowd.pdf")
+    write_lines(folder / "crowd.pdf", [f"walrus tusk walrus {number}" for number in range(5000)])
     (folder / "small").mkdir()
     (folder / "small" / "true.md").write_text(f"{prose(1)} One walrus. {prose(2)}")
     library.index(folder, until="keyword")
@@ -26,16 +22,16 @@ def test_common_words_are_found_together_though_others_use_each_more(library, fo
     monkeypatch.setattr("retrieval.stages.bm25._SCORED", 10)
     monkeypatch.setattr("retrieval.stages.bm25._COUNTED", 10)
     for word, pages in (("walrus", 300), ("tusk", 350), ("seal", 700)):
-        write_pdf(folder / f"{pages}.pdf", [f"{word} {word} {word} {n}" for n in range(pages)])
-    write_pdf(folder / "both.pdf", [f"One walrus tusk {n}." for n in range(120)])
+        write_lines(folder / f"{pages}.pdf", [f"{word} {word} {word} {n}" for n in range(pages)])
+    write_lines(folder / "both.pdf", [f"One walrus tusk {n}." for n in range(120)])
     library.index(folder, until="keyword")
     assert {*names(library, "walrus tusk")} == {"both.pdf"}
     assert {*names(library, "walrus")} == {"300.pdf"}
 
 
 def test_vector_filters_apply_before_any_cut_too(library, folder, monkeypatch):
-    write_pdf(folder / "crowd.pdf", [f"Walrus number {number} has tusks." for number in range(400)])
-    write_pdf(
+    write_lines(folder / "crowd.pdf", [f"Walrus number {number} has tusks." for number in range(400)])
+    write_lines(
         folder / "rest.pdf",
         ["A seal on the ice.", *(f"Invoice {number} is overdue." for number in range(130))],
     )
@@ -46,7 +42,7 @@ def test_vector_filters_apply_before_any_cut_too(library, folder, monkeypatch):
 
 
 def test_a_search_says_so_when_chroma_lacks_too_much_to_score(library, folder, monkeypatch):
-    write_pdf(folder / "crowd.pdf", [f"Walrus {number}." for number in range(110)])
+    write_lines(folder / "crowd.pdf", [f"Walrus {number}." for number in range(110)])
     library.index(folder, until="semantic")
     library._route._engine.catalog.mirror.rebuild()
     assert not library.search("walrus", using=["semantic"] * 2).notices

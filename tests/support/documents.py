@@ -31,6 +31,28 @@ def write_pdf(path, pages):
     return path
 
 
+def write_lines(path, lines):
+    """A PDF with one short line of ASCII on each page. For hundreds of pages, where `write_pdf` takes seconds."""
+    with pymupdf.open() as document:
+
+        def added(source):
+            document.update_object(xref := document.get_new_xref(), source)
+            return xref
+
+        tree = added("<</Type/Pages/MediaBox[0 0 612 792]>>")
+        font = added("<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>")
+        shared, pages = f"/Type/Page/Parent {tree} 0 R/Resources<</Font<</F {font} 0 R>>>>", []
+        for line in lines:
+            drawing = f"BT /F 14 Tf 72 706 Td <{line.encode('ascii').hex()}> Tj ET"
+            document.update_stream(content := added("<<>>"), drawing.encode(), compress=False)
+            pages.append(added(f"<<{shared}/Contents {content} 0 R>>"))
+        document.xref_set_key(tree, "Kids", f"[{' '.join(f'{page} 0 R' for page in pages)}]")
+        document.xref_set_key(tree, "Count", str(len(pages)))
+        document.xref_set_key(document.pdf_catalog(), "Pages", f"{tree} 0 R")
+        document.save(path)
+    return path
+
+
 def write_scan(path, pages, turn=0):
     """As `write_pdf`, but each page is only a picture, turned clockwise by `turn` degrees."""
     with _typeset(pages) as source, pymupdf.open() as document:
