@@ -31,7 +31,7 @@ def pytest_collection_finish():
 
 @pytest.fixture
 def unforked(monkeypatch):
-    """Children start as they do for a user: for a test of what they import or use, or of whose they are."""
+    """Children start as they do for a user: for a test of their imports, memory, parent or slow start."""
     monkeypatch.setattr(pipes, "_spawn", forking.ordinary)
 
 

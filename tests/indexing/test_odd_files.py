@@ -123,7 +123,7 @@ def test_a_file_that_blocks_whoever_opens_it_stops_no_other(library, folder, mon
     assert sorted(names(library, "walrus")) == ["a.md", "c.md"]
 
 
-def test_a_time_out_is_tried_again_at_longer_and_longer_waits(library, folder, monkeypatch):
+def test_a_time_out_is_tried_again_at_longer_and_longer_waits(library, folder, monkeypatch, unforked):
     (folder / "a.md").write_text("walrus")
     library.add_folder(folder)
     start = time.time() // 600 * 600
@@ -142,7 +142,7 @@ def test_a_time_out_is_tried_again_at_longer_and_longer_waits(library, folder, m
     assert names(library, "walrus") == ["a.md"]
 
 
-def test_a_page_that_timed_out_in_a_stage_is_tried_again(library, folder, monkeypatch):
+def test_a_page_that_timed_out_in_a_stage_is_tried_again(library, folder, monkeypatch, unforked):
     write_scan(folder / "a.pdf", ["The walrus sleeps on the ice."])
     with monkeypatch.context() as patched:
         patched.setattr("retrieval.indexing.drawing.READ_SECONDS", 0.001)
@@ -152,7 +152,7 @@ def test_a_page_that_timed_out_in_a_stage_is_tried_again(library, folder, monkey
     assert names(library, "walrus") == ["a.pdf"]
 
 
-def test_the_command_line_retries_a_file_or_all(library, folder, monkeypatch):
+def test_the_command_line_retries_a_file_or_all(library, folder, monkeypatch, unforked):
     for name in ("a.md", "b.md"):
         (folder / name).write_text(f"walrus {name}")
     with monkeypatch.context() as patched:

@@ -3,6 +3,7 @@ import numpy as np
 import pymupdf
 import pytest
 
+from retrieval import inference
 from retrieval.read.formats import LONGEST
 from retrieval.read.scans import line_reader, networks
 from tests.support.documents import write_pdf, write_scan
@@ -69,7 +70,7 @@ def test_the_refitted_model_reads_as_the_published_one(reader, tmp_path):
     pixels = reader.render(write_pdf(tmp_path / "a.pdf", [TEXT.splitlines()[0]]), 1, LONGEST)
     left, top, right, bottom = (np.array(ink_box(pixels)) * (pixels.shape[1::-1] * 2)).astype(int)
     line = cv2.resize(pixels[top - 6 : bottom + 6, left - 6 : right + 6], (640, 48))
-    published = networks._session(networks._published("rec"), 1)
+    published = inference.session(networks._published("rec"), 1)
     expected, found = (networks.run(network, line)[0] for network in (published, networks.recogniser()))
     assert np.count_nonzero(expected.argmax(axis=1)) > 30
     assert np.minimum(expected, found).sum(axis=1).mean() > 0.95
