@@ -22,7 +22,8 @@ from retrieval.store.settings_file import SettingsFile
 from retrieval.store.stats import Stat
 
 _FEWEST_AT_ONCE = 16
-_GROUP_SECONDS, _GROUP_BYTES = 0.5, 500_000
+_GROUP_SECONDS, _GROUP_BYTES = 2.0, 500_000
+"""Of one commit, which costs as much as reading ten notes. On a busy machine the seconds run out first."""
 _Group = dict[str, list[Reading]]
 """What has been read of each file on disk, and is yet to be stored."""
 
