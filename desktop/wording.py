@@ -86,8 +86,9 @@ def progress(state: Progress, guess: float = 0) -> str:
         return count(state.total, "page") if state.total else "None needed"
     left = f" · perhaps {duration(guess * (state.total - state.done))}" if guess else ""
     if state.seconds_left:
-        left = f" · about {duration(state.seconds_left)} left"
-    return f"{state.done:,} of {state.total:,}{left}"
+        left = f" · about {duration(state.seconds_left)} of work left"
+    begun = f", {state.begun:,} more in part" if state.begun else ""
+    return f"{state.done:,} of {state.total:,}{begun}{left}"
 
 
 def standing(one: Stage, state: Progress, status: Status, guess: float = 0) -> str:

@@ -95,8 +95,14 @@ def _print_results(results: Results) -> None:
 
 def print_stages(stages: dict[str, Progress]) -> None:
     for stage, progress in stages.items():
-        left = f"  about {duration(progress.seconds_left)} left" if progress.seconds_left else ""
-        print(f"  {stage:<9}{progress.done:>8,} of {progress.total:,} pages{left}")
+        print(f"  {stage:<9}{progress.done:>8,} of {progress.total:,} pages{_ahead(progress)}")
+
+
+def _ahead(progress: Progress) -> str:
+    begun = f", {progress.begun:,} more in part" if progress.begun else ""
+    return (
+        f"{begun}, about {duration(progress.seconds_left)} of work left" if progress.seconds_left else begun
+    )
 
 
 def marks(status: Status) -> str:
@@ -164,7 +170,7 @@ def progress_bars() -> Iterator[Callable[[Status | Download], None]]:
     def show(state: Status | Download) -> None:
         if isinstance(state, Status):
             for at, (stage, one) in enumerate(state.stages.items()):
-                left = f", about {duration(one.seconds_left)} left" if one.seconds_left else ""
+                left = _ahead(one)
                 if state.unread and at == 0:  # The first stage is the reading of files.
                     left = f", {state.unread:,} files to read"
                 if one.total:

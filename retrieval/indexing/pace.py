@@ -1,4 +1,4 @@
-"""Seconds a page for each stage on this machine."""
+"""The seconds that each stage takes for an ordinary page on this machine."""
 
 import time
 from functools import cache
@@ -15,7 +15,7 @@ class Pace:
     def __init__(self, meta: Meta) -> None:
         self._meta = meta
 
-    def record(self, stage: str, pages: int, seconds: float) -> None:
+    def record(self, stage: str, pages: float, seconds: float) -> None:
         pages_before, seconds_before = self._meta.recall(f"pace.{stage}", (0, 0))
         kept = min(1, _PAGES_REMEMBERED / max(pages_before, 1))
         self._meta.remember(f"pace.{stage}", [pages_before * kept + pages, seconds_before * kept + seconds])

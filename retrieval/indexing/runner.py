@@ -45,14 +45,18 @@ class Runner:
         return max(stage.batch, min(int(_BATCH_SECONDS / seconds), _LARGEST_BATCH) if seconds else 1)
 
     def run(self, stage: Encoding[Any], inputs: Sequence[Input]) -> None:
-        started, before = time.monotonic(), self.computed[stage.name]
+        started, efforts = time.monotonic(), list[float]()
         fingerprint = self._models.located(stage.role).fingerprint
         if fingerprint != self._catalog.results.model(stage.name):
             self._catalog.use_model(stage.name, fingerprint)
             return
+        whole = {waiting.page for waiting in inputs if not waiting.skim}  # These need no skim.
+        inputs = [waiting for waiting in inputs if not (waiting.skim and waiting.page in whole)]
 
         def encode(pages: Sequence[int]) -> None:
-            self._encode(stage, fingerprint, [waiting for waiting in inputs if waiting.page in pages])
+            chosen = [waiting for waiting in inputs if waiting.page in pages]
+            encoded = self._encode(stage, fingerprint, chosen)
+            efforts.extend(waiting.effort for waiting in chosen if waiting.page in encoded)
 
         try:
             failures = self._attempt([*dict.fromkeys(waiting.page for waiting in inputs)], encode)
@@ -61,8 +65,8 @@ class Runner:
             return
         for page, reason in failures.items():
             self._fail(stage, page, reason)
-        if pages := self.computed[stage.name] - before:
-            self._pace.record(stage.name, pages, time.monotonic() - started)
+        if efforts:
+            self._pace.record(stage.name, sum(efforts), time.monotonic() - started)
 
     def recover(self, pages: Sequence[int]) -> None:
         """Finds what was computed for the pages of an edited file, by their looks. No model runs."""
@@ -83,10 +87,11 @@ class Runner:
     def close(self) -> None:
         self._drawing.close()
 
-    def _encode(self, stage: Encoding[Any], fingerprint: str, inputs: Sequence[Input]) -> None:
+    def _encode(self, stage: Encoding[Any], fingerprint: str, inputs: Sequence[Input]) -> set[int]:
+        """Returns the pages that the model was given."""
         given = self._texts(inputs) if stage.takes is Takes.TEXT else self._pictures(stage, inputs)
         if not given:
-            return
+            return set()
         results = stage.encode(self._models, [one.content for one in given.values()])
         pages = {one.page for one in given.values()}
         with self._catalog.transaction():
@@ -98,6 +103,7 @@ class Runner:
         # A note's page has several stretches, and counts with its last.
         done = pages - self._catalog.backlog.waiting_pages(stage.name, pages)
         self.computed = self.computed + Counter({stage.name: len(done)})
+        return pages
 
     def _texts(self, inputs: Sequence[Input]) -> dict[bytes, _Given]:
         pages = self._catalog.documents.pages(waiting.page for waiting in inputs)

@@ -12,7 +12,7 @@ from retrieval.search.related import Related
 from retrieval.stages.stage import Encoding
 from retrieval.store.backlog import Input
 from retrieval.store.catalog import Catalog
-from retrieval.store.stage import FRESH, LOOK_CLOSER, Takes
+from retrieval.store.stage import BACKLOG, FRESH, LOOK_CLOSER, Takes
 
 _ASKED_FOR, _JUST_SAVED, _BACKLOG, _GIVING_WAY = range(4)
 _PAGES_RECOVERED = 8
@@ -24,6 +24,8 @@ class Job:
     stage: str | None = None
     needs: AnyRole | None = None
     turn: int = _BACKLOG
+    priority: int = BACKLOG
+    """In the backlog, that of its first input. So the stages take turns, round by round."""
 
 
 class Schedule:
@@ -45,12 +47,12 @@ class Schedule:
         # Another thread asks while the worker runs, whose last batch may just have left a chore.
         if not usable and (chore := self._chore()):
             return [Job(chore)]
-        return sorted(usable, key=lambda job: job.turn)
+        return sorted(usable, key=lambda job: (job.turn, -job.priority))
 
     def _of(self, stage: Encoding[Any], backlog_first: bool) -> Iterator[Job]:
         waiting = self._waiting(stage, LOOK_CLOSER)
         if waiting and self._suiting.due(stage):
-            yield Job(partial(self._suiting.adopt, stage))
+            yield Job(partial(self._suiting.adopt, stage), priority=waiting[0].priority)
             return
         if urgent := [one for one in waiting if one.priority >= FRESH]:
             saved = _GIVING_WAY if backlog_first else _JUST_SAVED
@@ -58,7 +60,8 @@ class Schedule:
             yield Job(partial(self._runner.run, stage, urgent), stage.name, stage.role, turn)
             waiting = self._waiting(stage, FRESH - 1)
         if waiting:
-            yield Job(partial(self._runner.run, stage, waiting), stage.name, stage.role)
+            priority = waiting[0].priority if stage.keeps_up else BACKLOG
+            yield Job(partial(self._runner.run, stage, waiting), stage.name, stage.role, _BACKLOG, priority)
         elif not urgent and self._catalog.results.model(stage.name) and self._models.awaited(stage.role):
             # Searches download nothing, so indexing fetches the model even if all its results were imported.
             yield Job(lambda: None, needs=stage.role)

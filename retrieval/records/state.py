@@ -20,7 +20,9 @@ class Progress:
     done: int
     total: int
     seconds_left: float | None = None
-    """From this machine's measured pace; None until there is one."""
+    """Of this stage's own work, from this machine's measured pace; None until there is one."""
+    begun: int = 0
+    """Pages that are not done, but can be found already: by a skim, or by some of their sections."""
 
 
 @dataclass(frozen=True)

@@ -74,7 +74,7 @@ class Searcher:
 
     def _has_run(self, stage: Ranking) -> bool:
         # Coverage alone would not do, since a blank page counts as done before any model has run.
-        return bool(self._catalog.counts.coverage()[stage.name] and self._catalog.results.model(stage.name))
+        return bool(self._catalog.counts.searchable()[stage.name] and self._catalog.results.model(stage.name))
 
     def _propose(self, search: Search, stage: Ranking, alone: bool = True) -> Proposal:
         ranker = stage.ranker(search.asked)
@@ -90,7 +90,7 @@ class Searcher:
 
     def _warm_chroma(self, search: Search, modelled: Sequence[Ranking]) -> None:
         """For the searches to come. This one does not wait for it."""
-        coverage = self._catalog.counts.coverage()
+        coverage = self._catalog.counts.searchable()
         large = [stage.name for stage in modelled if stage.collection and coverage[stage.name] > CANDIDATES]
         if large and search.asked.scope.whole:
             pool = ThreadPoolExecutor(1, thread_name_prefix="query")

@@ -57,7 +57,7 @@ class Similar:
 
 def proposals_like(asked: Asked, example: Example, limit: int, among: Sequence[Ranking]) -> list[Proposal]:
     """From each stage that has something to go by."""
-    proposals, coverage = [], asked.catalog.counts.coverage()
+    proposals, coverage = [], asked.catalog.counts.searchable()
     for stage in among:
         with suppress(ModelUnavailable):
             if coverage[stage.name] and (ranker := stage.ranker_like(asked, example)):

@@ -160,7 +160,7 @@ class Reporter:
         timed = dict(tally.stages)
         for stage, progress in tally.stages.items():
             if seconds := self._indexer.pace.measured(stage):
-                timed[stage] = replace(progress, seconds_left=(progress.total - progress.done) * seconds)
+                timed[stage] = replace(progress, seconds_left=tally.efforts.get(stage, 0) * seconds)
         return timed
 
     def _why_absent(self, path: Path) -> str:

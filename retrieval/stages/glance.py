@@ -15,7 +15,7 @@ from retrieval.stages.ranker import Ranker
 from retrieval.stages.stage import Asked, Encoding, Example, Heat, Ranking, Shown
 from retrieval.stages.vectors import VectorRanker, require_finite
 from retrieval.store.packing import pack_views, unpack_views
-from retrieval.store.stage import LOOK_PIXELS, Collection, Takes
+from retrieval.store.stage import LOOK_PIXELS, Collection, Round, Signs, Takes
 
 if TYPE_CHECKING:
     from retrieval.encode.glance.pictures import PictureEncoder
@@ -29,6 +29,8 @@ _CHANCE, _LIKENESS, _LIKENESS_WITH_LEAD = 0.02, 0.12, 0.14
 _RIVALS = 40
 _FLAT = 8
 """Of 255: a page whose colours vary by less is blank. SigLIP finds such a page a little like everything."""
+_FULL = 3000
+"""Characters that leave no room for a figure. Such pages look much alike."""
 _CLAIM = 2
 """SigLIP's cosines span about half the range of a text model's."""
 
@@ -81,6 +83,11 @@ class Glance(Encoding[Pixels], Ranking):
     takes, longest, batch = Takes.PICTURE, LOOK_PIXELS, min(os.cpu_count() or 1, 8)
     # A description lies far from every page. A sparser graph loses unusual pages, which are the ones remembered.
     collection = Collection("glances", max_neighbors=64, ef_construction=200, ef_search=400)
+
+    def priority(self, page: Signs) -> int:
+        if page.pictorial or page.is_scan:
+            return page.priority(Round.FIRST)
+        return page.priority(Round.SOON if len(page.text) < _FULL else Round.LATE)
 
     def encode(self, models: Models, given: Sequence[Pixels]) -> list[bytes]:
         seen = models.for_indexing(GLANCE_MODEL).views(given)

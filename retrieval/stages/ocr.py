@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from retrieval.encode.models import Models, Role
+from retrieval.read.text_layer import LITTLE_TEXT
 from retrieval.records import Clipping, Model, Pixels, Recognised
 from retrieval.stages.queries import QueryModels
 from retrieval.stages.stage import Encoding
 from retrieval.store import packing
-from retrieval.store.stage import Takes
+from retrieval.store.stage import Round, Signs, Takes
 
 if TYPE_CHECKING:
     from retrieval.read.scans import ocr
@@ -35,6 +36,10 @@ class Ocr(Encoding[Sequence[Clipping]]):
     seconds, worth = 1.5, 1.0
     role = RECOGNISER
     takes = Takes.SCAN
+
+    def priority(self, page: Signs) -> int:
+        """A page that has text of its own can be found without the words in its pictures."""
+        return page.priority(Round.EARLY if len(page.text) < LITTLE_TEXT else Round.LATE)
 
     def encode(self, models: Models, given: Sequence[Sequence[Clipping]]) -> list[bytes]:
         recogniser = models.for_indexing(RECOGNISER, timeout=600)

@@ -7,6 +7,7 @@ import numpy as np
 
 from retrieval.arrays import Scores, unit
 from retrieval.encode.models import Models, Role
+from retrieval.read.text_layer import LITTLE_TEXT
 from retrieval.records import Floats, Model, Span, Stretch
 from retrieval.settings import ModelChoice
 from retrieval.stages import grids
@@ -15,7 +16,7 @@ from retrieval.stages.ranker import Ranker
 from retrieval.stages.stage import Asked, Encoding, Example, Heat, Ranking, Shown
 from retrieval.stages.vectors import VectorRanker, require_finite
 from retrieval.store.packing import pack_passages, unpack_passages
-from retrieval.store.stage import Collection, Takes
+from retrieval.store.stage import Collection, Round, Signs, Takes
 from retrieval.text.languages import ENGLISH
 from retrieval.text.terms import SOFT_HYPHEN
 
@@ -30,6 +31,8 @@ PRESETS = {
 _PASSAGES_A_RECORD, _DIMENSIONS_IN_CHROMA = 4, 384
 _TOPIC = 0.33
 """The weight of a stretch's first passage, which tends to say what the rest is about."""
+_SHORT, _LONG = 1000, 3000
+"""Characters. A skim would save too little on a short page."""
 _MOST_WORDS_HEATED = 3000
 _GIBBERISH = (
     "xqzv plorth wug",
@@ -84,6 +87,17 @@ class Semantic(Encoding[Stretch], Ranking):
     takes, batch = Takes.TEXT, 8
     # A query lies far from every passage. A narrower search misses a twelfth of the best pages.
     collection = Collection("passages", ef_search=800)
+
+    def priority(self, page: Signs) -> int:
+        """The cost grows with a page's length, and the chance that it is wanted does not."""
+        if len(page.text) <= _SHORT:
+            return page.priority(Round.FIRST)
+        return page.priority(Round.LATE if len(page.text) <= _LONG else Round.LAST)
+
+    def skim_priority(self, page: Signs) -> int | None:
+        """For each page whose turn comes late, for its length or since it waits for OCR of its pictures."""
+        is_late = len(page.text) > _SHORT or (page.is_scan and len(page.text) >= LITTLE_TEXT)
+        return page.priority(Round.FIRST) if is_late else None
 
     def encode(self, models: Models, given: Sequence[Stretch]) -> list[bytes]:
         return [pack_passages(passages) for passages in models.for_indexing(TEXT_MODEL).passages(given)]

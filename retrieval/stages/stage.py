@@ -43,7 +43,7 @@ class Encoding(Stage, ABC, Generic[Given]):
     role: AnyRole
     """Has the stage's name."""
     worth = 0.5
-    """A guess at how much more findable it makes a page, from 0 to 1. The backlog goes by worth for the cost."""
+    """A guess at how much more findable it makes a page, from 0 to 1. Each round goes by worth for the cost."""
     longest = 0
     """Pixels on the longest side of the pictures that it is given."""
     batch = 1

@@ -59,7 +59,7 @@ class VectorRanker(Ranker):
         return page in self._proposed
 
     def _candidates(self, count: int) -> list[int]:
-        coverage, allowed = self._catalog.counts.coverage(), None
+        coverage, allowed = self._catalog.counts.searchable(), None
         encoded, few = coverage[self._stage], count if self._scope.whole else max(count, _EXACT_UP_TO)
         within = encoded * self._scope.share(self._catalog.counts.pages())
         if within <= 4 * few:  # Listing them is quick, and the share was only an estimate.

@@ -18,7 +18,7 @@ from retrieval.stages.vectors import VectorRanker, require_finite
 from retrieval.store.catalog import Catalog
 from retrieval.store.packing import PackedPage, pack_page
 from retrieval.store.scope import Scope
-from retrieval.store.stage import BACKLOG, Collection, Takes
+from retrieval.store.stage import BACKLOG, Collection, Signs, Takes
 from retrieval.text.terms import count_digits, telling
 
 if TYPE_CHECKING:
@@ -78,13 +78,13 @@ class Visual(Encoding[Pixels], Ranking):
     keeps_up, starts_slowly = False, True
     collection = Collection("pages")
 
-    def priority(self, text: str, pictorial: bool) -> int:
+    def priority(self, page: Signs) -> int:
         """First what a glance cannot read: charts and tables, known by their digits, and dense scans and figures."""
-        written = text.encode(errors="replace")
+        written = page.text.encode(errors="replace")
         digits = count_digits(written)
-        if digits > _DIGITS + _SHARE_OF_DIGITS * len(written) or (pictorial and len(text) > _DENSE):
+        if digits > _DIGITS + _SHARE_OF_DIGITS * len(written) or (page.pictorial and len(page.text) > _DENSE):
             return _FINE_PRINT
-        return _PICTORIAL if pictorial else BACKLOG
+        return _PICTORIAL if page.pictorial else BACKLOG
 
     def encode(self, models: Models, given: Sequence[Pixels]) -> list[bytes]:
         return [pack_page(vectors) for vectors in models.for_indexing(PAGE_MODEL).pages(given)]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from retrieval.store.database import IN, PAGE_BITS, Database, listed
 from retrieval.store.ids import page_range
+from retrieval.store.inputs import EFFORT
 from retrieval.store.stage import BACKLOG, LOOK_CLOSER, SURFACED
 
 _WAITING = "result IS NULL AND error IS NULL AND live"
@@ -19,6 +20,9 @@ class Input:
     start: int
     end: int
     lead_in: str
+    skim: bool
+    effort: float
+    """In ordinary pages."""
 
 
 class Backlog:
@@ -31,7 +35,8 @@ class Backlog:
     ) -> list[Input]:
         """The most urgent inputs whose priority is `up_to` or less, outside the documents in `skip`."""
         rows = self._db.rows(
-            f"""SELECT page, priority, key, start, end, lead_in FROM inputs INDEXED BY inputs_waiting
+            f"""SELECT page, priority, key, start, end, lead_in, skim, {EFFORT}
+            FROM inputs INDEXED BY inputs_waiting
             WHERE stage = ? AND {_WAITING} AND priority BETWEEN ? AND ? AND page >> {PAGE_BITS} NOT {IN}
             ORDER BY priority DESC, page LIMIT ?""",
             stage,

@@ -20,6 +20,8 @@ _IN_FOLDER = "gone_at IS NULL AND path >= ? AND path < ?"
 class Tally:
     pages: int
     stages: dict[str, Progress]
+    efforts: dict[str, float]
+    """What each stage has left to do, in ordinary pages."""
 
 
 class Counts:
@@ -37,6 +39,10 @@ class Counts:
     def coverage(self) -> dict[str, int]:
         """The pages that each stage has reached."""
         return {stage: progress.done for stage, progress in self.whole().stages.items()}
+
+    def searchable(self) -> dict[str, int]:
+        """As `coverage`, with the pages that a stage has only begun."""
+        return {stage: progress.done + progress.begun for stage, progress in self.whole().stages.items()}
 
     def documents(self) -> int:
         return self._totals(self._db.version)[0]
@@ -89,17 +95,17 @@ class Counts:
     def _tally(self, chosen: str, *args: object) -> Tally:
         """`chosen` is a condition on a document's id. It is one statement, so the counts are of one moment."""
         rows = self._db.rows(
-            f"""SELECT NULL, total(pages), 0 FROM documents WHERE live AND id {chosen} UNION ALL
-            SELECT stage, total(pages), total(waiting) FROM progress
+            f"""SELECT NULL, total(pages), 0, 0, 0 FROM documents WHERE live AND id {chosen} UNION ALL
+            SELECT stage, total(pages), total(waiting), total(untouched), total(effort) FROM progress
             WHERE stage IN (SELECT name FROM stages) AND document {chosen} GROUP BY stage""",
             *args,
             *args,
         )
-        counted = {stage: (int(pages), int(waiting)) for stage, pages, waiting in rows}
+        counted = {stage: [*map(int, counts)] for stage, *counts, _ in rows}
         pages, stages = counted[None][0], {}
         for stage in self._stages:
-            given, waiting = counted.get(stage.name, (0, 0))
+            given, waiting, untouched = counted.get(stage.name, (0, 0, 0))
             # A page with nothing to give, such as a blank one, is done. Only scans are counted apart.
             total = given if stage.takes is Takes.SCAN else pages
-            stages[stage.name] = Progress(total - waiting, total)
-        return Tally(pages, stages)
+            stages[stage.name] = Progress(total - waiting, total, begun=waiting - untouched)
+        return Tally(pages, stages, {stage: effort for stage, *_, effort in rows if stage})

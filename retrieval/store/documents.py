@@ -16,6 +16,7 @@ from retrieval.store.naming import About
 from retrieval.store.packing import unpack_recognised
 from retrieval.store.results import ResultStore
 from retrieval.store.scans import Scans
+from retrieval.store.stage import Signs
 from retrieval.text.dates import own_date
 from retrieval.text.headline import headline, is_scanners
 from retrieval.text.keys import terms_of_page
@@ -206,6 +207,7 @@ class DocumentStore:
     def use_model(self, stage: str, fingerprint: str) -> None:
         with self._db.transaction():
             self._results.use_model(stage, fingerprint)
+            self._results.release(self._inputs.drop_skims())
             self._inputs.count(self._db.column("SELECT id FROM documents"))
 
     def give_up_scan(self, page: int) -> None:
@@ -273,7 +275,9 @@ class DocumentStore:
         for page in scans:
             if number_of(page) == 1:
                 self.identify(document_of(page))
-        return [page for page, _ in attached]
+        if pages := [page for page, _ in attached]:
+            self._results.release(self._inputs.drop_skims(pages))
+        return pages
 
     def _recognised(self, page: int) -> bytes:
         select = f"SELECT data FROM inputs JOIN payloads ON payloads.id = result WHERE page = ? AND {BY_SCAN}"
@@ -292,9 +296,11 @@ class DocumentStore:
         self.scans.note(page, own, text, found)
         if self._db.value("SELECT 1 FROM page_terms WHERE rowid = ?", page):
             self.index(page, text)
-        self._results.release(self._inputs.release_text(page, text))
-        self._inputs.reorder(page, text, stored.pictorial)
+        signs = Signs(number_of(page), text, stored.pictorial, is_scan=True)
+        self._results.release(self._inputs.release_text(page, signs))
+        self._inputs.reorder(page, signs)
         self._results.attach("page = ?", page)
+        self._results.release(self._inputs.drop_skims([page]))
 
 
 def _squeezed(text: str) -> str:

@@ -60,7 +60,7 @@ class ResultStore:
         """The pages that this model has not seen."""
         return int(
             self._db.value(
-                """SELECT count(DISTINCT page) FROM inputs WHERE stage = ? AND live
+                """SELECT count(DISTINCT page) FROM inputs WHERE stage = ? AND live AND NOT skim
                 AND NOT EXISTS (SELECT 1 FROM results WHERE key = inputs.key AND model = ?)""",
                 stage,
                 fingerprint,

@@ -103,15 +103,19 @@ CREATE TABLE pages (
 CREATE TABLE stages (name TEXT PRIMARY KEY, takes TEXT NOT NULL, mirrored INTEGER NOT NULL) WITHOUT ROWID;
 
 -- For each live document: the pages that give a stage something, and those of them that lack a result.
+-- untouched are those that have none at all. effort is the work that is left, in ordinary pages.
 CREATE TABLE progress (
     stage TEXT NOT NULL,
     document INTEGER NOT NULL,
     pages INTEGER NOT NULL,
     waiting INTEGER NOT NULL,
+    untouched INTEGER NOT NULL,
+    effort REAL NOT NULL,
     PRIMARY KEY (stage, document)
 ) WITHOUT ROWID;
 
 -- What each page gives to each stage. key is the hash of that content, and NULL while it is unknown.
+-- A skim stands in for a long page's stretches, and is deleted when they all have their results.
 CREATE TABLE inputs (
     id INTEGER PRIMARY KEY,
     page INTEGER NOT NULL,
@@ -123,7 +127,8 @@ CREATE TABLE inputs (
     error TEXT,
     start INTEGER NOT NULL DEFAULT 0,
     end INTEGER NOT NULL DEFAULT 0,
-    lead_in TEXT NOT NULL DEFAULT ''
+    lead_in TEXT NOT NULL DEFAULT '',
+    skim INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX inputs_by_page ON inputs (page, stage, result);
 CREATE INDEX inputs_by_key ON inputs (key) WHERE key IS NOT NULL;

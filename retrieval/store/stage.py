@@ -1,6 +1,7 @@
 """What the store must know of a stage. `retrieval.stages` says the rest."""
 
-from enum import StrEnum
+from bisect import bisect_left
+from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
 from retrieval.records import Floats
@@ -22,8 +23,30 @@ class Takes(StrEnum):
 LOOK_PIXELS = 1024
 """A page's look is the hash of its rendering at this size. A stage that takes the same size has it drawn once."""
 
-# The order of work within a stage, highest first.
+# The order of work, highest first. From BACKLOG to below SURFACED lie the rounds, which all stages share.
 AWAITS_OCR, BACKLOG, SURFACED, FRESH, LOOK_CLOSER = -1, 0, 9, 10, 20
+_DEPTHS = (20, 50)
+"""Past each of these page numbers a page waits one round more, so that no long document holds up the others."""
+SKIM_CHARACTERS = 250
+
+
+class Round(IntEnum):
+    """Parts of the backlog, by what they add to a search for their cost. `Signs.priority` fills the gaps."""
+
+    FIRST, SOON, EARLY, LATE, LAST = 8, 7, 6, 3, 2
+
+
+class Signs(NamedTuple):
+    """What is known of a page before any model has seen it."""
+
+    number: int
+    text: str
+    pictorial: bool
+    is_scan: bool
+    """It has a picture that OCR is to read, perhaps only a small one."""
+
+    def priority(self, among: Round) -> int:
+        return among - bisect_left(_DEPTHS, self.number)
 
 
 class Collection(NamedTuple):
@@ -39,12 +62,16 @@ class StoredStage:
     name: str
     takes = Takes.NOTHING
     keeps_up = True
-    """It is cheap enough that a file just saved goes ahead of the backlog."""
+    """It is cheap enough to share the rounds, and that a file just saved goes ahead of them. Else it comes last."""
     collection: Collection | None = None
 
-    def priority(self, text: str, pictorial: bool) -> int:
+    def priority(self, page: Signs) -> int:
         """A page's place in the backlog, from BACKLOG to below SURFACED."""
-        return BACKLOG
+        return page.priority(Round.LAST)
+
+    def skim_priority(self, page: Signs) -> int | None:
+        """For a stage that takes text: when it gets the page's opening, to go by until the page's turn comes."""
+        return None
 
     def records(self, data: bytes) -> Floats:
         """What its collection gets from one result: records x dimensions. Runs in Chroma's process."""

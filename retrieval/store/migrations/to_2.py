@@ -26,11 +26,16 @@ CREATE TABLE progress (
     document INTEGER NOT NULL,
     pages INTEGER NOT NULL,
     waiting INTEGER NOT NULL,
+    untouched INTEGER NOT NULL,
+    effort REAL NOT NULL,
     PRIMARY KEY (stage, document)
 ) WITHOUT ROWID;
-INSERT INTO progress (stage, document, pages, waiting)
-    SELECT stage, page >> 20, count(DISTINCT page), count(DISTINCT page) FILTER (WHERE result IS NULL)
+INSERT INTO progress (stage, document, pages, waiting, untouched, effort)
+    SELECT stage, page >> 20, count(DISTINCT page), count(DISTINCT page) FILTER (WHERE result IS NULL),
+        count(DISTINCT page) - count(DISTINCT page) FILTER (WHERE result IS NOT NULL),
+        count(DISTINCT page) FILTER (WHERE result IS NULL)
     FROM inputs WHERE live GROUP BY 1, 2;
+ALTER TABLE inputs ADD COLUMN skim INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE documents DROP COLUMN scans;
 ALTER TABLE documents DROP COLUMN ocr;
 ALTER TABLE documents DROP COLUMN semantic;
