@@ -101,6 +101,10 @@ def report_half_encoded(home: Path, questions: Sequence[Question]) -> None:
                 if _DICE.random() < 0.5
             }
             db.executemany("UPDATE inputs SET result = NULL WHERE stage = 'semantic' AND page = ?", zip(half))
+            db.execute(
+                f"""UPDATE progress SET (waiting, untouched) = (SELECT count(DISTINCT page), count(DISTINCT page)
+                FROM inputs WHERE page >> {PAGE_BITS} = document AND stage = progress.stage AND result IS NULL)"""
+            )
         waiting = {*half.values()}
         for title, where in (("all encoded", home), ("that half waiting", Path(scratch))):
             with Library(where) as library:

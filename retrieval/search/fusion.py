@@ -5,7 +5,7 @@ exponential of a linear function of some signals. `python -m benchmarks.fit` fit
 """
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -17,6 +17,8 @@ from retrieval.arrays import Scores
 WEIGHTS = Path(__file__).parents[1] / "stages" / "weights.json"
 _FARTHEST = 3
 """In standard deviations: a signal counts no further from its mean, as in a tiny library or with another model."""
+_TRUST = 10
+"""A ranker is taken to agree with the others as if so many more pages had shown it."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Verdicts:
     signals: dict[str, float]
     held: Scores
     """For each page, from 0 to 1: how nearly it holds every word of the query."""
+    unfinished: tuple[int, ...] = ()
+    """The places in `scores` of the stages that have not reached every page."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,8 @@ class Weighing:
             float(np.exp(inputs @ self.stages[name])) if name in self.stages else unfitted[name]
             for name in verdicts.scores
         ]
-        return fuse([*verdicts.scores.values()], weights) + self.held * verdicts.held / sum(weights)
+        fused = fuse([*verdicts.scores.values()], weights, verdicts.unfinished)
+        return fused + self.held * verdicts.held / sum(weights)
 
 
 @cache
@@ -63,11 +68,33 @@ def standardised(scores: Scores) -> Scores:
     return (scores - known.mean()) / (known.std() or 1) if len(known) else scores
 
 
-def fuse(scores: Sequence[Scores], weights: Sequence[float]) -> Scores:
-    """Rankers x pages -> the weighted mean of each page's z-scores, over the rankers that have reached it.
+def fuse(scores: Sequence[Scores], weights: Sequence[float], unfinished: Iterable[int] = ()) -> Scores:
+    """Rankers x pages -> the weighted mean of each page's z-scores, over the rankers that have one for it.
 
-    Averaging only what exists is what keeps a page from ranking lower while it waits for a stage.
+    In the `unfinished` rows, a page without one may only be waiting for its stage, and gets a guess.
     """
     table = np.array([standardised(row) for row in scores])
-    counted = np.array(weights)[:, None] * ~np.isnan(table)
+    filled = table.copy()
+    for row in unfinished:
+        others = _mean(np.delete(table, row, axis=0), np.delete(weights, row))
+        filled[row] = _guessed(table[row], weights[row], others)
+    return _mean(filled, np.array(weights))
+
+
+def _mean(table: Scores, weights: Scores) -> Scores:
+    counted = weights[:, None] * ~np.isnan(table)
     return (np.nan_to_num(table) * counted).sum(axis=0) / np.maximum(counted.sum(axis=0), 1e-9)
+
+
+def _guessed(own: Scores, weight: float, others: Scores) -> Scores:
+    """Fills the gaps in `own` by a line through the rest, so as far as it agrees with the others on this query.
+
+    Left to the others alone, a waiting page would win on stray words where the query describes a picture.
+    """
+    known = ~np.isnan(own)
+    lead = others - others[known].mean()
+    slope = (lead[known] @ own[known] + _TRUST) / (lead[known] @ lead[known] + _TRUST)
+    line = np.clip(slope, 0, 1) * lead
+    # A weighted score is a logarithm of odds. A waiting page gets the mean odds of the others, or it would be buried.
+    odds = np.logaddexp.reduce(weight * (own - line)[known]) - np.log(known.sum())
+    return np.where(known, own, line + odds / weight)

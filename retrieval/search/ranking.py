@@ -61,17 +61,19 @@ def verdicts_of(proposals: Sequence[Proposal], words: Bm25, pages: Sequence[int]
         "question": float(is_question(query)),
         "digits": float(any(map(str.isdigit, query))),
     }
-    held = np.zeros(len(pages))
+    held, unfinished = np.zeros(len(pages)), []
     for one in proposals:
         own = by_words if one.ranker is words else one.ranker.scores(pages)
         if not np.isnan(own).all():
+            if one.ranker.unfinished:
+                unfinished.append(len(scores))
             scores[one.stage.name] = own
             signals |= {
                 f"{one.stage.name} {name}": value for name, value in one.ranker.signals(pages, own).items()
             }
         if one.ranker is words:
             held = np.array([words.share_of_query(page) for page in pages]) ** 3
-    return Verdicts(scores, signals, held)
+    return Verdicts(scores, signals, held, tuple(unfinished))
 
 
 def rank(
@@ -102,7 +104,7 @@ def _total(verdicts: Verdicts, weights: Mapping[str, float], for_query: bool) ->
         return np.nan_to_num(rows[0]) if rows else np.zeros(len(verdicts.held))
     if for_query:
         return fitted().total(verdicts, weights)
-    return fuse(rows, [weights[name] for name in verdicts.scores])
+    return fuse(rows, [weights[name] for name in verdicts.scores], verdicts.unfinished)
 
 
 def _strong(proposals: Sequence[Proposal], words: Bm25, pages: Sequence[int], verdicts: Verdicts) -> set[int]:

@@ -12,6 +12,8 @@ class Ranker(ABC):
 
     partial = False
     """Its proposals may have missed pages, because Chroma is being filled."""
+    unfinished = False
+    """Some pages wait for its stage."""
     most_beside_others = 1_000_000
     """Where scoring is costly: the most pages to propose while another model fills the list."""
 

@@ -35,6 +35,7 @@ class VectorRanker(Ranker):
         self._stage, self._catalog, self._scope, self._probes = stage, catalog, scope, probes
         self._proposed: set[int] = set()
         self.scored: dict[int, float] = {}
+        self.unfinished = catalog.counts.coverage()[stage] < catalog.counts.pages()
 
     @abstractmethod
     def score(self, page: int, start: int, data: bytes) -> None:

@@ -42,9 +42,8 @@ def test_a_skim_finds_a_long_page_until_its_turn_and_then_leaves_no_trace(librar
         status = library.index(folder, until="semantic")
     progress, catalog = status.stages["semantic"], library._route._engine.catalog
     assert (progress.done, progress.begun, status.computed["semantic"]) == (0, 2, 0)
-    assert (
-        progress.seconds_left > library.pace()["semantic"]
-    )  # Together they are longer than an ordinary page.
+    # Together they are longer than an ordinary page.
+    assert progress.seconds_left > library.pace()["semantic"]
     assert found(library, "paying bills", using=["semantic"])[0] == ("a.pdf", 2)
     skims = catalog._db.column("SELECT id FROM results")
 

@@ -61,8 +61,25 @@ def test_pages_that_a_stage_has_not_reached_rank_no_lower(missing):
             ranker: relevance + dice.standard_normal(200) for ranker in ("keyword", "semantic", "visual")
         }
         scores[missing][::2] = np.nan
-        shares.append(np.mean(np.argsort(-fuse([*scores.values()], [0.6, 0.4, 0.6]))[:10] % 2 == 0))
-    assert 0.47 < np.mean(shares) < 0.62
+        shares.append(
+            np.mean(
+                np.argsort(-fuse([*scores.values()], [0.6, 0.4, 0.6], [[*scores].index(missing)]))[:10] % 2
+                == 0
+            )
+        )
+    assert 0.43 < np.mean(shares) < 0.57
+
+
+def test_a_waiting_page_is_guessed_at_as_far_as_the_rankers_agree():
+    dice = np.random.default_rng(0)
+    words, noise = dice.standard_normal((2, 200))
+    # Page 0 has the query's words, and waits. Page 1 is the best that the weightier ranker has seen.
+    words[:2] = 2.5, 0
+    for agreed, best in ((1, 0), (0, 1)):
+        looks = agreed * words + 0.3 * noise
+        looks[::2] = np.nan
+        looks[1] = 3 * np.nanstd(looks)
+        assert fuse([words, looks], [1, 3], unfinished=[1])[:2].argmax() == best
 
 
 @pytest.fixture(scope="module")
