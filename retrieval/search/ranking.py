@@ -55,7 +55,7 @@ def gather(proposals: Sequence[Proposal], first: Sequence[int] = ()) -> list[int
 
 def verdicts_of(proposals: Sequence[Proposal], words: Bm25, pages: Sequence[int], query: str) -> Verdicts:
     by_words = words.scores(pages)
-    scores = {}
+    scores: dict[str, Scores] = {}
     signals = {
         "length": float(np.log1p(len(query.split()))),
         "question": float(is_question(query)),
