@@ -21,7 +21,7 @@ pymupdf.TOOLS.mupdf_display_errors(False)
 
 
 def pixels(drawing: pymupdf.DisplayList, longest: int, region: Box, as_printed: bool = True) -> Pixels:
-    """`as_printed` takes colours through CMYK, which dulls them. Stored results are keyed by such pixels."""
+    """`as_printed` takes colours through CMYK, which is slow and dulls them. Results are keyed by such pixels."""
     import numpy as np
 
     page = drawing.rect

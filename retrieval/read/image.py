@@ -46,7 +46,7 @@ class Photo(Source):
     def clippings(self, number: int) -> list[Clipping]:
         return self.as_scan(number)
 
-    def render(self, number: int, longest: int, region: Box) -> Pixels:
+    def render(self, number: int, longest: int, region: Box, as_printed: bool = False) -> Pixels:
         """Scaled directly: going through a drawing would compress the picture again."""
         left, top, right, bottom = region
         image = self._frame(number, min(round(longest / min(right - left, bottom - top)), 2 * MAX_RENDER))

@@ -8,7 +8,7 @@ import stat
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import accumulate
 from pathlib import Path
 
@@ -91,13 +91,18 @@ class Reader:
         with self._reading(path, number) as source:
             return source.words(number)
 
-    def render(
+    def render(self, path: Path, number: int, longest: int, region: Box | None = None) -> Pixels:
+        """For the stages: the page, or a region of it, with `longest` pixels on its longest side."""
+        with self._reading(path, number) as source:
+            return source.render(number, *_view(longest, region))
+
+    def show(
         self, path: Path, number: int, longest: int, region: Box | None = None, dark: bool = False
     ) -> Pixels:
-        """The page, or a region of it, with `longest` pixels on its longest side, up to `MAX_RENDER`."""
+        """As `render`, in its true colours."""
         with self._reading(path, number) as source:
-            render = source.render_dark if dark else source.render
-            return render(number, min(max(longest, 1), MAX_RENDER), region or (0.0, 0.0, 1.0, 1.0))
+            render = source.render_dark if dark else partial(source.render, as_printed=False)
+            return render(number, *_view(longest, region))
 
     def outline(self, path: Path) -> tuple[Heading, ...]:
         with self._reading(path) as source:
@@ -237,6 +242,10 @@ class Reader:
 def _imported(reader: str) -> Callable[..., Source]:
     module, name = reader.split(":")
     return getattr(importlib.import_module(f"retrieval.read.{module}"), name)
+
+
+def _view(longest: int, region: Box | None) -> tuple[int, Box]:
+    return min(max(longest, 1), MAX_RENDER), region or (0.0, 0.0, 1.0, 1.0)
 
 
 def _is_within(path: Path, container: Path) -> bool:

@@ -63,10 +63,10 @@ class Source(ABC):
 
         return drawing.words(drawing.text_of(self._drawing(number)))
 
-    def render(self, number: int, longest: int, region: Box) -> Pixels:
+    def render(self, number: int, longest: int, region: Box, as_printed: bool = True) -> Pixels:
         from retrieval.read import drawing
 
-        return drawing.pixels(self._drawing(number), longest, region)
+        return drawing.pixels(self._drawing(number), longest, region, as_printed)
 
     def clippings(self, number: int) -> list[Clipping]:
         """What OCR reads of a page that needs it: each picture by itself, or all of a page without words."""
@@ -82,7 +82,7 @@ class Source(ABC):
 
     def render_dark(self, number: int, longest: int, region: Box) -> Pixels:
         """For a dark screen. A page that has a design of its own keeps it."""
-        return self.render(number, longest, region)
+        return self.render(number, longest, region, as_printed=False)
 
     def outline(self) -> tuple[Heading, ...]:
         return ()

@@ -74,7 +74,7 @@ class Viewer:
         self, place: Place, longest: int, region: Box | None, sendable_only: bool = False, dark: bool = False
     ) -> Pixels:
         page = self._sendable(place) if sendable_only else self.page(place)
-        pixels = self.read(place, lambda reader: reader.render(place.path, place.page, longest, region, dark))
+        pixels = self.read(place, lambda reader: reader.show(place.path, place.page, longest, region, dark))
         if sendable_only and self._catalog.withheld.in_force:
             # It is drawn from the file, which may have been overwritten with a withheld one since it was read.
             file = self._catalog.files.at(place.path)

@@ -174,6 +174,6 @@ def test_only_a_note_is_drawn_dark_and_only_when_asked(shelf):
     _, folder = shelf
     reader = Reader()
     by_day = reader.render(folder / "Birds.md", 1, 300)
-    assert reader.render(folder / "Birds.md", 1, 300, dark=True).mean() < 50 < 240 < by_day.mean()
+    assert reader.show(folder / "Birds.md", 1, 300, dark=True).mean() < 50 < 240 < by_day.mean()
     assert (reader.render(folder / "Birds.md", 1, 300) == by_day).all()
-    assert reader.render(folder / "manual.pdf", 1, 300, dark=True).mean() > 240
+    assert reader.show(folder / "manual.pdf", 1, 300, dark=True).mean() > 240

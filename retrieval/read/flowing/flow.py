@@ -105,7 +105,7 @@ class Flow(Source):
     def render_dark(self, number: int, longest: int, region: Box) -> Pixels:
         from retrieval.read.night import darkened
 
-        return darkened(self.render(number, longest, region), self._drawing(number), region)
+        return darkened(super().render_dark(number, longest, region), self._drawing(number), region)
 
     def outline(self) -> tuple[Heading, ...]:
         return anchors.outline(self._pages)

@@ -68,7 +68,7 @@ class Presentation(Source):
                 return rendered[0].get_displaylist()
         return slide_plain.drawn(self.shapes(number), self.sheet, partial(archive.picture, self.file))
 
-    def render(self, number: int, longest: int, region: Box) -> Pixels:
+    def render(self, number: int, longest: int, region: Box, as_printed: bool = False) -> Pixels:
         from retrieval.read import drawing
 
         return drawing.pixels(self._drawing(number), longest, region, as_printed=False)
