@@ -20,7 +20,7 @@ from retrieval import Library
 from retrieval.encode import hub
 from retrieval.records import Floats, Model, PageVectors, Passages
 from retrieval.stages import STAGES
-from retrieval.store import mirror, packing
+from retrieval.store import packing, shards
 from retrieval.store.catalog import Catalog
 from retrieval.store.ids import page_id
 
@@ -149,11 +149,11 @@ def _fill_chroma(home: Path, pages: int) -> None:
     """In large writes. A graph that searches will not use is linked hastily, which leaves its size as it is."""
     stages = [*map(copy, STAGES)]
     for stage in stages:
-        if stage.collection and pages > mirror._LARGE:
+        if stage.collection and pages > shards.MOST_RECORDS:
             stage.collection = stage.collection._replace(ef_construction=8)
     catalog = Catalog(home, "", stages)
     while catalog.mirror.behind():
-        catalog.mirror.catch_up(1000)
+        catalog.mirror.catch_up(512)
     catalog.close()
 
 

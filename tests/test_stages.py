@@ -7,6 +7,7 @@ import pytest
 
 from retrieval import Place, stages
 from retrieval.stages.stage import Ranking
+from retrieval.store.shards import Shard
 from tests.support.library import found, open_library, write_discs
 from tests.support.toy_stage import Colour
 
@@ -26,7 +27,7 @@ def test_a_stage_in_one_file_goes_through_everything(tmp_path, folder, monkeypat
         assert library.status().coverage["colour"] == 0
         status = library.index(until="colour")
         assert status.computed["colour"] == status.folders[0].stages["colour"].done == 4
-        assert library._route._engine.catalog.mirror._child.remote().holds("colour", 4, [])
+        assert library._route._engine.catalog.mirror._child.remote().holds(Shard("colour"), 4, [])
         assert found(library, "blue", using=["colour"], limit=1) == [("discs.pdf", 3)]
         assert [(hit.page, hit.matched) for hit in library.search("yellow", limit=1).hits] == [
             (4, ("colour",))

@@ -136,14 +136,18 @@ class _Band:
         self._graph, self._width, self._heads = graph, width, heads
         length = _length(graph)
         self._all = graph.op("Range", 0, length, 1)
-        starts = graph.op("Unsqueeze", graph.op("Range", 0, length, reach), [1])
-        own, around = np.arange(reach), np.arange(-reach, 2 * reach)
+        short = graph.op("LessOrEqual", length, 3 * reach)  # Then one block of all tokens is less work.
+        size, margin = graph.op("Where", short, length, reach), graph.op("Where", short, 0, reach)
+        starts = graph.op("Unsqueeze", graph.op("Range", 0, length, size), [1])
+        own = graph.op("Range", 0, size, 1)
+        around = graph.op("Range", graph.op("Neg", margin), graph.op("Add", size, margin), 1)
         last = graph.op("Sub", length, 1)
         wanted = graph.op("Add", starts, around)
         self._queries = graph.op("Min", graph.op("Add", starts, own), last)
         self._keys = graph.op("Clip", wanted, 0, last)
         exists = graph.op("Unsqueeze", graph.op("Equal", wanted, self._keys), [1, 2])
-        near = np.abs(own[:, None] - around) <= reach
+        apart = graph.op("Abs", graph.op("Sub", graph.op("Unsqueeze", own, [1]), around))
+        near = graph.op("LessOrEqual", apart, reach)
         self._bias = graph.op("Where", graph.op("And", exists, near), 0.0, -1e9)
 
     def attend(self, query: str, key: str, value: str) -> str:

@@ -15,7 +15,7 @@ from retrieval.encode.tokens import Row, Vocabulary
 from retrieval.errors import ModelUnavailable
 from retrieval.records import Floats, Model
 
-_CONVERSION = 3
+_CONVERSION = 4
 """Rises when `architectures` changes what it writes."""
 _BATCH = 32
 _LEAST_COSINE = 0.99

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock
 from numpy.typing import NDArray
 
 from retrieval import inference, settings
@@ -48,6 +47,8 @@ def convert(
     folder = conversions() / key
     try:
         if not folder.exists():
+            from filelock import FileLock  # It imports asyncio, which would slow a cold search.
+
             folder.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(folder.with_name(f"{key}.lock")):
                 if not folder.exists():

@@ -1,33 +1,59 @@
 """The vector that a model starts from for each token."""
 
-from collections.abc import Iterable
+import json
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
 
 import numpy as np
-from safetensors import SafetensorError, safe_open
 
 from retrieval.encode.files import weights_in
 from retrieval.errors import ModelUnavailable
 from retrieval.records import Floats, Model
 
-_NAMES = ("token_embedding", "tok_embeddings", "word_embeddings", "embed_tokens", "shared")
+_ENDINGS = tuple(
+    f"{name}.weight"
+    for name in ("token_embedding", "tok_embeddings", "word_embeddings", "embed_tokens", "shared")
+)
 
 
 class Table:
-    """It stays in the checkpoint, which is mapped: SigLIP 2's takes 790 MB."""
+    """It stays in the checkpoint: SigLIP 2's takes 790 MB.
+
+    safetensors either reads a tensor whole or maps it, and a map takes up to 2 MB of memory for each row.
+    """
 
     def __init__(self, model: Model) -> None:
-        endings = tuple(f"{name}.weight" for name in _NAMES)
         try:
-            files = [safe_open(model.folder / name, "numpy") for name in sorted(weights_in(model.folder))]
-            found = [(file, key) for file in files for key in file.offset_keys() if key.endswith(endings)]
-        except (OSError, SafetensorError) as error:
+            found = [one for name in sorted(weights_in(model.folder)) for one in _tables(model.folder / name)]
+        except (OSError, ValueError) as error:
             raise ModelUnavailable(f"{model.name} cannot be loaded: {error}") from error
         if not found:
             raise ModelUnavailable(f"{model.name} cannot be loaded: it has no table of token vectors.")
-        self._file, key = found[0]
-        self._rows = self._file.get_slice(key)
-        if self._rows.get_dtype() == "BF16":
+        self._path, self._start, tensor = found[0]
+        self.width: int = tensor["shape"][1]
+        if tensor["dtype"] == "BF16":
             import ml_dtypes  # noqa: F401 (it teaches NumPy that type, and can take longer than all the rest)
+        self._kind = np.dtype(tensor["dtype"].lower().replace("f", "float"))
 
     def vectors(self, ids: Iterable[int]) -> Floats:
-        return np.concatenate([self._rows[token : token + 1] for token in ids]).astype(np.float32)
+        size, rows = self.width * self._kind.itemsize, []
+        with self._path.open("rb", buffering=0) as file:
+            for token in ids:
+                file.seek(self._start + token * size)
+                rows.append(file.read(size))
+        return np.frombuffer(b"".join(rows), self._kind).reshape(len(rows), self.width).astype(np.float32)
+
+
+def _tables(path: Path) -> Iterator[tuple[Path, int, dict[str, Any]]]:
+    """Where each starts, and its entry in the header."""
+    with path.open("rb") as file:
+        length, size = int.from_bytes(file.read(8), "little"), os.fstat(file.fileno()).st_size
+        header = json.loads(file.read(min(length, size)))
+    for name, tensor in header.items():
+        if name.endswith(_ENDINGS):
+            start, end = (8 + length + offset for offset in tensor["data_offsets"])
+            if end > size:
+                raise ValueError(f"{path.name} is cut short")
+            yield path, start, tensor

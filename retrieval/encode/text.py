@@ -90,29 +90,32 @@ class TextEncoder:
         """Each of a page's `words` against the whole query, and against each telling word of the query.
 
         `topical` is how well each word's passage matches. That and the words' own vectors give a guess, and the
-        model reads where the guess is hottest, unless a `rough` heat will do.
+        model reads where the guess is hottest, unless a `rough` heat will do. That is for the whole query alone.
         """
         if not words:
             return np.zeros(0, np.float32), {}
         asked = telling([*dict.fromkeys(_QUERY_WORD.findall(query))])
-        vectors, tokens = self._out_of_context([*words, *(asked or [query])])
+        bare = [*map(_bare, words)]
+        vectors, tokens = self._out_of_context([*bare, *map(_bare, asked or [query])])
         likeness = vectors[len(words) :] @ vectors[: len(words)].T
-        likeness[:, [_bare(word) in STOP_WORDS for word in words]] = 0
+        likeness[:, [word in STOP_WORDS for word in bare]] = 0
         whole = heat.guessed(likeness, topical)
-        if not rough:
-            read = heat.hottest(whole, tokens[: len(words)], _HEAT_TOKENS)
-            whole = heat.merged(whole, read, self._read(query, words[read]))
-        return whole, dict(zip(asked, likeness, strict=False))
+        if rough:
+            return whole, {}
+        read = heat.hottest(whole, tokens[: len(words)], _HEAT_TOKENS)
+        return heat.merged(whole, read, self._read(query, words[read])), dict(
+            zip(asked, likeness, strict=False)
+        )
 
     def _out_of_context(self, words: Sequence[str]) -> tuple[Floats, NDArray[np.int64]]:
         """Each word's vector before the model's first layer, and its number of tokens."""
-        ids, owners = self._split_words([_bare(word) for word in words], follows=True)
-        sums = np.zeros((len(words), self._table.vectors([0]).size), np.float32)
-        if ids:
-            distinct, slots = np.unique(ids, return_inverse=True)
-            for owner, vector in zip(owners, self._table.vectors(distinct.tolist())[slots], strict=True):
-                sums[owner] += vector
-        return unit(sums), np.bincount(np.array(owners, np.int64), minlength=len(words))
+        places = {word: place for place, word in enumerate(dict.fromkeys(words))}
+        ids, owners = self._split_words([*places], follows=True)
+        sums = np.zeros((len(places), self._table.width), np.float32)
+        for owner, vector in zip(owners, self._table.vectors(ids), strict=True):
+            sums[owner] += vector
+        slots = [places[word] for word in words]
+        return unit(sums)[slots], np.bincount(np.array(owners, np.int64), minlength=len(places))[slots]
 
     def _read(self, query: str, words: Sequence[str]) -> Floats:
         ids, owners = self._split_words(words, follows=bool(self._document_prefix))

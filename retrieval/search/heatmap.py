@@ -58,7 +58,7 @@ class Heatmaps:
         return Shown(
             self._queries,
             query.plain,
-            [word if _is_telling(word) else Word(word.text, ()) for word in words],
+            [word if _is_telling(word.text) else Word(word.text, ()) for word in words],
             matched,
             len(matched) / max(len(matched), len(terms), 1),
             page.text,
@@ -68,9 +68,10 @@ class Heatmaps:
         )
 
 
-def _is_telling(word: Word) -> bool:
+@lru_cache(maxsize=4096)
+def _is_telling(word: str) -> bool:
     """A model must read "the" with the rest, but it is given no place on the page, and so no heat."""
-    return any(token.word not in STOP_WORDS for token in tokens(word.text))
+    return any(token.word not in STOP_WORDS for token in tokens(word))
 
 
 def _scaled(heat: Floats) -> Floats:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from retrieval.arrays import Scores, spread, unit
+from retrieval.encode.builders import build_search_encoder
 from retrieval.encode.models import Models, Role
 from retrieval.records import Floats, Model, Pixels
 from retrieval.settings import ModelChoice
@@ -41,12 +42,6 @@ def _picture_encoder(model: Model, device: str, cores: int) -> "PictureEncoder":
     return PictureEncoder(model, device, cores)
 
 
-def _search_encoder(model: Model, device: str, cores: int) -> "SearchEncoder":
-    from retrieval.encode.glance.searching import SearchEncoder
-
-    return SearchEncoder(model, device, cores)
-
-
 def _query(encoder: "SearchEncoder", text: str) -> Floats:
     return encoder.query(text)
 
@@ -69,7 +64,7 @@ _CHOICE = ModelChoice(
     PRESETS["base"],
     PRESETS,
 )
-GLANCE_MODEL = Role(_CHOICE.role, _CHOICE, _picture_encoder, _search_encoder)
+GLANCE_MODEL = Role(_CHOICE.role, _CHOICE, _picture_encoder, build_search_encoder)
 
 
 class Glance(Encoding[Pixels], Ranking):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from retrieval.arrays import runs
 from retrieval.records import Box, Floats, Pixels, Word
 
 GRID = 256
@@ -21,13 +22,23 @@ def stretched(values: Floats) -> Floats:
     return (np.clip((values - floor) / max(values.max() - floor, 1e-6), 0, 1) ** 1.5).astype(np.float32)
 
 
-def on_words(words: Sequence[Word], heat: Floats) -> Floats:
-    grid = np.zeros((GRID, GRID), np.float32)
-    for at in np.argsort(heat).tolist():
-        for box in words[at].boxes if heat[at] else ():
-            left, top, right, bottom = (min(max(round(edge * GRID), 0), GRID - 1) for edge in box)
-            grid[top : max(bottom, top + 1), left : max(right, left + 1)] = heat[at]
-    return grid
+class WordCells:
+    """The cells that a page's words cover. They are found once, for all of its grids."""
+
+    def __init__(self, words: Sequence[Word]) -> None:
+        boxes = np.array([box for word in words for box in word.boxes]).reshape(-1, 4)
+        left, top, right, bottom = np.rint(boxes * GRID).clip(0, GRID - 1).astype(np.intp).T
+        widths = np.maximum(right - left, 1)
+        sizes = widths * np.maximum(bottom - top, 1)
+        rows, columns = np.divmod(runs(np.zeros_like(sizes), sizes), np.repeat(widths, sizes))
+        self._cells = np.repeat(top * GRID + left, sizes) + rows * GRID + columns
+        self._words = np.repeat(np.repeat(np.arange(len(words)), [len(word.boxes) for word in words]), sizes)
+
+    def grid(self, heat: Floats) -> Floats:
+        """`heat` has each word's. Where words overlap, the hotter shows."""
+        grid = np.zeros(GRID * GRID, np.float32)
+        np.maximum.at(grid, self._cells, heat.astype(np.float32)[self._words])
+        return grid.reshape(GRID, GRID)
 
 
 def on_area(cells: Floats, area: Box = (0, 0, 1, 1)) -> Floats:

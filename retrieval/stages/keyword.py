@@ -35,5 +35,6 @@ class Keyword(Ranking):
         marked = [at for found in shown.matches.values() for at in found]
         near = sum((np.convolve(mark, np.ones(21))[10:-10] > 0 for mark in marks.values()), np.zeros(count))
         whole = np.isin(np.arange(count), marked) * near / max(near.max(initial=0), 1)
-        by_word = {label: grids.on_words(shown.words, mark) for label, mark in marks.items()}
-        return Heat(grids.on_words(shown.words, whole.astype(np.float32)), by_word, on_words=True)
+        cells = grids.WordCells(shown.words)
+        by_word = {label: cells.grid(mark) for label, mark in marks.items()}
+        return Heat(cells.grid(whole), by_word, on_words=True)

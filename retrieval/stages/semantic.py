@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from retrieval.arrays import Scores, unit
+from retrieval.encode.builders import build_text_encoder
 from retrieval.encode.models import Models, Role
 from retrieval.read.text_layer import LITTLE_TEXT
-from retrieval.records import Floats, Model, Span, Stretch
+from retrieval.records import Floats, Span, Stretch
 from retrieval.settings import ModelChoice
 from retrieval.stages import grids
 from retrieval.stages.queries import QueryModels
@@ -48,12 +49,6 @@ _DISCOUNT = 0.5
 _ABOVE_CHANCE = 0.07
 
 
-def _text_encoder(model: Model, device: str, cores: int) -> "TextEncoder":
-    from retrieval.encode.text import TextEncoder
-
-    return TextEncoder(model, device, cores)
-
-
 def _query(encoder: "TextEncoder", text: str) -> Floats:
     return encoder.query(text)
 
@@ -73,7 +68,7 @@ _CHOICE = ModelChoice(
     PRESETS["english"],
     PRESETS,
 )
-TEXT_MODEL = Role(_CHOICE.role, _CHOICE, _text_encoder, _text_encoder)
+TEXT_MODEL = Role(_CHOICE.role, _CHOICE, build_text_encoder, build_text_encoder)
 
 
 class Semantic(Encoding[Stretch], Ranking):
@@ -86,7 +81,7 @@ class Semantic(Encoding[Stretch], Ranking):
     role = TEXT_MODEL
     takes, batch = Takes.TEXT, 8
     # A query lies far from every passage. A narrower search misses a twelfth of the best pages.
-    collection = Collection("passages", ef_search=800)
+    collection = Collection("passages", ef_search=800, dimensions=_DIMENSIONS_IN_CHROMA)
 
     def priority(self, page: Signs) -> int:
         """The cost grows with a page's length, and the chance that it is wanted does not."""
@@ -113,7 +108,11 @@ class Semantic(Encoding[Stretch], Ranking):
         if not len(vectors):
             return vectors
         runs = np.array_split(vectors, -(-len(vectors) // _PASSAGES_A_RECORD))
-        return _shortened(np.array([run.mean(axis=0) for run in runs]))
+        return np.array([run.mean(axis=0) for run in runs])
+
+    def vectors(self, data: bytes) -> Floats:
+        vectors = unpack_passages(data).vectors
+        return (1 - _TOPIC) * vectors + _TOPIC * vectors[:1]
 
     def ranker(self, asked: Asked) -> Ranker:
         return ByPassage(self.name, asked, *_with_gibberish(asked.models, asked.text))
@@ -142,12 +141,12 @@ class Semantic(Encoding[Stretch], Ranking):
         whole, by_word = shown.models.call(
             TEXT_MODEL, lambda encoder: encoder.heat(shown.text, texts, topical, shown.rough)
         )
+        cells = grids.WordCells(shown.words[: len(texts)])
 
         def grid(values: Floats) -> Floats:
-            return grids.on_words(shown.words, grids.stretched(values))
+            return cells.grid(grids.stretched(values))
 
-        each = {} if shown.rough else {word: grid(values) for word, values in by_word.items()}
-        return Heat(grid(whole), each, on_words=True)
+        return Heat(grid(whole), {word: grid(values) for word, values in by_word.items()}, on_words=True)
 
 
 def _topical(shown: Shown, stage: str) -> Floats:
@@ -179,7 +178,7 @@ class ByPassage(VectorRanker):
         """An example has no `gibberish`, since it is not encoded as a query."""
         gibberish = np.zeros_like(query[None]) if gibberish is None else gibberish
         discounted = query - _DISCOUNT * gibberish.mean(axis=0)
-        super().__init__(stage, asked.catalog, asked.scope, _shortened(discounted[None]))
+        super().__init__(stage, asked.catalog, asked.scope, discounted[None])
         self._queries = np.array([discounted, query, *gibberish])
         self._best: dict[int, _Passage] = {}
 
@@ -212,8 +211,3 @@ class ByPassage(VectorRanker):
 def stretch_scores(similarities: Floats) -> Floats:
     """... x passages -> ..."""
     return (1 - _TOPIC) * similarities.max(axis=-1) + _TOPIC * similarities[..., 0]
-
-
-def _shortened(vectors: Floats) -> Floats:
-    """Chroma holds every record in memory, so long vectors lose their tail there. Rescoring restores it."""
-    return unit(vectors[..., :_DIMENSIONS_IN_CHROMA])

@@ -1,4 +1,4 @@
-"""What the vector rankers share. Chroma proposes pages, and the durable copy scores them exactly."""
+"""What the vector rankers share. The mirror proposes pages, and the durable copy scores them exactly."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -31,7 +31,7 @@ class VectorRanker(Ranker):
     """Pages to score without Chroma's help: about a second's worth."""
 
     def __init__(self, stage: str, catalog: Catalog, scope: Scope, probes: Floats) -> None:
-        """`probes` are what Chroma is asked: vectors x dimensions, like the stage's records."""
+        """`probes` are what those are asked: vectors x dimensions, like the stage's `vectors`."""
         self._stage, self._catalog, self._scope, self._probes = stage, catalog, scope, probes
         self._proposed: set[int] = set()
         self.scored: dict[int, float] = {}
@@ -41,7 +41,7 @@ class VectorRanker(Ranker):
     def score(self, page: int, start: int, data: bytes) -> None:
         """Notes in `scored` what one result is worth to its page. `start` is the offset of its text."""
 
-    def score_all(self, pages: list[int]) -> None:
+    def score_all(self, pages: Sequence[int]) -> None:
         for page, start, data in self._catalog.results.of_pages(self._stage, pages):
             self.score(page, start, data)
 
@@ -84,16 +84,21 @@ class VectorRanker(Ranker):
         if neighbours * len(self._probes) > _MOST_NEIGHBOURS:
             raise Unreachable("too many neighbours")
         behind = mirror.unmirrored(self._stage)
-        estimates = mirror.nearest(self._stage, self._probes, neighbours)
+        rankings = mirror.nearest(self._stage, self._probes, neighbours)
         behind += mirror.unmirrored(self._stage)  # Opening Chroma may have found it damaged.
-        linked = sorted(results.pages_of(estimates), key=lambda pair: -estimates[pair[0]])
-        proposed = self._in_scope([page for _, page in linked])[: int(count * self.neighbours_a_page)]
+        most = int(count * self.neighbours_a_page)
+        proposed = [*dict.fromkeys(page for one in rankings for page in self._pages_of(one)[:most])]
         waiting = self._in_scope([page for _, page in results.pages_of(behind)])
         kept = self._in_scope(self._kept_here()) if mirror.remote else []
         if len(proposed) + len(waiting) + len(kept) < count and not self._scope.whole:
             raise Unreachable("too few pages in scope")
         self.partial = len(waiting) > self.most_unmirrored
         return list(dict.fromkeys(proposed + waiting[-self.most_unmirrored :] + kept))
+
+    def _pages_of(self, ranking: list[int]) -> list[int]:
+        places = {result: place for place, result in enumerate(ranking)}
+        linked = sorted(self._catalog.results.pages_of(ranking), key=lambda pair: places[pair[0]])
+        return self._in_scope([page for _, page in linked])
 
     def _kept_here(self) -> list[int]:
         """The pages that a server on another machine is not given."""

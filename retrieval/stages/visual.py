@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from retrieval.arrays import Scores, pooled
+from retrieval.arrays import Probes, Scores, pooled
+from retrieval.encode.builders import build_query_encoder
 from retrieval.encode.models import Models, Role
+from retrieval.process.parallel import in_parallel
 from retrieval.read.formats import LONGEST
 from retrieval.records import Box, Floats, Model, Pixels, QueryVectors
 from retrieval.settings import ModelChoice
 from retrieval.stages import grids
-from retrieval.stages.parallel import in_parallel
 from retrieval.stages.ranker import Ranker
 from retrieval.stages.stage import Asked, Encoding, Example, Heat, Ranking, Shown
 from retrieval.stages.vectors import VectorRanker, require_finite
@@ -44,12 +45,6 @@ def _page_encoder(model: Model, device: str, cores: int) -> "PageEncoder":
     return PageEncoder(model, device, cores)
 
 
-def _query_encoder(model: Model, device: str, cores: int) -> "QueryEncoder":
-    from retrieval.encode.page.queries import QueryEncoder
-
-    return QueryEncoder(model, device, cores)
-
-
 def _query(encoder: "QueryEncoder", text: str) -> QueryVectors:
     return encoder.query(text)
 
@@ -62,7 +57,12 @@ _CHOICE = ModelChoice(
     PRESETS,
 )
 PAGE_MODEL = Role(
-    _CHOICE.role, _CHOICE, _page_encoder, _query_encoder, lambda encoder: encoder.check(), queries_on_gpu=True
+    _CHOICE.role,
+    _CHOICE,
+    _page_encoder,
+    build_query_encoder,
+    lambda encoder: encoder.check(),
+    queries_on_gpu=True,
 )
 
 
@@ -93,7 +93,10 @@ class Visual(Encoding[Pixels], Ranking):
         require_finite(PackedPage.of(data).scales)
 
     def records(self, data: bytes) -> Floats:
-        return pooled(PackedPage.of(data).vectors(), RECORDS_A_PAGE)
+        return pooled(self.vectors(data), RECORDS_A_PAGE)
+
+    def vectors(self, data: bytes) -> Floats:
+        return PackedPage.of(data).vectors()
 
     def ranker(self, asked: Asked) -> Ranker:
         query = asked.models.encoded(PAGE_MODEL, _query, asked.text)
@@ -113,7 +116,7 @@ class Visual(Encoding[Pixels], Ranking):
 
 
 class ByPatch(VectorRanker):
-    neighbours_a_page = 1
+    neighbours_a_page = 2
     most_unmirrored = 2500
     most_beside_others = 1000
 
@@ -121,12 +124,12 @@ class ByPatch(VectorRanker):
         """`query` is tokens x dimensions."""
         probes = query if len(query) <= _MOST_PROBES else pooled(query, _MOST_PROBES)
         super().__init__(stage, catalog, scope, probes)
-        self._query = query
+        self._query = Probes(query)
 
     def score(self, page: int, start: int, data: bytes) -> None:
         self.scored[page] = max_sim(PackedPage.of(data).similarities(self._query))
 
-    def score_all(self, pages: list[int]) -> None:
+    def score_all(self, pages: Sequence[int]) -> None:
         in_parallel(super().score_all, pages)
 
     def convinced(self, pages: Sequence[int], scores: Scores) -> set[int]:
@@ -143,7 +146,7 @@ def max_sim(similarities: Floats) -> float:
 
 def patch_heat(page: PackedPage, query: QueryVectors) -> Heat:
     """The maximum over the tokens of the query's words: prompt and filler tokens light up blank paper."""
-    similarities = page.similarities(query.vectors)[:, : page.rows * page.columns]
+    similarities = page.similarities(Probes(query.vectors))[:, : page.rows * page.columns]
     owners = np.array(query.words)
     by_word = {
         word: similarities[owners == word].max(axis=0)

@@ -11,21 +11,22 @@ import httpx
 import numpy as np
 from chromadb.config import Settings
 
+from retrieval.arrays import unit
 from retrieval.errors import Unreachable
 from retrieval.records import Floats
-from retrieval.store.compact import Compact
+from retrieval.store import segment
+from retrieval.store.shards import Shard
 from retrieval.store.stage import Collection
+
+_Payloads = Sequence[tuple[int, bytes]]
 
 
 class Chroma:
     """A record's id is "result:n". Chroma gets vectors alone: no text, names or paths."""
 
     def __init__(self, folder: str, url: str, library: str, collections: Mapping[str, Collection]) -> None:
-        """`collections` has that of each stage. Without a server, each also gets a compact copy."""
+        """`collections` has that of each stage."""
         self._url, self._described = url, collections
-        self._compact = (
-            {} if url else {stage: Compact(Path(folder), one.name) for stage, one in collections.items()}
-        )
         self._names = {
             stage: f"pinleaf-{library}-{one.name}" if url else one.name for stage, one in collections.items()
         }
@@ -43,20 +44,18 @@ class Chroma:
                 if url
                 else chromadb.PersistentClient(folder, settings)
             )
-            self._collections = {stage: self._collection(stage) for stage in collections}
+            self._collections = {Shard(stage): self._open(Shard(stage)) for stage in collections}
 
-    def holds(self, stage: str, count: int, sample: Sequence[int]) -> bool:
-        """A lost segment leaves the count right, so some records' vectors are read back as well."""
+    def holds(self, shard: Shard, count: int, sample: Sequence[int]) -> bool:
+        """A lost graph leaves the count right, so some records' vectors are read back as well."""
         with self._server():
-            collection = self._collections[stage] = self._collection(stage)
+            collection = self._collections[shard] = self._open(shard)
             if collection.count() != count:
                 return False
             ids = [f"{result}:0" for result in sample]
             return not ids or len(collection.get(ids, include=["embeddings"])["embeddings"]) == len(ids)
 
-    def add(
-        self, stage: str, payloads: Sequence[tuple[int, bytes]], records: Callable[[bytes], Floats]
-    ) -> list[int]:
+    def add(self, shard: Shard, payloads: _Payloads, records: Callable[[bytes], Floats]) -> list[int]:
         """Returns how many records each result became."""
         vectors = [records(data) for _, data in payloads]
         ids = [
@@ -66,45 +65,53 @@ class Chroma:
         ]
         if ids:
             stacked = np.concatenate([rows for rows in vectors if len(rows)])
+            stacked = unit(stacked[:, : self._described[shard.stage].dimensions])
             with self._server():
                 for batch in self._batches(len(ids)):
-                    self._collections[stage].add(ids[batch], stacked[batch])
-            if compact := self._compact.get(stage):
-                compact.add([*map(_result_of, ids)], stacked)
+                    self._collection(shard).add(ids[batch], stacked[batch])
         return [len(rows) for rows in vectors]
 
-    def delete(self, stage: str, results: Sequence[tuple[int, int]]) -> None:
+    def write_segment(self, payloads: _Payloads, vectors: Callable[[bytes], Floats], path: Path) -> int:
+        """Of the compact copy. It takes seconds, which the process that searches cannot spare."""
+        return segment.write(path, ((result, vectors(data)) for result, data in payloads))
+
+    def delete(self, shard: Shard, results: Sequence[tuple[int, int]]) -> None:
         ids = [f"{result}:{n}" for result, count in results for n in range(count)]
         with self._server():
             for batch in self._batches(len(ids)):
-                self._collections[stage].delete(ids[batch])
-        if ids and (compact := self._compact.get(stage)):
-            compact.delete([result for result, _ in results])
+                self._collection(shard).delete(ids[batch])
 
-    def nearest(self, stage: str, probes: Floats, count: int) -> dict[int, float]:
-        """The results that each probe's `count` neighbours belong to, with an estimate of their order."""
+    def nearest(self, shard: Shard, probes: Floats, count: int) -> list[int]:
+        """The results that each probe's `count` neighbours belong to, with the likeliest first."""
+        probes = unit(probes[:, : self._described[shard.stage].dimensions])
         with self._server():
-            found = self._collections[stage].query(probes, n_results=count, include=["distances"])
+            found = self._collection(shard).query(probes, n_results=count, include=["distances"])
         estimates: dict[int, float] = {}
         for ids, distances in zip(found["ids"], found["distances"], strict=True):
             # A result that this probe did not fetch is at most as close as its farthest neighbour.
             closest = dict(zip(map(_result_of, ids[::-1]), distances[::-1], strict=True))
             for result, distance in closest.items():
                 estimates[result] = estimates.get(result, 0) + distances[-1] - distance
-        return estimates
+        return sorted(estimates, key=lambda result: -estimates[result])
 
     def clear(self) -> None:
+        """Of a server, which has one shard for each stage."""
         with self._server():
-            for stage, name in self._names.items():
-                self._collection(stage)
-                self._client.delete_collection(name)
-                self._collections[stage] = self._collection(stage)
+            for shard in map(Shard, self._names):
+                self._client.delete_collection(self._open(shard).name)
+                self._collections[shard] = self._open(shard)
 
-    def _collection(self, stage: str) -> Any:
-        graph = self._described[stage]._asdict() | {"space": "ip"}
-        del graph["name"]
+    def _collection(self, shard: Shard) -> Any:
+        if shard not in self._collections:
+            self._collections[shard] = self._open(shard)
+        return self._collections[shard]
+
+    def _open(self, shard: Shard) -> Any:
+        name = f"{self._names[shard.stage]}-{shard.first}" if shard.first else self._names[shard.stage]
+        graph = self._described[shard.stage]._asdict() | {"space": "ip"}
+        del graph["name"], graph["dimensions"]
         collection = self._client.get_or_create_collection(
-            self._names[stage], configuration={"hnsw": graph}, embedding_function=None
+            name, configuration={"hnsw": graph}, embedding_function=None
         )
         # This is the one setting that a graph can change once it is built.
         if collection.configuration["hnsw"]["ef_search"] != graph["ef_search"]:

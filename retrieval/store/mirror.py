@@ -15,10 +15,11 @@ from retrieval.errors import ChildFailed, Unreachable
 from retrieval.process.child import Child, Recipe
 from retrieval.records import Floats
 from retrieval.settings import is_local
-from retrieval.store.compact import Compact
+from retrieval.store.copying import Copier, Mirrored
 from retrieval.store.database import IN, Database, listed
 from retrieval.store.meta import Meta
 from retrieval.store.results import KEEP_SECONDS
+from retrieval.store.shards import Shard, Shards
 from retrieval.store.stage import Collection, StoredStage
 from retrieval.store.withheld import Withheld
 
@@ -31,8 +32,6 @@ _RETRY_SECONDS = 5
 _RESULTS_A_WRITE, _WHILE_SEARCHING = 64, 3
 _PATIENCE_SECONDS = 0.02
 """Another ranker's query is worth waiting for, and a write is not."""
-_LARGE = 50_000
-"""Records. The embedded Chroma takes 60 to 190 MB for so many, so a larger collection is not loaded for searches."""
 
 
 def _chroma_store(folder: str, url: str, library: str, collections: Mapping[str, Collection]) -> "Chroma":
@@ -49,17 +48,16 @@ class Mirror:
     ) -> None:
         self._db, self._meta, self._folder, self._url = db, Meta(db), home / "chroma", url
         self._stages = {stage.name: stage for stage in stages if stage.collection}
-        self._compact = {
-            one.name: Compact(self._folder, one.collection.name) for one in stages if one.collection
-        }
+        self._copier = Copier(db, self._folder, self._stages, lambda: self._child.remote())
+        self._shards = Shards(db)
         self._withheld = withheld
         self._divided_at = -1
         """The count of `Withheld.changes` that the queue for a remote server takes in."""
         self._turn = threading.RLock()
         self._retry_at = self._searched_at = 0.0
         self._catching_up = False
-        self._checked: set[str] = set()
-        """The stages found whole since Chroma started. A check loads all their vectors, so it waits for a need."""
+        self._checked: set[Shard] = set()
+        """Those found whole since Chroma started. A check loads all their vectors, so it waits for a need."""
         self.trouble = ""
         """Why Chroma is out of use for the moment."""
         self._meta.remember("library", self._meta.recall("library") or uuid.uuid4().hex[:12])
@@ -89,9 +87,13 @@ class Mirror:
         """One write, of so many results."""
         searching = self._url and time.monotonic() - self._searched_at < 10
         size = _WHILE_SEARCHING if searching else most
-        select = "SELECT DISTINCT stage FROM results WHERE id IN (SELECT result FROM unsynced LIMIT ?)"
-        written = self._stages.keys() & self._db.column(select, size)
-        with suppress(Unreachable), self._chroma([*written]):
+        touched = self._db.rows(
+            """WITH due AS (SELECT result FROM unsynced LIMIT ?) SELECT id, stage FROM results WHERE id IN due
+            UNION SELECT result, stage FROM mirrored WHERE result IN due""",
+            size,
+        )
+        shards = [shard for shard in self._shards.of_results(touched) if shard.stage in self._stages]
+        with suppress(Unreachable), self._chroma(shards or self._asked()):
             self._catching_up = True
             try:
                 self._divide()
@@ -105,24 +107,29 @@ class Mirror:
                 deleted = self._meta.recall("chroma.deleted", {"records": 0})["records"]
                 if deleted > 64 and deleted > 64 + self._db.value("SELECT total(records) FROM mirrored") / 2:
                     self.rebuild()
+                for stage in {shard.stage for shard in shards}:
+                    self._copier.merge(stage)
             finally:
                 self._catching_up = False
 
-    def nearest(self, stage: str, probes: Floats, count: int) -> dict[int, float]:
-        """About `count` results or more, with an estimate of their order. Raises Unreachable.
+    def nearest(self, stage: str, probes: Floats, count: int) -> list[list[int]]:
+        """About `count` results or more, best first: by the compact copy, by Chroma, or by each. Raises Unreachable.
 
-        The compact copy answers where the embedded Chroma would keep a search waiting.
+        Where there is a compact copy, Chroma is asked only if that takes no loading and no waiting.
         """
         self._searched_at = time.monotonic()
-        ready = self._child.running and stage in self._checked and not self._is_large(stage)
+        if (found := self._copier.compact[stage].nearest(probes, count)) is None:
+            if not self._url:
+                self._checked = self._checked - {Shard(stage)}
+            return [self._ask(stage, probes, count)]
+        ready = self._child.running and Shard(stage) in self._checked and Shard(stage) in self._asked()
         if ready and self._turn.acquire(timeout=_PATIENCE_SECONDS):
             try:
-                return self._ask(stage, probes, count)
+                with suppress(Unreachable):
+                    return [found, self._ask(stage, probes, count)]
             finally:
                 self._turn.release()
-        written = self._written(stage)
-        found = self._compact[stage].nearest(probes, count, written) if written else None
-        return self._ask(stage, probes, count) if found is None else found
+        return [found]
 
     def unmirrored(self, stage: str) -> list[int]:
         """The results that a search cannot count on finding in Chroma."""
@@ -135,13 +142,14 @@ class Mirror:
 
     def warm(self, stages: Sequence[str] = ()) -> None:
         """Loads and checks the collections that searches ask Chroma for: all, unless some are named."""
-        if asked := [stage for stage in self._asked() if stage in stages or not stages]:
+        if asked := [shard for shard in self._asked() if shard.stage in stages or not stages]:
             with suppress(Unreachable), self._chroma(asked):
                 pass
 
     def check(self) -> None:
         self._checked, self._retry_at = set(), 0
-        with suppress(Unreachable), self._chroma():
+        every = [shard for stage in self._stages for shard in self._shards.of_stage(stage)]
+        with suppress(Unreachable), self._chroma(every):
             pass
 
     def expire(self) -> None:
@@ -162,7 +170,7 @@ class Mirror:
                     WHERE result IS NOT NULL AND live AND stage IN (SELECT name FROM stages WHERE mirrored)"""
                 )
                 self._meta.forget("chroma.*")
-            for compact in self._compact.values():
+            for compact in self._copier.compact.values():
                 compact.remove()
             shutil.rmtree(self._folder, ignore_errors=True)
             self._checked = set()
@@ -197,20 +205,18 @@ class Mirror:
         self._child.close()
         if waited:
             self._turn.release()
+        for compact in self._copier.compact.values():
+            compact.rest()
 
-    def _ask(self, stage: str, probes: Floats, count: int) -> dict[int, float]:
-        with self._chroma([stage]):
-            return self._child.remote(60).nearest(stage, probes, count)
+    def _ask(self, stage: str, probes: Floats, count: int) -> list[int]:
+        with self._chroma([Shard(stage)]):
+            if Shard(stage) not in self._asked():
+                raise Unreachable("the compact copy cannot be read")
+            return self._child.remote(60).nearest(Shard(stage), probes, count)
 
-    def _written(self, stage: str) -> int:
-        """The records in its compact copy, deleted ones included."""
-        return 0 if self._url else int(self._meta.recall(f"chroma.written.{stage}", 0))
-
-    def _is_large(self, stage: str) -> bool:
-        return (written := self._written(stage)) > _LARGE and self._compact[stage].has_rows(written)
-
-    def _asked(self) -> list[str]:
-        return [stage for stage in self._stages if not self._is_large(stage)]
+    def _asked(self) -> list[Shard]:
+        """The collections that are small enough to be loaded for searches."""
+        return [Shard(stage) for stage in self._stages if len(self._shards.of_stage(stage)) == 1]
 
     def _empty(self) -> None:
         """As `rebuild`, and empties a server's collections now if it can be reached."""
@@ -252,24 +258,14 @@ class Mirror:
         )
         if self.remote:
             wanted -= self._withheld.results_among(wanted)
-        held = self._db.rows(
-            f"SELECT result, stage, records FROM mirrored WHERE result {IN}", listed(results)
-        )
-        missing = listed(wanted - {result for result, _, _ in held})
-        stale = [row for row in held if row[0] not in wanted]
-        added = []
-        for stage, kind in self._stages.items():
-            if gone := [(result, records) for result, own, records in stale if own == stage]:
-                self._child.remote().delete(stage, gone)
-            select = f"SELECT id, data FROM results JOIN payloads USING (id) WHERE stage = ? AND id {IN}"
-            if payloads := self._db.rows(select, stage, missing):
-                counts = self._child.remote().add(stage, payloads, kind.records)
-                added += [(result, stage, count) for (result, _), count in zip(payloads, counts, strict=True)]
+        select = f"SELECT result, stage, records FROM mirrored WHERE result {IN}"
+        held = [Mirrored(*row) for row in self._db.rows(select, listed(results))]
+        self._copier.delete(stale := [one for one in held if one.result not in wanted])
+        added = self._copier.add(wanted - {one.result for one in held}, compact=not self._url)
         with self._db.transaction():
             self._db.run_many("INSERT INTO mirrored (result, stage, records) VALUES (?, ?, ?)", added)
-            for stage in {own for _, own, _ in added}:
-                more = sum(records for _, own, records in added if own == stage)
-                self._meta.remember(f"chroma.written.{stage}", self._written(stage) + more)
+            for stage in () if self._url else {stage for _, stage, _ in added}:
+                self._shards.extend(stage)
             self._db.run_many("DELETE FROM mirrored WHERE result = ?", [row[:1] for row in stale])
             if stale:
                 deleted = self._meta.recall("chroma.deleted", {"records": 0, "since": time.time()})
@@ -279,13 +275,15 @@ class Mirror:
             self._meta.remember("chroma.writing", [])
 
     @contextmanager
-    def _chroma(self, stages: Sequence[str] = ()) -> Iterator[None]:
+    def _chroma(self, shards: Sequence[Shard]) -> Iterator[None]:
         with self._turn:
             if not self._in_use():
                 raise Unreachable(self.trouble)
             try:
+                if len(self._checked - {*shards}) > len(self._stages):
+                    self._child.stop()  # Chroma unloads nothing.
                 checked = self._checked if self._child.running else set()
-                if due := {*(stages or self._stages)} - checked:
+                if (due := {*shards} - checked) or not checked:
                     self._open([*due])
                     self._checked = checked | due
                 yield
@@ -303,20 +301,18 @@ class Mirror:
                 self._checked = set()
                 raise
 
-    def _open(self, stages: Sequence[str]) -> None:
+    def _open(self, shards: Sequence[Shard]) -> None:
         moved, cut_off = self._meta.recall("chroma.place") != self._url, self._meta.recall("chroma.writing")
-        if moved or cut_off or self._holds_withheld() or not all(map(self._whole, stages)):
+        if moved or cut_off or self._holds_withheld() or not self._whole(shards):
             self.rebuild()
             if self._url:
                 self._child.remote(60).clear()
             self._meta.remember("chroma.place", self._url)
 
-    def _whole(self, stage: str) -> bool:
-        select = "SELECT sum(records), min(result), max(result) FROM mirrored WHERE stage = ? AND records"
-        count, *ends = self._db.rows(select, stage)[0]
-        if not (self._url or self._compact[stage].holds(self._written(stage), count or 0)):
+    def _whole(self, shards: Sequence[Shard]) -> bool:
+        if not (self._url or all(map(self._copier.is_compact_whole, {one.stage for one in shards}))):
             return False
         try:
-            return self._child.remote(120).holds(stage, count or 0, sorted({*ends} - {None}))
+            return all(self._child.remote(120).holds(one, *self._shards.contents(one)) for one in shards)
         except ChildFailed:
             return False

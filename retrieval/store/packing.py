@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from retrieval.arrays import unit
+from retrieval.arrays import Probes, unit
 from retrieval.records import Box, Floats, PageVectors, Passages, Recognised, Word
 
 _PASSAGES = struct.Struct("<II")
@@ -118,17 +118,20 @@ class PackedPage:
         return head + b"".join(part.tobytes() for part in parts)
 
     def vectors(self) -> Floats:
-        levels = np.concatenate([self.codes & 15, self.codes >> 4], axis=1)
-        return self._mend((levels - np.float32(7.5)) * self.scales[:, None])
+        return self._mend(self._doubled_levels() * (self.scales / 2)[:, None])
 
-    def similarities(self, query: Floats) -> Floats:
-        """Query tokens x dimensions -> query tokens x page tokens."""
-        half = self.codes.shape[1]
-        products = query[:, :half] @ (self.codes & 15).astype(np.float32).T
-        products += query[:, half:] @ (self.codes >> 4).astype(np.float32).T
-        products -= np.float32(7.5) * query.sum(axis=1, keepdims=True)
-        products *= self.scales
+    def similarities(self, query: Probes) -> Floats:
+        """Query tokens x page tokens."""
+        products = query.products(self._doubled_levels())
+        products *= self.scales / 2
         return self._mend(products.T).T
+
+    def _doubled_levels(self) -> NDArray[np.int8]:
+        """From -15 to 15."""
+        levels = np.concatenate([self.codes & 15, self.codes >> 4], axis=1).view(np.int8)
+        levels += levels
+        levels -= 15
+        return levels
 
     def _mend(self, rows: Floats) -> Floats:
         count = len(rows) - len(self.mended)

@@ -56,6 +56,8 @@ class Collection(NamedTuple):
     max_neighbors: int = 16
     ef_construction: int = 64
     ef_search: int = 100
+    dimensions: int | None = None
+    """Chroma holds every record in memory, so longer vectors lose their tail there."""
 
 
 class StoredStage:
@@ -76,3 +78,7 @@ class StoredStage:
     def records(self, data: bytes) -> Floats:
         """What its collection gets from one result: records x dimensions. Runs in Chroma's process."""
         raise NotImplementedError
+
+    def vectors(self, data: bytes) -> Floats:
+        """What the compact copy gets. A ranker's MaxSim over these should be the result's score, or near it."""
+        return self.records(data)

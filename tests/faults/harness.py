@@ -59,7 +59,7 @@ def report(library, until):
     mirror = library._route._engine.catalog.mirror
     for stage in stages.STAGES:
         if stage.collection:
-            assert not mirror.unmirrored(stage.name) and mirror._whole(stage.name), (
+            assert not mirror.unmirrored(stage.name) and mirror._whole(mirror._shards.of_stage(stage.name)), (
                 f"Chroma lacks {stage.name}"
             )
     for stage in stages.ranking():

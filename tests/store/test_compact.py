@@ -1,42 +1,60 @@
-"""The compact copy of Chroma's records, and when a search reads it."""
+"""The compact copy and the shards of Chroma, and when a search reads which."""
 
 import threading
+from functools import partial
 
 import numpy as np
 import pytest
 
 from retrieval.arrays import unit
+from retrieval.store import segment
 from retrieval.store.compact import Compact
 from tests.support.documents import write_pdf
 from tests.support.library import found
 
 
-@pytest.mark.parametrize(("probes", "dimensions"), [(1, 384), (1, 20), (9, 128), (9, 320)])
-@pytest.mark.parametrize("seed", range(2))
-def test_it_finds_the_best_results_that_are_not_deleted(tmp_path, monkeypatch, probes, dimensions, seed):
-    monkeypatch.setattr("retrieval.store.compact._SHORTLIST", 60)
-    monkeypatch.setattr("retrieval.store.compact._RECORDS_AT_ONCE", 100)
-    dice, compact = np.random.default_rng(seed), Compact(tmp_path, "any")
-    query = unit(dice.standard_normal((probes, dimensions)))
-    records = {}
-    for result in range(1, 301):
-        noise = unit(dice.standard_normal((size := dice.integers(1, 12), dimensions)))
-        records[result] = unit(noise + dice.random() ** 4 * query[dice.integers(probes, size=size)])
-        compact.add([result] * size, records[result])
-    written = sum(map(len, records.values()))
-    exact = {result: (query @ own.T).max(axis=1).sum() for result, own in records.items()}
-    order = sorted(exact, key=exact.get, reverse=True)
+def test_results_of_one_vector_are_told_apart_however_alike_they_are(tmp_path):
+    dice = np.random.default_rng(0)
+    vectors, query = unit(1 + dice.standard_normal((200, 96)) / 3), unit(dice.standard_normal((1, 96)))
+    segment.write(tmp_path / "one", enumerate(vectors[:, None], 1))
+    estimates = segment.Segment(tmp_path / "one").estimates(segment.Scan(query, 0.01, 10))
+    assert estimates == pytest.approx(vectors @ query[0], abs=0.005)
+
+
+@pytest.mark.parametrize(("probes", "dimensions"), [(1, 384), (1, 100), (9, 128), (9, 320)])
+def test_it_finds_the_best_results_that_are_not_deleted(library, tmp_path, monkeypatch, probes, dimensions):
+    monkeypatch.setattr("retrieval.store.compact._EFFORT", 20)
+    monkeypatch.setattr("retrieval.store.compact.FULL", 3000 * dimensions)
+    dice = np.random.default_rng(dimensions)
+    compact = Compact(library._route._engine.catalog.meta, tmp_path, "any")
+    topics = unit(dice.standard_normal((40, dimensions)))
+
+    def some(count):
+        return unit(topics[dice.integers(40, size=count)] + unit(dice.standard_normal((count, dimensions))))
+
+    query, vectors = some(probes), {result: some(dice.integers(1, 40)) for result in range(1, 301)}
+    for result in range(1, 301, 20):
+        vectors[result] = np.vstack([vectors[result], unit(query + dice.uniform(0, 2) * some(probes))])
+
+    def add(results, replacing=()):
+        compact.add(partial(segment.write, results=[(one, vectors[one]) for one in results]), replacing)
+
+    for first in range(1, 301, 5):
+        add(range(first, first + 5))
+        segments, results = compact.crowded()
+        add(results, segments)
+    order = sorted(vectors, key=lambda result: -(query @ vectors[result].T).max(axis=1).sum())
     compact.delete(gone := order[:4:2])
-    compact.add([999], query[:1])  # The catalog does not know of it yet.
-    nearest = compact.nearest(query, 10, written)
-    assert (
-        len(nearest) == 10 and {order[1], *order[3:7]} <= {*nearest} and {*nearest}.isdisjoint([*gone, 999])
-    )
-    assert nearest == pytest.approx({result: exact[result] for result in nearest}, abs=0.02)
-    live = written - sum(len(records[result]) for result in gone)
-    assert compact.holds(written + 1, live + 1) and not compact.holds(written, live)
-    assert len(compact.nearest(query, 1000, written)) == 298
-    assert compact.nearest(query, 10, written + 2) is None
+    nearest = compact.nearest(query, 15)
+    assert len(nearest) == 15 and {order[1], *order[3:7]} <= {*nearest} and {*nearest}.isdisjoint(gone)
+    assert sorted(compact.nearest(query, 1000)) == sorted({*vectors} - {*gone})
+    assert compact.holds(298) and not compact.holds(300)
+    files = [*tmp_path.glob("any.*")]
+    assert 1 < len(files) < 16
+    files[0].write_bytes(files[0].read_bytes()[:-1])
+    assert compact.nearest(query, 15) is None and not compact.holds(298)
+    compact.remove()
+    assert not [*tmp_path.glob("any.*")]
 
 
 def test_a_search_waits_neither_for_chroma_to_write_nor_for_it_to_start(library, folder, monkeypatch):
@@ -55,8 +73,23 @@ def test_a_search_waits_neither_for_chroma_to_write_nor_for_it_to_start(library,
         assert answers == [("a.pdf", 6)]
     mirror._child.stop()
     assert best() == ("a.pdf", 6) and not mirror._child.running
-    monkeypatch.setattr("retrieval.store.mirror._LARGE", 3)
-    mirror.warm(["semantic"])
-    assert not mirror._child.running
-    (library.home / "chroma" / "passages.codes").write_bytes(b"")
+    (library.home / "chroma" / "passages.1").write_bytes(b"")
     assert best() == ("a.pdf", 6) and len(mirror.unmirrored("semantic")) == 6
+
+
+def test_a_large_collection_goes_on_in_shards_that_no_search_loads(library, folder, monkeypatch):
+    monkeypatch.setattr("retrieval.search.search.CANDIDATES", 2)
+    monkeypatch.setattr("retrieval.store.shards.MOST_RECORDS", 2)
+    for name, last in (("a", "A seal on ice."), ("b", "A tram in Lisbon.")):
+        write_pdf(folder / f"{name}.pdf", [*(f"Invoice {name}{n} is overdue." for n in range(3)), last])
+        library.index(folder, until="semantic")
+    mirror = library._route._engine.catalog.mirror
+    write_pdf(folder / "a.pdf", ["Invoice a0 is overdue.", "A bee on a flower."])
+    library.index(until="semantic")
+    shards = mirror._shards.of_stage("semantic")
+    assert [mirror._shards.contents(shard)[0] for shard in shards] == [1, 4, 1] and mirror._whole(shards)
+    mirror._child.stop()
+    mirror.warm(["semantic"])
+    for query, best in (("honey", ("a.pdf", 2)), ("streetcar", ("b.pdf", 4))):
+        assert found(library, query, using=["semantic"], limit=1) == [best]
+    assert not mirror._child.running

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from retrieval import arrays
-from retrieval.arrays import unit
+from retrieval.arrays import Probes, unit
 from retrieval.records import PageVectors, Passages, Recognised, Word
 from retrieval.stages.visual import RECORDS_A_PAGE, max_sim
 from retrieval.store import packing
@@ -21,7 +21,7 @@ def test_a_page_keeps_every_patch_and_scores_as_its_vectors_do(seed, count, dime
     page = packing.PackedPage.of(packing.pack_page(PageVectors(original, 1, count, (0, 0.25, 1, 0.5))))
     assert (unit(page.vectors()) * original).sum(axis=1).min() >= 0.99
     assert (page.rows, page.columns, page.area) == (1, count, (0, 0.25, 1, 0.5))
-    assert np.allclose(page.similarities(query), query @ page.vectors().T, atol=1e-5)
+    assert np.allclose(page.similarities(Probes(query)), query @ page.vectors().T, atol=5e-3)
 
 
 @given(st.integers(0, 999), st.integers(0, 9))

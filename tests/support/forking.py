@@ -25,15 +25,19 @@ KINDS = {
         "retrieval.indexing.extract retrieval.read.pdfs.pdf retrieval.read.notes.markdown"
     ),
     ("retrieval.store.mirror:",): "retrieval.store.mirror retrieval.store.chroma chromadb.api.rust",
-    ("retrieval.stages.semantic:", "retrieval.stages.glance:"): (
-        "retrieval.stages retrieval.encode.text retrieval.encode.glance.pictures onnxruntime"
-    ),
+    (
+        "retrieval.encode.builders:build_text",
+        "retrieval.encode.builders:build_search",
+        "retrieval.stages.glance:",
+    ): ("retrieval.stages retrieval.encode.text retrieval.encode.glance.pictures onnxruntime"),
     ("retrieval.stages.ocr:", "retrieval.search.picture:"): (
         "retrieval.stages retrieval.read.scans.ocr retrieval.search.picture onnxruntime"
     ),
-    ("retrieval.stages.visual:", "retrieval.answer.asking:_embedded"): (
-        "retrieval.stages retrieval.encode.page.encoder retrieval.answer.embedded"
-    ),
+    (
+        "retrieval.stages.visual:",
+        "retrieval.encode.builders:build_query",
+        "retrieval.answer.asking:_embedded",
+    ): ("retrieval.stages retrieval.encode.page.encoder retrieval.answer.embedded"),
     ("retrieval.answer.asking:_server",): "retrieval.answer.asking retrieval.answer.server",
     ("retrieval.search.related:",): "retrieval.search.related gensim.models",
 }

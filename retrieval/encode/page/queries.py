@@ -14,7 +14,8 @@ from retrieval.encode.page.words import cleaned, owners
 from retrieval.records import Floats, Model, QueryVectors, Span
 
 log = logging.getLogger(__name__)
-_CONVERSION = 2
+_CONVERSION = 3
+_PRECISIONS = ("int8", "int8-blocks", "float32")
 _THREADS = 2
 _LEAST_COSINE = 0.99
 _SAMPLES = (
@@ -57,7 +58,7 @@ class QueryEncoder:
         if not self._convertible:
             return None
         try:
-            key, precisions = f"{self._model.fingerprint}-queries-{_CONVERSION}", ("int8-blocks", "float32")
+            key, precisions = f"{self._model.fingerprint}-queries-{_CONVERSION}", _PRECISIONS
             converted = runtime.convert(key, precisions, self._write, self._agrees, _THREADS)
         except Exception:  # A checkpoint unlike those foreseen must still be searchable.
             log.exception("%s cannot be converted for queries", self._model.name)
