@@ -3,6 +3,7 @@
 Each way gets its own copy of the library. A scripted server answers at once.
 """
 
+import math
 import shutil
 import tempfile
 import time
@@ -16,18 +17,27 @@ from typing import NamedTuple
 from benchmarks import large_library
 from benchmarks.keyword_indexing import PINLEAF, timed
 from retrieval import Library, Place
+from retrieval.colours import overlay
 from tests.support.answer_server import AnswerServer
 
 _TOPICS = ("effect of inflation on costs", "treatment of lung disease", "shares held by directors")
+ANSWER = "Net sales rose by 6% to $41.7 million in 2022 [1]. Costs were 14,772 [2], so 26,928 was left."
+"""Its figures are checked against the pages."""
 
 
 class Feature(NamedTuple):
     call: Callable[[Library], object]
     command: list[object]
+    """Empty where there is none."""
 
 
 def _repeatable(topic: str, file: Path, scratch: Path) -> dict[str, Feature]:
     place, word, page = Place(file, 1), topic.split()[-1], [file, "--page", 1]
+
+    picture = scratch / "page.png"
+
+    def show(library: Library) -> None:
+        overlay(library.image(place), library.heatmap(place, topic)).save(picture)
 
     def search(query: str) -> Feature:
         return Feature(lambda library: library.search(query, limit=10), ["search", query])
@@ -44,17 +54,23 @@ def _repeatable(topic: str, file: Path, scratch: Path) -> dict[str, Feature]:
         "every match": Feature(
             lambda library: library.search(topic, exhaustive=True), ["search", topic, "--all"]
         ),
-        "a page with its heatmap": Feature(
-            lambda library: (library.image(place), library.heatmap(place, topic)),
-            ["show", *page, "--query", topic, "--out", scratch / "page.png"],
+        "a page with its heatmap": Feature(show, ["show", *page, "--query", topic, "--out", picture]),
+        "a picture": Feature(
+            lambda library: library.search_picture(picture, limit=10), ["search", "--picture", picture]
         ),
+        "the first screen": Feature(Library.overview, []),
+        "finding in a document": Feature(
+            lambda library: (library.occurrences(file, "the"), library.find(place, "the")), []
+        ),
+        "pinning": Feature(lambda library: library.pin(place, "Board"), ["pin", *page, "--to", "Board"]),
+        "a board": Feature(lambda library: library.pins("Board"), ["pins", "Board"]),
         "similar pages": Feature(lambda library: library.similar(place, limit=10), ["similar", *page]),
         "a region": Feature(
             lambda library: library.similar(place, (0, 0, 1, 0.3), 10),
             ["similar", *page, "--region", "0,0,1,0.3"],
         ),
         "related words": Feature(lambda library: library.related_words(word), ["related", word]),
-        "asking": Feature(lambda library: list(library.ask(topic)), ["ask", topic]),
+        "asking, and checking the answer": Feature(lambda library: list(library.ask(topic)), ["ask", topic]),
         "status": Feature(Library.status, ["status"]),
         "a file's status": Feature(lambda library: library.file_status(file), ["status", file]),
         "look closer": Feature(lambda library: library.look_closer([file]), ["look-closer", file]),
@@ -85,7 +101,7 @@ def _once(documents: Path, scratch: Path) -> dict[str, Feature]:
 
 @contextmanager
 def _copy(home: Path) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(dir=home.parent) as scratch, AnswerServer() as server:
+    with tempfile.TemporaryDirectory(dir=home.parent) as scratch, AnswerServer(ANSWER) as server:
         with Library(shutil.copytree(home, Path(scratch, "home"))) as library:
             library.configure("answer.url", server.url)
             library.configure("answer.model", "scripted")
@@ -108,6 +124,8 @@ def _called(library: Library, feature: Feature) -> float:
 
 
 def _commanded(home: Path, feature: Feature) -> float:
+    if not feature.command:
+        return math.nan
     # A stand-in fails the self-check, as it should.
     return timed(PINLEAF, *feature.command, home=home, check=feature.command[0] != "doctor")
 
@@ -121,4 +139,5 @@ def run(data: Path, work: Path, pages: int) -> dict[str, float]:
     with _copy(built) as home:
         commanded = dict(_seconds(home, documents, partial(_commanded, home)))
     ways = {"API": called, "command": commanded}
-    return {f"{name}, {way}, s": figures[name] for name in called for way, figures in ways.items()}
+    rows = {f"{name}, {way}, s": figures[name] for name in called for way, figures in ways.items()}
+    return {name: seconds for name, seconds in rows.items() if not math.isnan(seconds)}

@@ -48,14 +48,15 @@ def main() -> None:
         "glance": ("glance_encoding", reports),
         "page-disk": ("page_disk", data / "colpali-vectors" / "six-pages.npy"),
         **{f"visual-{n}": ("visual_search", data, work, n, options.plaid_python) for n in (2000, 20_000)},
+        "scans-100000": ("scans", data, work, 100_000),
         **{f"latency-{n}": ("latency", data, work, n) for n in (1000, 10_000, 100_000)},
         **{f"features-{n}": ("features", data, work, n) for n in (1000, 100_000)},
         **{f"window-features-{n}": ("window_features", data, work, n) for n in (1000, 100_000)},
         "browsing": ("browsing", 100_000),
-        "window": ("window", data, work, 100_000),
+        **{f"window-{n}": ("window", data, work, n) for n in (1000, 100_000)},
         "window-scrolling": ("window_scrolling", work, 5000),
-        "launch": ("window_launch", data, work, 100_000),
-        "idle": ("window_launch", data, work, 100_000, True),
+        **{f"launch-{n}": ("window_launch", data, work, n) for n in (1000, 100_000)},
+        **{f"idle-{n}": ("window_launch", data, work, n, True) for n in (1000, 100_000)},
     }
     if unknown := {*options.parts} - parts.keys():
         parser.error(f"no part {', '.join(unknown)}; the parts are {', '.join(parts)}")

@@ -15,7 +15,7 @@ def use(window: MainWindow) -> Figures:
 
     def scrolled_to_the_last() -> bool:
         scroll.setValue(scroll.maximum())
-        return len(hits.rows) == 10_000
+        return len(hits.rows) >= 10_000 or (bool(hits.rows) and not window.workspace.live.has_more)
 
     with stalls(figures, "typing"):
         for letter in "how did net sales change":
@@ -28,6 +28,12 @@ def use(window: MainWindow) -> Figures:
             wait(0.3)
     window.bridge.configure("index.paused", True)
     window.box.setText("year")
+    wait(
+        0.1,
+        lambda: (
+            (shown := window.workspace.live.listing) and shown.request.text == "year" and shown.results.final
+        ),
+    )
     with stalls(figures, "10,000 hits"):
         wait(0.1, scrolled_to_the_last)
         for grid in (True, False):

@@ -50,8 +50,9 @@ def stalls(figures: Figures, name: str) -> Iterator[None]:
 
 @contextmanager
 def configured(home: Path, settings: Mapping[str, object]) -> Iterator[None]:
-    """The window starts from its first layout, and the settings are put back afterwards."""
-    (home / "window.ini").unlink(missing_ok=True)
+    """The window starts from its first layout and with nothing kept, and the settings are put back afterwards."""
+    for path in (home / "window.ini", *home.glob("kept.sqlite*")):
+        path.unlink(missing_ok=True)
 
     def configure(values: Mapping[str, object]) -> Mapping[str, object]:
         with Library(home) as library:

@@ -14,8 +14,11 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
 
 from benchmarks import large_library
+from benchmarks.features import ANSWER
 from benchmarks.window_driver import Figures, configured, opened, stalls, wait
+from desktop.keep.forms import PinForm
 from desktop.search.listing import SearchRequest
+from desktop.search.picture import Picture
 from desktop.window import MainWindow
 from tests.support.answer_server import AnswerServer
 
@@ -76,6 +79,16 @@ def _steps(window: MainWindow, query: str, folder: Path) -> Iterator[Step]:
     blurred = canvas.detail
     yield lambda: canvas.set_zoom(2), {"zooming, sharp": lambda: canvas.detail is not blurred}
     yield canvas.toggle_fit, {}
+    yield page.finder.begin, {}
+    yield lambda: page.finder.field.setText("the"), {"finding in the document": page.finder.count.text}
+    yield page.finder.field.clear, {}
+    yield page.finder.dismiss, {}
+    yield window.keeping.pinning.pin_page.trigger, {}
+    form = next(form for form in window.findChildren(PinForm) if form.isVisible())
+    yield form.yes.click, {"pinning": lambda: window.footer.coverage.text().startswith("Pinned")}
+    board = window.keeping.pinning.board
+    yield window.keeping.pinning.toggle.trigger, {"a board": lambda: board.pins.model().rowCount()}
+    yield window.keeping.pinning.toggle.trigger, {}
     yield page.explain.trigger, {"why this hit": page.why.isVisible}
     yield page.explain.trigger, {}
     yield lambda: hits.scrollTo(hits.model().index(20, 0)), {"a screen of thumbnails": pictured}
@@ -91,7 +104,10 @@ def _steps(window: MainWindow, query: str, folder: Path) -> Iterator[Step]:
     ask.question.setText(query)
     yield (
         ask.go.click,
-        {"asking, pages found": lambda: busy("ask"), "asking, answered": lambda: ask.transcript.turns},
+        {
+            "asking, pages found": lambda: busy("ask"),
+            "asking, answered and checked": lambda: ask.transcript.turns,
+        },
     )
     yield (
         lambda: ask.transcript.anchorClicked.emit("#0"),
@@ -106,6 +122,9 @@ def _steps(window: MainWindow, query: str, folder: Path) -> Iterator[Step]:
         lambda: canvas.region_chosen.emit((0.1, 0.1, 0.6, 0.3)),
         {"a region": listed(lambda asked: asked.region)},
     )
+    screenshot = Picture(canvas.viewport().grab().toImage())
+    yield lambda: window.box.search_with(screenshot), {"a picture": listed(lambda asked: asked.picture)}
+    yield window.box.reset, {"the first screen": lambda: space.start.isVisible() and not busy("overview")}
     yield window.library.trigger, {"the library panel": lambda: window.panel.isVisible() and not busy("disk")}
     yield window.library.trigger, {}
 
@@ -129,7 +148,7 @@ def run(data: Path, work: Path, pages: int) -> Figures:
     home = large_library.build(data, work, pages)
     figures: Figures = {}
     rounds: dict[str, list[float]] = defaultdict(list)
-    with AnswerServer() as server:
+    with AnswerServer(ANSWER) as server:
         settings = {"index.paused": True, "answer.url": server.url, "answer.model": "scripted"}
         with configured(home, settings), opened(home) as window, stalls(figures, "any feature"):
             for query in _QUERIES:
