@@ -28,7 +28,9 @@ Part = tuple[
 _PARSER = pyromark.Markdown(options=pyromark.Options.ENABLE_TABLES)
 _INLINE = bytes.maketrans(b"<[]&\\", b"xxxxx")
 _EMPHASIS = re.compile(rb"[*_](?:(?=[*_]{0,2}[^\s*_])|(?<=[^\s>*_].)|(?<=[^\s>*_][*_].))")
-_TABLE = re.compile(rb"\|(?<![^\n]\|)([^\n]*+)\n\|([-:| ]++)(?![^\n])((?:\n\|[^\n]*+)*+)")
+_TABLE = re.compile(
+    rb"^(?=[|A-Za-z\x80-\xff])(.*+)\n((?!- )[-:|][-:| ]++)$((?:\n[|\w\x80-\xff].*+)*+)", re.MULTILINE
+)
 _SVG = re.compile(payloads.SVG.encode())
 _NUMBER = re.compile(rb"[\s>]*(\d*)")
 # Each finds the pipes that part cells, and the stretches in which a pipe does not.
@@ -143,11 +145,16 @@ def _masked(source: bytes) -> str:
     source = source.replace(b"\\|", b"xx").translate(_INLINE)
     # In pieces, since `sub` too keeps that much for each match.
     pieces = (_EMPHASIS.sub(b"x", source[at : at + MEGABYTE]) for at in range(0, len(source), MEGABYTE))
-    return _TABLE.sub(_one_column, b"".join(pieces)).decode()
+    source = b"".join(pieces)
+    return (_TABLE.sub(_one_column, source) if b"|" in source else source).decode()
 
 
 def _one_column(table: re.Match[bytes]) -> bytes:
-    header, rule = (row.rstrip().removesuffix(b"|").split(b"|") for row in table.group(1, 2))
-    if len(header) != len(rule) or not all(b"-" in cell for cell in rule):
+    header, rule, rows = table.groups()
+    names, dashes = (row.rstrip().removeprefix(b"|").removesuffix(b"|").split(b"|") for row in (header, rule))
+    is_table = (
+        b"|" in header and b"|" in rule and len(names) == len(dashes) and all(b"-" in one for one in dashes)
+    )
+    if not is_table or len(header) < 2:
         return table[0]
-    return b"|%s\n|%s%s" % (b"x" * len(table[1]), b"-" * len(table[2]), table[3].replace(b"|", b"x"))
+    return b"|".ljust(len(header), b"x") + b"\n" + b"|".ljust(len(rule), b"-") + rows.replace(b"|", b"x")
