@@ -119,6 +119,7 @@ def _be_template(modules):
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     listener = socket.socket(fileno=os.dup(0))
     asker, _ = listener.accept()
+    inherited = {*os.environ}
     gc.disable()
     for module in modules:
         importlib.import_module(module)
@@ -133,7 +134,9 @@ def _be_template(modules):
         for standard, end in enumerate(socket.recv_fds(asker, 1, 3)[1]):
             os.dup2(end, standard)
             os.close(end)
-        os.environ.update(pickle.load(request))
+        os.environ.update(environment := pickle.load(request))
+        for name in inherited - environment.keys():
+            os.environ.pop(name, None)
         asker.sendall(str(os.getpid()).encode())
     # At a low priority it would starve beside other tests, while its own test spent the time in polling.
     child._lower_priority = lambda background: None
