@@ -1,19 +1,14 @@
 """Start at login, in the way that each system has for one user."""
 
+import os
 import plistlib
-import re
 import subprocess
 import sys
 from pathlib import Path
 
 import platformdirs
 
-
-def _command() -> list[str]:
-    # pythonw opens no console, and -P keeps the working folder out of the imports.
-    python = Path(sys.executable).with_name("pythonw.exe") if sys.platform == "win32" else sys.executable
-    return [str(python), "-P", "-m", "desktop.launch"]
-
+from desktop.menu_entry import desktop_entry, window_command
 
 if sys.platform == "win32":
     from PySide6.QtCore import QSettings
@@ -27,7 +22,7 @@ if sys.platform == "win32":
 
     def set_enabled(on: bool) -> None:
         if on:
-            _run_key().setValue("Pinleaf", subprocess.list2cmdline(_command()))
+            _run_key().setValue("Pinleaf", subprocess.list2cmdline(window_command()))
         else:
             _run_key().remove("Pinleaf")
 
@@ -40,13 +35,10 @@ else:
 
     def _entry() -> bytes:
         if sys.platform == "darwin":
-            job = {"Label": "pinleaf", "ProgramArguments": _command(), "RunAtLoad": True}
+            job = {"Label": "pinleaf", "ProgramArguments": window_command(), "RunAtLoad": True}
             # Without a type, launchd throttles the job's use of the CPU and the disk.
             return plistlib.dumps(job | {"ProcessType": "Interactive"})
-        # A desktop entry is unescaped twice: as a string, and then as a command line.
-        escaped = (re.sub(r'(["`$\\])', r"\\\1", part).replace("\\", "\\\\") for part in _command())
-        line = " ".join(f'"{part}"' for part in escaped).replace("%", "%%")
-        return f"[Desktop Entry]\nType=Application\nName=Pinleaf\nIcon=pinleaf\nExec={line}\n".encode()
+        return os.fsencode(desktop_entry())
 
     def enabled() -> bool:
         return _file().exists()

@@ -12,6 +12,9 @@ from retrieval.errors import PinleafError
 def open_window(folders: list[Path]) -> int:
     if not folders and _summoned():
         return 0
+    from desktop import spare
+
+    spare.load_missing()
     from desktop import application
 
     return application.run(folders)
@@ -28,8 +31,16 @@ def _summoned() -> bool:
     return False
 
 
+def set_menu_entry(on: bool) -> None:
+    from desktop import autostart, menu_entry
+
+    menu_entry.set_enabled(on)
+    if autostart.enabled():  # It may still start an older bundle.
+        autostart.set_enabled(on)
+
+
 def main() -> None:
-    sys.exit(cli.main(sys.argv[1:], open_window))
+    sys.exit(cli.main(sys.argv[1:], open_window, set_menu_entry))
 
 
 if __name__ == "__main__":

@@ -30,23 +30,14 @@ if (-not (Test-Path -LiteralPath $python)) {
 Copy-Item -LiteralPath (Join-Path $PSScriptRoot 'uninstall.ps1') -Destination $program
 
 # On Windows, PyPI's torch is the CPU build, and it is the CUDA build that comes from elsewhere.
-$install = 'pip', 'install', '--directory', $PSScriptRoot, '--python', $python, '--compile-bytecode', '--constraints', 'constraints.txt'
+$install = 'pip', 'install', '--directory', $PSScriptRoot, '--python', $python, '--compile-bytecode', '--constraints', 'constraints.txt', '--excludes', 'unused.txt'
 if (Get-Command nvidia-smi -ErrorAction SilentlyContinue) {
     & uv @install --no-deps --torch-backend auto torch torchvision
     if ($LASTEXITCODE -ne 0) { Write-Warning 'The CUDA build of torch is out of reach. Taking the CPU build.' }
 }
 Invoke-Checked uv @install --reinstall-package pinleaf $Source
 
-$icon = Join-Path $program 'pinleaf.ico'
-Invoke-Checked $python (Join-Path $PSScriptRoot 'icon.py') $icon
-$entry = Join-Path ([Environment]::GetFolderPath('Programs')) 'Pinleaf.lnk'
-$shortcut = (New-Object -ComObject WScript.Shell).CreateShortcut($entry)
-# pinleaf.exe would open a console beside the window.
-$shortcut.TargetPath = Join-Path $program 'Scripts\pythonw.exe'
-$shortcut.Arguments = '-P -m desktop.launch'
-$shortcut.IconLocation = $icon
-$shortcut.Description = 'Find the right page in your own PDFs and notes'
-$shortcut.Save()
+Invoke-Checked (Join-Path $program 'Scripts\pinleaf.exe') menu-entry
 
 # This folder is on every user's PATH, so the PATH itself needs no change.
 $command = Join-Path $env:LOCALAPPDATA 'Microsoft\WindowsApps\pinleaf.exe'

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Installs what is missing and removes nothing. Sourced by start, check and install.
+# Installs what is missing and removes nothing. Sourced by start, check, install and bundle.
 # macOS has bash 3.2, so nothing newer is used.
 
 packaging=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
@@ -99,7 +99,7 @@ prepare_environment() {
 # Compiling now spares the first start, and every start where Python may not write bytecode.
 install_pinned() {
     uv pip install --directory "$packaging" --python "$environment/bin/python" --constraints constraints.txt \
-        --compile-bytecode "$@"
+        --excludes unused.txt --compile-bytecode "$@"
 }
 
 # On Linux, PyPI's torch brings about 3 GB of CUDA libraries, which only an NVIDIA card can use.

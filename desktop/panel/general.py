@@ -1,8 +1,10 @@
 """The window's habits, and the programs that it opens files with."""
 
+from types import ModuleType
+
 from PySide6.QtWidgets import QCheckBox, QLayout, QLineEdit, QSystemTrayIcon
 
-from desktop import autostart, programs, theme, wording
+from desktop import autostart, menu_entry, programs, theme, wording
 from desktop.bridge import Bridge
 from desktop.panel.carrying import CarryingCard
 from desktop.panel.section import Picker, Section, field
@@ -16,8 +18,8 @@ class General(Section):
 
     def __init__(self, bridge: Bridge) -> None:
         super().__init__(bridge, f"The index and the settings are in {wording.folder(bridge.home)}.")
-        self.login = QCheckBox("Start Pinleaf when I log in")
-        self.login.clicked.connect(self._start_at_login)
+        self.menu = self._system_switch("Show Pinleaf in the applications menu", menu_entry, "menu")
+        self.login = self._system_switch("Start Pinleaf when I log in", autostart, "login")
         self.tray = QCheckBox("Keep indexing in the tray when the window is closed")
         self.tray.setChecked(bridge.flag(STAY_IN_TRAY))
         self.tray.toggled.connect(lambda on: bridge.memory.setValue(STAY_IN_TRAY, on))
@@ -32,7 +34,7 @@ class General(Section):
         self.carrying = CarryingCard(bridge)
         self.add(
             card(field("Theme", self.theme)),
-            card(self.login, self.tray, label(summons, "small", wrap=True)),
+            card(self.menu, self.login, self.tray, label(summons, "small", wrap=True)),
             card(
                 self._command("Open PDFs with", programs.PDF_COMMAND, "okular --page={page} {path}"),
                 self._command("Open notes with", programs.NOTE_COMMAND, "code --goto {path}:{line}"),
@@ -41,22 +43,29 @@ class General(Section):
             ),
             self.carrying,
         )
-        self.refreshed.connect(
-            lambda: bridge.run(lambda _: autostart.enabled(), self.login.setChecked, lane="at login")
-        )
         self.refreshed.connect(lambda: self.tray.setEnabled(QSystemTrayIcon.isSystemTrayAvailable()))
 
     def _choose_theme(self) -> None:
         self.bridge.memory.setValue(theme.KEY, self.theme.currentData())
         theme.choose(self.theme.currentData())
 
-    def _start_at_login(self, on: bool) -> None:
+    def _system_switch(self, text: str, entry: ModuleType, lane: str) -> QCheckBox:
+        """For something that the system keeps: `entry` has `enabled` and `set_enabled`."""
+
         def refused(reason: str) -> None:
             self.bridge.failed.emit(reason)
             self.refresh()
 
-        self.bridge.jobs.cancel("at login")
-        self.bridge.run(lambda _: autostart.set_enabled(on), failed=refused, lane="login")
+        def switch(on: bool) -> None:
+            self.bridge.jobs.cancel(f"at {lane}")
+            self.bridge.run(lambda _: entry.set_enabled(on), failed=refused, lane=lane)
+
+        box = QCheckBox(text)
+        box.clicked.connect(switch)
+        self.refreshed.connect(
+            lambda: self.bridge.run(lambda _: entry.enabled(), box.setChecked, lane=f"at {lane}")
+        )
+        return box
 
     def _command(self, name: str, key: str, example: str) -> QLayout:
         edit = QLineEdit(str(self.bridge.memory.value(key, "")), placeholderText=f"For example: {example}")

@@ -23,7 +23,9 @@ _CODES = {
 }
 
 
-def main(argv: Sequence[str], open_window: Callable[[list[Path]], int]) -> int:
+def main(
+    argv: Sequence[str], open_window: Callable[[list[Path]], int], set_menu_entry: Callable[[bool], None]
+) -> int:
     # Matrices here are small, and a pool of BLAS threads would only spin beside the models.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if not argv or not (argv[0] in COMMANDS or argv[0].startswith("-")):
@@ -32,6 +34,9 @@ def main(argv: Sequence[str], open_window: Callable[[list[Path]], int]) -> int:
     atexit.register(gc.freeze)  # Nor are they worth collecting at the end.
     options = parser().parse_args(_with_query_kept(argv))
     try:
+        if options.command == "menu-entry":
+            set_menu_entry(not options.off)
+            return 0
         return _run(options)
     except PinleafError as error:
         print(f"pinleaf: {plain(str(error))}", file=sys.stderr)

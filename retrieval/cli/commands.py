@@ -1,5 +1,6 @@
 """Runs the function for a command. Each returns its exit code, or None for 0."""
 
+import json
 import signal
 import sys
 from argparse import Namespace
@@ -8,6 +9,7 @@ from collections.abc import Callable
 from retrieval.cli import asking, grammar, indexing, keeping, managing, models, searching, unlocking
 from retrieval.cli.output import note
 from retrieval.library import Library
+from retrieval.process import program
 from retrieval.text import reports
 
 _SILENT_ON_DAMAGE = ("show", "related", "ask", "look-closer", "export")
@@ -19,6 +21,10 @@ def run(options: Namespace) -> int:
         import shtab
 
         print(shtab.complete(grammar.parser(), options.shell))
+        return 0
+    if options.command == "mcp" and options.entry:
+        command, *arguments = program.command()
+        print(json.dumps({"mcpServers": {"pinleaf": {"command": command, "args": [*arguments, "mcp"]}}}))
         return 0
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     for stream in (sys.stdin, sys.stdout):

@@ -91,7 +91,8 @@ COMMANDS = {
     ),
     "export": ("write all computed results to an archive", "export results.zip"),
     "import": ("take computed results from an archive", "import results.zip"),
-    "mcp": ("serve search and pages to an MCP client on standard input and output", "mcp"),
+    "mcp": ("serve search and pages to an MCP client on standard input and output", "mcp", "mcp --entry"),
+    "menu-entry": ("put this copy of Pinleaf in the applications menu", "menu-entry", "menu-entry --off"),
     "completion": (
         "print a script that completes commands in your shell",
         "completion bash >> ~/.bash_completion",
@@ -221,9 +222,11 @@ def parser() -> argparse.ArgumentParser:
         help="models, by default those in use; export and import take an archive first",
     )
     add("export import", "archive", type=Path, metavar="ARCHIVE", complete=_FILE)
+    add("mcp", "--entry", action="store_true", help="print what a client's settings need to start this copy")
+    add("menu-entry", "--off", action="store_true", help="take it out, and no longer start at login")
     add("completion", "shell", choices=("bash", "zsh", "fish", "tcsh"))
     add(
-        " ".join(COMMANDS.keys() - {"mcp", "completion"}),
+        " ".join(COMMANDS.keys() - {"mcp", "menu-entry", "completion"}),
         "--json",
         action="store_true",
         help="one JSON object a line",

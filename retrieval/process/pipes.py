@@ -5,12 +5,13 @@ import os
 import pickle
 import queue
 import subprocess
-import sys
 import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from typing import IO, Any
+
+from retrieval.process import program
 
 log = logging.getLogger(__name__)
 
@@ -23,6 +24,8 @@ _QUIET = {
     "ORT_DISABLE_TELEMETRY": "1",
     "OPENBLAS_NUM_THREADS": "1",
     "GOMP_SPINCOUNT": "10000",  # On a busy machine, torch's threads would spin while they wait for each other.
+    "KMP_BLOCKTIME": "200us",  # The same, for the OpenMP of conda-forge's torch.
+    "MKL_ENABLE_INSTRUCTIONS": "AVX512_E4",  # A bundle has no later kernels of MKL, nor has PyPI's torch.
 }
 
 
@@ -82,10 +85,10 @@ def send(pipe: IO[bytes], message: object) -> None:
 
 
 def _spawn(target: str) -> subprocess.Popen[bytes]:
-    # -P and the neutral working folder keep a user's folder from supplying modules or receiving files.
+    # The neutral working folder keeps a user's folder from receiving files.
     # The target is named so that a list of processes says which is which.
     return subprocess.Popen(
-        [sys.executable, "-P", "-c", "from retrieval.process.child import serve; serve()", target],
+        [*program.python(), "-c", "from retrieval.process.child import serve; serve()", target],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,

@@ -1,9 +1,7 @@
 """The real scripts and the real uv, on tiny packages from indexes that the tests serve on loopback."""
 
-import configparser
 import functools
 import os
-import plistlib
 import re
 import shlex
 import shutil
@@ -15,7 +13,6 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from PIL import Image
 
 ROOT = Path(__file__).parents[2]
 PACKAGING = ROOT / "packaging"
@@ -71,8 +68,6 @@ class Machine:
         write_wheel(folder / "pypi", "cudalibs", "1")
         files = {
             "tiny.py": "import sys\ndef main(): print(sys.argv[1:])",
-            "resources/__init__.py": "",
-            "resources/icons/pinleaf.svg": (ROOT / "resources/icons/pinleaf.svg").read_text(),
             "pinleaf-1.dist-info/entry_points.txt": "[console_scripts]\npinleaf = tiny:main",
         }
         needs = [f"{name}=={PINS[name]}" for name in ("torch", "torchvision")]
@@ -122,7 +117,7 @@ def test_install_upgrade_and_uninstall_keep_the_index_until_asked(machine):
     index.mkdir(parents=True)
     (index / "settings.json").write_text("{}")
     machine.install()
-    machine.install()
+    assert "['menu-entry']" in machine.install()
     assert machine.packages() == {
         "pinleaf-1",
         *(f"{name}-{PINS[name]}+cpu" for name in ("torch", "torchvision")),
@@ -130,12 +125,9 @@ def test_install_upgrade_and_uninstall_keep_the_index_until_asked(machine):
     assert not machine.apt_log.exists()
     assert machine.run(machine.home / ".local/bin/pinleaf", "two words") == "['two words']\n"
 
-    entry = configparser.ConfigParser(interpolation=None)
-    entry.read(machine.data / "applications/pinleaf.desktop")
-    command = entry["Desktop Entry"]["Exec"].replace("\\\\", "\\").removesuffix(" %F")
-    assert machine.run("sh", "-c", command) == "[]\n"
-    assert "<svg" in (machine.data / "icons/hicolor/scalable/apps/pinleaf.svg").read_text()
-
+    machine.environment["PYTHONPATH"] = str(ROOT)
+    machine.run(sys.executable, "-m", "desktop.launch", "menu-entry")
+    assert (machine.data / "applications/pinleaf.desktop").exists()
     machine.run(machine.data / "pinleaf-program/uninstall")
     left = [path for path in (machine.home / ".local").rglob("*") if not path.is_dir()]
     assert left == [index / "settings.json"]
@@ -176,18 +168,3 @@ def test_another_program_called_pinleaf_is_left_alone(machine):
 def test_a_source_that_is_not_there_installs_nothing(machine):
     assert "There is no absent.whl" in machine.run(PACKAGING / "install", "absent.whl", succeeds=False)
     assert list(machine.home.iterdir()) == []
-
-
-def test_the_macos_branch_makes_an_application_bundle(machine):
-    machine.tool("uname", "echo Darwin")
-    # The tiny package has no Qt or Pillow of its own to draw the icon with.
-    machine.environment["PYTHONPATH"] = str(Path(Image.__file__).parents[1])
-    machine.install()
-    contents = machine.home / "Applications/Pinleaf.app/Contents"
-    info = plistlib.loads((contents / "Info.plist").read_bytes())
-    assert machine.run(contents / "MacOS" / info["CFBundleExecutable"]) == "[]\n"
-    with Image.open(contents / "Resources" / info["CFBundleIconFile"]) as icon:
-        assert icon.format == "ICNS"
-        assert icon.convert("RGBA").getchannel("A").getbbox()
-    machine.run(PACKAGING / "uninstall")
-    assert not contents.exists()

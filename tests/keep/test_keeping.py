@@ -42,7 +42,7 @@ def run(shared, monkeypatch, capsys):
     monkeypatch.setattr(signal, "signal", lambda *_: None)
 
     def command(*words, code=0):
-        assert main([*map(str, words)], None) == code
+        assert main([*map(str, words)], None, None) == code
         return capsys.readouterr()
 
     return command
