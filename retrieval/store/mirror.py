@@ -146,11 +146,16 @@ class Mirror:
             with suppress(Unreachable), self._chroma(asked):
                 pass
 
-    def check(self) -> None:
+    def check(self, thorough: bool = True) -> bool:
+        """False if a large collection's records were only counted. Reading any back would load them all."""
         self._checked, self._retry_at = set(), 0
         every = [shard for stage in self._stages for shard in self._shards.of_stage(stage)]
-        with suppress(Unreachable), self._chroma(every):
-            pass
+        loaded = every if thorough else self._asked()
+        counted = [shard for shard in every if shard not in loaded]
+        with suppress(Unreachable), self._chroma(loaded):
+            if not self._whole(counted, read_back=False):
+                self.rebuild()
+        return not counted
 
     def expire(self) -> None:
         """Deleted records stay in Chroma's files until it is rebuilt."""
@@ -309,10 +314,13 @@ class Mirror:
                 self._child.remote(60).clear()
             self._meta.remember("chroma.place", self._url)
 
-    def _whole(self, shards: Sequence[Shard]) -> bool:
+    def _whole(self, shards: Sequence[Shard], read_back: bool = True) -> bool:
         if not (self._url or all(map(self._copier.is_compact_whole, {one.stage for one in shards}))):
             return False
         try:
-            return all(self._child.remote(120).holds(one, *self._shards.contents(one)) for one in shards)
+            return all(
+                self._child.remote(120).holds(shard, count, ends if read_back else ())
+                for shard, (count, ends) in zip(shards, map(self._shards.contents, shards), strict=True)
+            )
         except ChildFailed:
             return False
