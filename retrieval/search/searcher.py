@@ -78,7 +78,7 @@ class Searcher:
 
     def _propose(self, search: Search, stage: Ranking, alone: bool = True) -> Proposal:
         ranker = stage.ranker(search.asked)
-        count = search.depth if alone else min(search.depth, ranker.most_beside_others)
+        count = search.depth if alone else ranker.beside_others(search.depth)
         return propose(self._catalog, stage, ranker, count, search.limit)
 
     def _start(self, search: Search, modelled: Sequence[Ranking]) -> _Started:

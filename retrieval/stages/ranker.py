@@ -14,8 +14,10 @@ class Ranker(ABC):
     """Its proposals may have missed pages, because Chroma is being filled."""
     unfinished = False
     """Some pages wait for its stage."""
-    most_beside_others = 1_000_000
-    """Where scoring is costly: the most pages to propose while another model fills the list."""
+
+    def beside_others(self, count: int) -> int:
+        """Another model fills the list too, so one that is costly may do less. Returns how many pages to ask of it."""
+        return count
 
     @abstractmethod
     def propose(self, count: int) -> list[int]:

@@ -25,7 +25,7 @@ def require_finite(values: Floats) -> None:
 
 
 class VectorRanker(Ranker):
-    neighbours_a_page: ClassVar[float] = 1
+    neighbours_a_page: float = 1
     """Records to fetch, and pages to score, for each page that is wanted."""
     most_unmirrored: ClassVar[int] = 10_000
     """Pages to score without Chroma's help: about a second's worth."""

@@ -35,6 +35,7 @@ PRESETS = {
 }
 RECORDS_A_PAGE = 32
 _MOST_PROBES, _PATCHES_OF_AN_EXAMPLE = 32, 24
+_MOST_BESIDE_OTHERS = 1000
 _PICTORIAL, _FINE_PRINT = BACKLOG + 2, BACKLOG + 4
 _DIGITS, _SHARE_OF_DIGITS, _DENSE = 12, 0.06, 600
 
@@ -118,13 +119,16 @@ class Visual(Encoding[Pixels], Ranking):
 class ByPatch(VectorRanker):
     neighbours_a_page = 2
     most_unmirrored = 2500
-    most_beside_others = 1000
 
     def __init__(self, stage: str, catalog: Catalog, scope: Scope, query: Floats) -> None:
         """`query` is tokens x dimensions."""
         probes = query if len(query) <= _MOST_PROBES else pooled(query, _MOST_PROBES)
         super().__init__(stage, catalog, scope, probes)
         self._query = Probes(query)
+
+    def beside_others(self, count: int) -> int:
+        self.neighbours_a_page = 1
+        return min(count, _MOST_BESIDE_OTHERS)
 
     def score(self, page: int, start: int, data: bytes) -> None:
         self.scored[page] = max_sim(PackedPage.of(data).similarities(self._query))

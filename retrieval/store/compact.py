@@ -25,7 +25,7 @@ FULL = 2**26
 _FAN_IN = 8
 _IDLE_SECONDS = 300
 _EFFORT, _USUAL_COUNT = 190, 200
-"""A probe reads so many times the root of: the vectors, over the probes. For more results than usual it reads more."""
+"""A probe reads so many times the root of: the vectors, over the probes. It reads more where more results are wanted."""
 
 
 class Compact:
@@ -89,7 +89,7 @@ class Compact:
             if not (listed := self._listed()):
                 return None
             vectors = sum(listed.values()) / probes.shape[1]
-            share = _EFFORT * math.sqrt(max(count / _USUAL_COUNT, 1) / vectors / len(probes))
+            share = _EFFORT * math.sqrt(max(count / _USUAL_COUNT, 0.5) / vectors / len(probes))
             try:
                 found = in_parallel(partial(_estimates, Scan(probes, share, count)), self._map(listed))
             except (OSError, ValueError, IndexError) as error:
