@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QWidget
 
 from benchmarks import large_library
 from benchmarks.features import ANSWER
@@ -63,8 +63,11 @@ def _steps(window: MainWindow, query: str, folder: Path) -> Iterator[Step]:
             hits.viewport().repaint()
         return not (busy("thumbnail") or busy("thumbnail heat"))
 
-    def export(entry: QAction, name: str) -> Step:
-        entry.trigger()
+    def entry(owner: QWidget, text: str) -> QAction:
+        return next(one for one in owner.findChildren(QAction) if one.text() == text)
+
+    def export(chosen: QAction, name: str) -> Step:
+        chosen.trigger()
         dialog = next(dialog for dialog in window.findChildren(QFileDialog) if dialog.isVisible())
         (field,) = dialog.findChildren(QLineEdit, "fileNameEdit")
         field.setText(str(folder / name))
@@ -83,12 +86,12 @@ def _steps(window: MainWindow, query: str, folder: Path) -> Iterator[Step]:
     yield lambda: page.finder.field.setText("the"), {"finding in the document": page.finder.count.text}
     yield page.finder.field.clear, {}
     yield page.finder.dismiss, {}
-    yield window.keeping.pinning.pin_page.trigger, {}
+    yield entry(page, "Pin…").trigger, {}
     form = next(form for form in window.findChildren(PinForm) if form.isVisible())
     yield form.yes.click, {"pinning": lambda: window.footer.coverage.text().startswith("Pinned")}
     board = window.keeping.pinning.board
-    yield window.keeping.pinning.toggle.trigger, {"a board": lambda: board.pins.model().rowCount()}
-    yield window.keeping.pinning.toggle.trigger, {}
+    yield entry(space, "Pinboards").trigger, {"a board": lambda: board.pins.model().rowCount()}
+    yield entry(space, "Pinboards").trigger, {}
     yield page.explain.trigger, {"why this hit": page.why.isVisible}
     yield page.explain.trigger, {}
     yield lambda: hits.scrollTo(hits.model().index(20, 0)), {"a screen of thumbnails": pictured}

@@ -25,7 +25,7 @@ FULL = 2**26
 _FAN_IN = 8
 _IDLE_SECONDS = 300
 _EFFORT, _USUAL_COUNT = 190, 200
-"""A probe reads so many times the root of: the vectors, over the probes. It reads more where more results are wanted."""
+"""A probe reads so many times the root of: the vectors, over the probes. It reads more for more results."""
 
 
 class Compact:
