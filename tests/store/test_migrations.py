@@ -1,6 +1,5 @@
 """Format 1, as commit 72fef82 stored it, and the versions of readers and terms."""
 
-import re
 import sqlite3
 import subprocess
 import sys
@@ -52,19 +51,6 @@ def dump(home):
         tables = db.execute("SELECT name FROM sqlite_master WHERE sql LIKE 'CREATE TABLE%'").fetchall()
         rows = {name: db.execute(f"SELECT * FROM {name}").fetchall() for (name,) in tables}
         return db.execute("PRAGMA user_version").fetchone(), rows
-
-
-def schema(home):
-    Library(home).close()
-    with closing(sqlite3.connect(home / "catalog.sqlite")) as db:
-        return {
-            name: re.sub(r"\s", "", sql or "")
-            for name, sql in db.execute("SELECT name, sql FROM sqlite_master")
-        }
-
-
-def test_a_migrated_catalog_has_the_schema_of_a_new_one(old_home, tmp_path):
-    assert schema(old_home) == schema(tmp_path / "new")
 
 
 def test_a_kill_at_any_statement_leaves_the_old_format_whole(old_home):

@@ -1,7 +1,10 @@
 """released/ has an index of each released format, whose folder is now offline. `make.py` there makes the next."""
 
 import json
+import re
+import sqlite3
 import zipfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -19,7 +22,6 @@ REPAIRS = SavedSearch("Repairs", "repair type:pdf", ("keyword",), exhaustive=Tru
 
 
 def unpacked(archive, folder):
-    list(hub.download(SMALL_MODEL))
     with zipfile.ZipFile(RELEASED / archive) as packed:
         packed.extractall(folder)
     return folder
@@ -39,7 +41,28 @@ def require_kept(library, folder, state):
     assert citation.facts[0].printed[0].text == "4,800"
 
 
+def schema(home):
+    """Of the catalog and of what is kept, once this version has opened them."""
+    with Library(home) as library:
+        library.save_search("Any", "word")
+    statements = {}
+    for database in home.glob("*.sqlite"):
+        with closing(sqlite3.connect(database)) as db:
+            for name, sql in db.execute("SELECT name, sql FROM sqlite_master"):
+                statements[database.name, name] = re.sub(r"\s", "", sql or "")
+    return statements
+
+
+@pytest.mark.parametrize("name", ["format-1", *LATER])
+def test_a_released_index_comes_to_the_schema_of_a_new_one(name, tmp_path):
+    assert schema(unpacked(f"{name}.zip", tmp_path / "old")) == schema(tmp_path / "new"), (
+        "A change of schema needs a new format, with a step in store/migrations/. Only while this format "
+        "is unreleased may `python -m tests.store.released.make` store it again instead."
+    )
+
+
 def test_format_1_opens_whole(tmp_path):
+    list(hub.download(SMALL_MODEL))
     with Library(unpacked("format-1.zip", tmp_path)) as library:
         status = library.index(until="semantic")
         assert status.coverage == {"keyword": 3, "ocr": 2, "semantic": 3, "glance": 0, "visual": 3}
@@ -56,6 +79,7 @@ def test_format_1_opens_whole(tmp_path):
 
 @pytest.mark.parametrize("name", LATER)
 def test_a_later_format_opens_whole(name, tmp_path):
+    list(hub.download(SMALL_MODEL))
     with Library(unpacked(f"{name}.zip", tmp_path / "home")) as library:
         settings, status = library.settings(), library.index()
         (folder,) = map(Path, settings.folders)
@@ -84,6 +108,7 @@ def test_a_later_format_opens_whole(name, tmp_path):
 
 @pytest.mark.parametrize("name", LATER)
 def test_the_exports_of_a_later_format_spare_every_model_run(name, library, folder):
+    list(hub.download(SMALL_MODEL))
     unpacked(f"archives/{name}-documents.zip", folder)
     with zipfile.ZipFile(archive := RELEASED / "archives" / f"{name}.zip") as packed:
         models = json.loads(packed.read("manifest.json"))["models"]
