@@ -20,7 +20,9 @@ _ROOM = 500_000_000
 _PARTLY = (
     "its files and text are sound. The models' results were not read: `pinleaf doctor --thorough` reads them"
 )
-_COUNTED = "Chroma has as many records as the catalog: `pinleaf doctor --thorough` also reads some back"
+_UNOPENED = (
+    "those that searches use are whole. Chroma's large collections were not opened: `--thorough` opens them"
+)
 _NOT_RUN = "and was not loaded now: `pinleaf doctor --thorough` loads and tries it"
 _UNCHANGED = "(on {day}; the model, the libraries and the system are unchanged)"
 
@@ -35,24 +37,24 @@ def examine(
     with ThreadPoolExecutor(1, thread_name_prefix="doctor") as pool:
         checking = pool.submit(catalog.check, thorough)
         loaded = [_model(catalog, models, role, settings.device, thorough) for role in roles]
-        read_back = catalog.mirror.check(thorough)
+        whole = catalog.mirror.check(thorough)
         sound = "sound" if checking.result() else _PARTLY
     catalog.backlog.retry()
     free = shutil.disk_usage(home).free
     return [
         Finding("catalog", True, " ".join(catalog.notices) or sound),
-        _vectors(catalog, read_back),
+        _vectors(catalog, whole),
         Finding("disk", free > _ROOM, f"{display.size(free)} free"),
         *loaded,
     ]
 
 
-def _vectors(catalog: Catalog, read_back: bool) -> Finding:
+def _vectors(catalog: Catalog, whole: bool) -> Finding:
     mirror = catalog.mirror
     missing = sum(len(mirror.unmirrored(stage.name)) for stage in stages.STAGES)
     while mirror.behind():
         mirror.catch_up()
-    agrees = "Chroma agrees with the catalog" if read_back else _COUNTED
+    agrees = "Chroma agrees with the catalog" if whole else _UNOPENED
     repaired = f"{missing:,} results were written to Chroma from the catalog" if missing else agrees
     return Finding("vectors", not mirror.trouble, mirror.trouble or repaired)
 

@@ -147,15 +147,15 @@ class Mirror:
                 pass
 
     def check(self, thorough: bool = True) -> bool:
-        """False if a large collection's records were only counted. Reading any back would load them all."""
+        """False if only the compact copy of a large collection was checked. Even counting its records loads it."""
         self._checked, self._retry_at = set(), 0
         every = [shard for stage in self._stages for shard in self._shards.of_stage(stage)]
         loaded = every if thorough else self._asked()
-        counted = [shard for shard in every if shard not in loaded]
+        unloaded = {shard.stage for shard in every if shard not in loaded}
         with suppress(Unreachable), self._chroma(loaded):
-            if not self._whole(counted, read_back=False):
+            if not all(map(self._copier.is_compact_whole, unloaded)):
                 self.rebuild()
-        return not counted
+        return not unloaded
 
     def expire(self) -> None:
         """Deleted records stay in Chroma's files until it is rebuilt."""
@@ -314,13 +314,10 @@ class Mirror:
                 self._child.remote(60).clear()
             self._meta.remember("chroma.place", self._url)
 
-    def _whole(self, shards: Sequence[Shard], read_back: bool = True) -> bool:
+    def _whole(self, shards: Sequence[Shard]) -> bool:
         if not (self._url or all(map(self._copier.is_compact_whole, {one.stage for one in shards}))):
             return False
         try:
-            return all(
-                self._child.remote(120).holds(shard, count, ends if read_back else ())
-                for shard, (count, ends) in zip(shards, map(self._shards.contents, shards), strict=True)
-            )
+            return all(self._child.remote(120).holds(one, *self._shards.contents(one)) for one in shards)
         except ChildFailed:
             return False

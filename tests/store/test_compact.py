@@ -93,6 +93,9 @@ def test_a_large_collection_goes_on_in_shards_that_no_search_loads(library, fold
     for query, best in (("honey", ("a.pdf", 2)), ("streetcar", ("b.pdf", 4))):
         assert found(library, query, using=["semantic"], limit=1) == [best]
     assert not mirror._child.running
-    assert "as many records" in library.doctor()[1].detail
+    assert "were not opened" in library.doctor()[1].detail
     mirror._child.remote().delete(shards[1], [(mirror._shards.contents(shards[1])[1][0], 1)])
+    assert "6 results were written" in library.doctor(thorough=True)[1].detail
+    for file in (library.home / "chroma").glob("passages.*"):
+        file.write_bytes(b"")
     assert "6 results were written" in library.doctor()[1].detail
