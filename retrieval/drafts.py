@@ -1,13 +1,22 @@
-"""Writes an export whole or not at all."""
+"""Writes an export whole or not at all, and keeps it out of the watched folders."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from retrieval.errors import Refused
 from retrieval.text.display import plain
+
+
+def require_unwatched(path: Path, watched: Iterable[str]) -> None:
+    spellings = Path(os.path.abspath(path)), Path(os.path.realpath(path))
+    for folder in watched:
+        if any(one.is_relative_to(name) for one in spellings for name in (folder, os.path.realpath(folder))):
+            raise Refused(
+                f"Pinleaf never writes in a watched folder, and {plain(folder)} is one. Choose another place."
+            )
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from retrieval.cli import output
 from retrieval.cli.output import note, say
+from retrieval.drafts import require_unwatched
 from retrieval.encode import hub
 from retrieval.errors import Refused
 from retrieval.library import Library
@@ -29,6 +30,7 @@ def models(library: Library, options: Namespace) -> None:
         for name in names:
             manage.remove(name)
     elif options.action == "export":
+        require_unwatched(Path(options.names[0]), library.settings().folders)
         downloaded = [
             one.name for one in library.models() if one.present and not Path(one.name).is_absolute()
         ]

@@ -5,6 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from retrieval.cli.output import list_hits, note, say
+from retrieval.drafts import require_unwatched
 from retrieval.errors import Refused
 from retrieval.library import Library
 from retrieval.records import Place, Results
@@ -58,6 +59,7 @@ def show(library: Library, options: Namespace) -> None:
     from retrieval.colours import overlay
 
     place = Place(Path(options.file), options.page)
+    require_unwatched(options.out, library.settings().folders)
     heatmap = library.heatmap(place, options.query, options.using)
     try:
         overlay(library.image(place), heatmap).save(options.out, "PNG")

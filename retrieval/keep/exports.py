@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from urllib.parse import quote
 
-from retrieval.drafts import replacing
+from retrieval.drafts import replacing, require_unwatched
 from retrieval.errors import Refused, Unreadable
 from retrieval.keep.keeping import Keeping
 from retrieval.records import Board, Caption, Holdings, Pin, PinState
@@ -104,11 +104,7 @@ class Exports:
             spellings = (str(path), os.path.realpath(path))
             if any(within(one, [os.path.realpath(self._home)]) for one in spellings):
                 raise Refused(f"{plain(path)} lies in the index's own folder. Choose another place.")
-            for folder in self._settings.current.folders:
-                if any(within(one, [folder, os.path.realpath(folder)]) for one in spellings):
-                    raise Refused(
-                        f"Pinleaf never writes in a watched folder, and {plain(folder)} is one. Choose another place."
-                    )
+            require_unwatched(path, self._settings.current.folders)
 
 
 def _write(path: Path, data: bytes, mode: int = 0o666, make_folder: bool = False) -> None:

@@ -60,6 +60,8 @@ class Follower:
                 return self._moved(anchor, holder)
             if found := self._found_in(holder, anchor.clues, anchor.page, SAME_FILE, quote):
                 return self._tied(holder, found.number)
+        if not anchor.inode and (imported := self._in_a_namesake(anchor)):
+            return imported
         if not all_read:
             return anchor
         return (self._among_new_files(anchor, quote) if wander else None) or replace(anchor, seen=None)
@@ -84,6 +86,12 @@ class Follower:
         ):
             return  # It is being saved or read, or the catalog is being rebuilt.
         yield from sorted(copies, key=lambda copy: _unlike(anchor, copy))
+
+    def _in_a_namesake(self, anchor: Anchor) -> Anchor | None:
+        """For an imported anchor: another release or `notes.encoding` gives the same file another digest."""
+        namesakes = self._whereabouts.named(os.path.basename(anchor.path)) if anchor.clues else []
+        tied = (self._tied(holder, anchor.page) for holder in namesakes if anchor.page <= holder.pages)
+        return next((one for one in tied if one.clues == anchor.clues), None)
 
     def _among_new_files(self, anchor: Anchor, quote: str) -> Anchor | None:
         """A file that was there beside the page is another document, however like it: last month's bill."""

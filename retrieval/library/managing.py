@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from retrieval.drafts import require_unwatched
 from retrieval.encode import hub
 from retrieval.library.arguments import AnyPath, absolute, absolute_place, real, setting_value
 from retrieval.library.part import Part
@@ -65,6 +66,7 @@ class ManagingMethods(Part):
         return self._engine.doctor(thorough)
 
     def export_results(self, archive: AnyPath) -> int:
+        require_unwatched(absolute(archive), self.settings().folders)
         return self._engine.export_results(absolute(archive))
 
     def import_results(self, archive: AnyPath) -> int:

@@ -36,6 +36,10 @@ class Whereabouts:
     def holding(self, digest: str) -> list[Holder]:
         return self._holders("digest = ? ORDER BY length(path), path", bytes.fromhex(digest))
 
+    def named(self, name: str) -> list[Holder]:
+        ending = os.fsencode(os.sep + name)
+        return self._holders("substr(path, ?) = ? ORDER BY length(path), path", -len(ending), ending)
+
     def changed_after(self, moment: float) -> list[Holder]:
         """Takes a value of `last_change`. Members are left out: a mailbox changes with each new mail."""
         return self._holders("changed / 1e9 > ? AND NOT inside", moment)

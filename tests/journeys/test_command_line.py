@@ -53,6 +53,16 @@ def test_text_for_people_holds_no_escapes(shelf):
     assert "<b>bold</b>" in printed and not {"\x1b", "\x07"} & {*printed}
 
 
+def test_no_command_writes_in_a_watched_folder(shelf, tmp_path):
+    home, folder, _ = shelf
+    (link := tmp_path / "link").symlink_to(folder)
+    paper = str(link / "paper.pdf")
+    before = (folder / "paper.pdf").read_bytes()
+    for command in (["export"], ["models", "export"], ["show", paper, "--page=1", "--query=pump", "--out"]):
+        assert "never writes in a watched folder" in pinleaf(home, *command, paper, code=2).stderr
+    assert (folder / "paper.pdf").read_bytes() == before
+
+
 def test_show_saves_the_page_and_names_the_peak(shelf, tmp_path):
     home, folder, _ = shelf
     options = "--page", 2, "--query", "decibels", "--out", tmp_path / "page.png"

@@ -220,6 +220,9 @@ def test_what_is_kept_outlasts_the_catalog_travels_and_is_forgotten(tmp_path, fo
         with pytest.raises(TooNew):
             library.import_kept(cut)
         assert library.import_kept(exported) == Holdings(2, 1, 1)
+        library.configure("notes.encoding", "cp1252")  # It is part of a note's digest.
+        (elsewhere / "a").mkdir()
+        (elsewhere / "a" / "diary.md").write_text("Another diary, of other days.")
         library.index(elsewhere, until="keyword")
         assert library.import_kept(exported) == Holdings()
         moved = [elsewhere / "Dossier" / "diary.md", elsewhere / "note.md"]
