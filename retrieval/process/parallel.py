@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 _THREADS = min(os.cpu_count() or 1, 4)
-_Item, _Result = TypeVar("_Item"), TypeVar("_Result")
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 
 def in_parallel(work: Callable[[Sequence[_Item]], _Result], items: Sequence[_Item]) -> list[_Result]:

@@ -37,7 +37,7 @@ class WordCells:
     def grid(self, heat: Floats) -> Floats:
         """`heat` has each word's. Where words overlap, the hotter shows."""
         grid = np.zeros(GRID * GRID, np.float32)
-        np.maximum.at(grid, self._cells, heat.astype(np.float32)[self._words])
+        np.maximum.at(grid, self._cells, heat[self._words])
         return grid.reshape(GRID, GRID)
 
 

@@ -37,4 +37,4 @@ class Keyword(Ranking):
         whole = np.isin(np.arange(count), marked) * near / max(near.max(initial=0), 1)
         cells = grids.WordCells(shown.words)
         by_word = {label: cells.grid(mark) for label, mark in marks.items()}
-        return Heat(cells.grid(whole), by_word, on_words=True)
+        return Heat(cells.grid(whole.astype(np.float32)), by_word, on_words=True)
