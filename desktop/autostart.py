@@ -17,8 +17,11 @@ if sys.platform == "win32":
         key = r"HKEY_CURRENT_USER\Software\Microsoft\Windows\CurrentVersion\Run"
         return QSettings(key, QSettings.Format.NativeFormat)
 
-    def enabled() -> bool:
+    def has_entry() -> bool:
         return _run_key().contains("Pinleaf")
+
+    def enabled() -> bool:
+        return bool(_run_key().value("Pinleaf") == subprocess.list2cmdline(window_command()))
 
     def set_enabled(on: bool) -> None:
         if on:
@@ -40,8 +43,12 @@ else:
             return plistlib.dumps(job | {"ProcessType": "Interactive"})
         return os.fsencode(desktop_entry())
 
-    def enabled() -> bool:
+    def has_entry() -> bool:
         return _file().exists()
+
+    def enabled() -> bool:
+        """False too where the entry starts another copy, such as one that has been moved."""
+        return has_entry() and _file().read_bytes() == _entry()
 
     def set_enabled(on: bool) -> None:
         if on:

@@ -35,7 +35,7 @@ def set_menu_entry(on: bool) -> None:
     from desktop import autostart, menu_entry
 
     menu_entry.set_enabled(on)
-    if autostart.enabled():  # It may still start an older bundle.
+    if autostart.has_entry():  # It may still start an older bundle.
         autostart.set_enabled(on)
 
 

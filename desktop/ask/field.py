@@ -14,6 +14,7 @@ class QuestionField(QPlainTextEdit):
         super().__init__(tabChangesFocus=True)
         self.setAccessibleName("Question")
         self.setAccessibleDescription("Enter asks, and Shift+Enter starts a new line")
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)  # It would cover the text.
         self.document().setDocumentMargin(1)
         self.document().documentLayout().documentSizeChanged.connect(self._fit)
         self._fit()

@@ -36,6 +36,7 @@ def main(
     try:
         if options.command == "menu-entry":
             set_menu_entry(not options.off)
+            print(f"Pinleaf is {'no longer' if options.off else 'now'} in the applications menu.")
             return 0
         return _run(options)
     except PinleafError as error:

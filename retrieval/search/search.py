@@ -83,6 +83,8 @@ class Search:
         limit = len(ranking) if self._exhaustive else self.limit
         hits = hits_of(catalog, ranking, self._words.terms, scope, limit, self._closest, not self._exhaustive)
         notices = [*dict.fromkeys(self.notices)]
+        if self._closest:
+            notices.append(self._no_phrase() + (" These pages come closest." if hits else ""))
         if final:
             if (
                 self.query.plain
@@ -99,11 +101,17 @@ class Search:
         if held.required is not None and len(held.required):
             return held
         if self._exhaustive:
-            self.notices.append("No page holds that phrase.")
+            self.notices.append(self._no_phrase())
             return held
         self._closest = True
-        self.notices.append("No page holds that phrase. These pages come closest.")
         return replace(scope, required=None)
+
+    def _no_phrase(self) -> str:
+        progress = self._catalog.counts.whole().stages
+        scans = [progress[stage.name] for stage in stages.encoding() if stage.takes is stages.Takes.SCAN]
+        if any(one.done < one.total for one in scans):
+            return "No page read so far holds that phrase, but some scans and pictures are still unread."
+        return "No page holds that phrase."
 
     def _rare_and_exact(self, complete: list[int]) -> set[int]:
         """The few pages that hold the whole query, identifiers to the letter, go before the merely related."""

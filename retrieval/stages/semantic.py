@@ -129,6 +129,8 @@ class Semantic(Encoding[Stretch], Ranking):
         """How far its best passage is above chance."""
         vectors = [vector for data in shown.results(self.name) for vector in unpack_passages(data).vectors]
         if not (shown.text and vectors):
+            if shown.matches:  # These can be shown at once, where the model would first have to be converted.
+                shown.models.fingerprint(TEXT_MODEL)
             return 0
         query, gibberish = _with_gibberish(shown.models, shown.text)
         return float((vectors @ query).max() - (vectors @ gibberish.T).max())
