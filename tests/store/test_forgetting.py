@@ -123,7 +123,7 @@ def test_the_old_text_goes_while_the_folder_is_watched(library, folder):
 
 
 def test_a_save_through_an_empty_or_cut_file_encodes_nothing_again(library, folder):
-    whole = "\n".join(f"## Part {n}\n\n{prose(n, 14)}\n" for n in range(25))
+    whole = "\n".join(f"## Part {n} of 25\n\n{prose(n, 14)}\n" for n in range(25))
     (note := folder / "long.md").write_text(whole)
     scan = write_scan(folder / "scan.pdf", ["The walrus ledger", "A narwhal receipt"])
     scanned = scan.read_bytes()
@@ -132,7 +132,7 @@ def test_a_save_through_an_empty_or_cut_file_encodes_nothing_again(library, fold
         note.write_text(whole[: int(share * len(whole))])
         scan.write_bytes(scanned[: int(share * len(scanned))])
         library.index(until="keyword")
-        assert not traces(library, "Part 24")
+        assert not traces(library, "24 of 25")
     note.write_text(whole)
     scan.write_bytes(scanned)
     library.index(until="keyword")  # Else the model may start on the cut section before the scan has ended.
