@@ -20,6 +20,7 @@ _STANDARD = {
     "libgcc": ["GPL-3.0"],
     "libsqlite": ["blessing"],
     "libstdcxx": ["GPL-3.0"],
+    "pillow-heif": ["GPL-2.0", "LGPL-3.0", "GPL-3.0"],
     "pyside6-essentials": ["LGPL-3.0", "GPL-3.0", "ICU"],
     "rpptx": ["Apache-2.0", "OFL-1.1"],
     "sentencepiece": ["Apache-2.0"],
@@ -27,6 +28,8 @@ _STANDARD = {
     "tokenizers": ["Apache-2.0"],
 }
 """Texts for packages that name their licence, but do not carry it whole."""
+_AS_BUILT = {"pillow-heif": "BSD-3-Clause, with libheif and libde265 (LGPL-3.0) and x265 (GPL-2.0-or-later)"}
+"""For wheels whose metadata leaves out the libraries inside them."""
 
 
 @dataclass(frozen=True)
@@ -71,9 +74,8 @@ def of_pypi(site_packages: Path) -> Iterator[Package]:
             for file in found.files or ()
             if _NOTICE.search(file.as_posix()) and file.suffix not in _CODE
         }
-        yield Package(
-            name, found.version, licence, f"https://pypi.org/project/{name}/{found.version}", notices
-        )
+        source = f"https://pypi.org/project/{name}/{found.version}"
+        yield Package(name, found.version, _AS_BUILT.get(name, licence), source, notices)
 
 
 def write(packages: list[Package], folder: Path) -> None:
