@@ -50,6 +50,9 @@ class Runner:
         if fingerprint != self._catalog.results.model(stage.name):
             self._catalog.use_model(stage.name, fingerprint)
             return
+        if any(waiting.skim for waiting in inputs):  # They must not wait for whole pages of a later round.
+            last = min(waiting.priority for waiting in inputs if waiting.skim)
+            inputs = [waiting for waiting in inputs if waiting.priority >= last]
         whole = {waiting.page for waiting in inputs if not waiting.skim}  # These need no skim.
         inputs = [waiting for waiting in inputs if not (waiting.skim and waiting.page in whole)]
 

@@ -118,7 +118,7 @@ class PackedPage:
         return head + b"".join(part.tobytes() for part in parts)
 
     def vectors(self) -> Floats:
-        return self._mend(self._doubled_levels().astype(np.float32) * (self.scales / 2)[:, None])
+        return self._mend(np.multiply(self._doubled_levels(), self.scales[:, None] / 2, dtype=np.float32))
 
     def similarities(self, query: Probes) -> Floats:
         """Query tokens x page tokens."""

@@ -75,7 +75,7 @@ def mended(found: Damage) -> str:
 def purge(done: Purge) -> str:
     kept = [
         *(
-            f"{plain(path)} was kept: it is deleted, unplugged or closed to Pinleaf. "
+            f"{plain(path)} was kept: it is deleted, renamed, unplugged or closed to Pinleaf. "
             f"To purge it: pinleaf forget {plain(shlex.quote(str(path)))}"
             for path in done.out_of_reach
         ),

@@ -30,7 +30,7 @@ from tests.support.page_models import disc_checkpoint
 
 CHILDREN = {
     "reader": "Extractor",
-    "text model": "_text_encoder",
+    "text model": "build_text_encoder",
     "chroma": "_chroma_store",
     "ocr": "_recogniser",
     "glance model": "_picture_encoder",

@@ -14,6 +14,7 @@ class Cycle:
 @pytest.fixture
 def user(launch, folder):
     thresholds = gc.get_threshold()
+    gc.set_threshold(700, 10, 10)  # A command that ran in this process may have raised them.
     yield launch(folder)
     gc.set_threshold(*thresholds)
     gc.unfreeze()
