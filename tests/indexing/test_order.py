@@ -53,3 +53,24 @@ def test_a_skim_finds_a_long_page_until_its_turn_and_then_leaves_no_trace(librar
     for select in ("SELECT id FROM results", "SELECT result FROM inputs", "SELECT result FROM mirrored"):
         kept = {*catalog._db.column(select)} - {None}
         assert len(kept) == 2 and kept.isdisjoint(skims)
+
+
+def test_skims_are_stored_before_the_whole_pages_of_a_later_round(library, folder, monkeypatch):
+    write_pdf(folder / "a.pdf", [prose(n, 25) for n in range(3)])
+    batches, encode = [], Runner._encode
+
+    def noted(runner, stage, fingerprint, inputs):
+        batches.append([waiting.skim for waiting in inputs])
+        return encode(runner, stage, fingerprint, inputs)
+
+    monkeypatch.setattr(Runner, "_encode", noted)
+    library.index(folder, until="semantic")
+    assert batches == [[True] * 3, [False] * 3]
+
+
+def test_a_phrase_is_not_called_absent_while_a_scan_is_unread(library, folder):
+    write_discs(folder / "scan.pdf", [("red",)])
+    library.index(folder, until="keyword")
+    assert "still unread" in library.search('"frost date"').notices[-1]
+    library.index(until="ocr")
+    assert library.search('"frost date"').notices == ("No page holds that phrase.",)
