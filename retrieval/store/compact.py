@@ -54,7 +54,8 @@ class Compact:
         """The last segments, once they are many and small, and their results. Each costs a search some time."""
         numbers, sizes = [*(listed := self._listed())], [*listed.values()]
         for at, size in enumerate(sizes[:-1]):
-            if size < FULL * 3 // 4 and min(_FAN_IN * size, FULL) <= sum(sizes[at:]):
+            # Without the upper bound, one small segment among the old ones would draw in all that follow it.
+            if size < FULL * 3 // 4 and min(_FAN_IN * size, FULL) <= sum(sizes[at:]) <= 2 * FULL:
                 with suppress(OSError, ValueError):
                     return numbers[at:], self._results(numbers[at:])
         return [], []

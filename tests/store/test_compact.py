@@ -57,6 +57,14 @@ def test_it_finds_the_best_results_that_are_not_deleted(library, tmp_path, monke
     assert not [*tmp_path.glob("any.*")]
 
 
+def test_a_small_old_segment_does_not_draw_all_later_ones_into_a_merge(library, tmp_path, monkeypatch):
+    monkeypatch.setattr("retrieval.store.compact.FULL", 100 * 64)
+    compact, dice = Compact(library._route._engine.catalog.meta, tmp_path, "any"), np.random.default_rng(0)
+    for result, count in enumerate([50, 100, 100, 100, 60, 60], 1):
+        compact.add(partial(segment.write, results=[(result, unit(dice.standard_normal((count, 64))))]))
+    assert compact.crowded() == ([5, 6], [5, 6])
+
+
 def test_a_search_waits_neither_for_chroma_to_write_nor_for_it_to_start(library, folder, monkeypatch):
     monkeypatch.setattr("retrieval.search.search.CANDIDATES", 2)
     write_pdf(folder / "a.pdf", [*(f"Invoice {number} is overdue." for number in range(5)), "A seal on ice."])
