@@ -1,9 +1,13 @@
 """Tiny page models that need no download: a random one of each family, and one trained to find discs."""
 
+import hashlib
 import random
+import shutil
 from pathlib import Path
 
 import numpy as np
+import platformdirs
+from filelock import FileLock
 from PIL import Image, ImageDraw
 
 COLOURS = ("red", "green", "blue", "yellow", "purple", "orange")
@@ -11,6 +15,7 @@ FAMILIES = ("modernvbert", "idefics3", "paligemma", "qwen2_vl", "qwen3_5")
 RADIUS = 0.1
 """Of a disc, as a fraction of the page's shorter side."""
 
+_CACHE = platformdirs.user_cache_path("pinleaf-tests", appauthor=False)
 _FILLER = "a the find show me page with disc circle round picture of what is where in on and report 2024"
 _LAYER = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 1, "num_attention_heads": 2}
 
@@ -22,8 +27,16 @@ def disc_page(colour, centre=(0.5, 0.5), size=(612, 792)):
 
 
 def disc_checkpoint() -> Path:
-    """The query is a colour's name. `python -m tests.support.page_models` trains it anew, in half a minute."""
-    return Path(__file__).with_name("discs")
+    """The query is a colour's name. Trained at first use, and again when this file changes."""
+    folder = _CACHE / f"discs-{hashlib.sha256(Path(__file__).read_bytes()).hexdigest()[:12]}"
+    _CACHE.mkdir(parents=True, exist_ok=True)
+    with FileLock(_CACHE / "discs.lock"):
+        if not folder.exists():
+            draft = _CACHE / "draft"
+            shutil.rmtree(draft, ignore_errors=True)
+            _train(draft)
+            draft.rename(folder)
+    return folder
 
 
 def tiny_model(family, **layer):
@@ -128,6 +141,7 @@ def _train(folder):
     steps = 500
     optimiser = torch.optim.Adam(network.parameters())
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 5e-3, total_steps=steps)
+    threads = torch.get_num_threads()
     torch.set_num_threads(1)
     for _ in range(steps):
         texts = [" ".join([*some_words(), colour, *some_words()]) for colour in COLOURS]
@@ -151,6 +165,7 @@ def _train(folder):
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1)
         optimiser.step()
         schedule.step()
+    torch.set_num_threads(threads)
     network.save_pretrained(folder)
 
 
@@ -172,7 +187,3 @@ def _lesson(checkpoint, dice, colour):
     fullness = torch.zeros(sheet.inputs["input_ids"].shape[1], len(COLOURS))
     fullness[sheet.patches.ravel(), COLOURS.index(colour)] = torch.tensor(np.array(cells).ravel())
     return sheet.inputs, fullness
-
-
-if __name__ == "__main__":
-    _train(disc_checkpoint())
