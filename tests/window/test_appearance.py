@@ -108,6 +108,7 @@ def test_an_upgrade_asks_before_it_downloads_and_says_what_to_do_when_it_cannot(
     assert offer.isVisible() and not footer.offer.isVisible()
     assert "1.5 GB" in offer.detail.text() and "should take about" in offer.detail.text()
     assert footer.lost.text() == "Meaning unavailable"
+    user.until(lambda: any(one.path == folder and one.pages for one in user.bridge.status.folders))
     assert user.search("heron") == [("birds.pdf", 1)]
     assert "meaning 0%" in footer.coverage.text()  # Its vectors are kept, but cannot be searched.
     user.click(offer.no)
