@@ -27,7 +27,7 @@ def tint(grid: Floats, on_dark: bool = False) -> Pixels:
     """Heat from 0 to 1 -> RGBA, never so opaque that print beneath is lost."""
     ramp = zip(*(_RGBA_ON_DARK if on_dark else _RGBA), strict=True)
     shades = np.stack([np.interp(np.linspace(0, 1, 256), _STOPS, channel) for channel in ramp], axis=-1)
-    return shades.round().astype(np.uint8)[(np.clip(grid, 0, 1) * 255).round().astype(np.uint8)]
+    return shades.round().astype(np.uint8).take((np.clip(grid, 0, 1) * 255).round().astype(np.uint8), axis=0)
 
 
 def layer(heatmap: Heatmap, word: str = "") -> Pixels:
@@ -52,7 +52,7 @@ def layers(heatmap: Heatmap, page: Pixels, word: str = "") -> tuple[Pixels, Pixe
         ((np.arange(cells) + 0.5) * side / cells).astype(int)
         for cells, side in zip(grid.shape, page.shape[:2], strict=True)
     )
-    luma = page[rows][:, columns, :3] @ np.array(_LUMA)
+    luma = page.take(rows, axis=0).take(columns, axis=1)[..., :3] @ np.array(_LUMA, np.float32)
     dark = (luma < _DARK).astype(np.float32)
     if heatmap.on_words:  # Most of a word's box is its paper.
         share = _along_runs(_along_runs(dark, grid).T, grid.T).T.round()

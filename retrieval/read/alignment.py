@@ -2,10 +2,11 @@
 
 import io
 from dataclasses import dataclass
-from itertools import product
+from functools import lru_cache
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image, UnidentifiedImageError
 
 from retrieval.errors import Refused, Unreadable
@@ -25,16 +26,34 @@ _INK = 0.012
 """The contrast from which a tile is not blank."""
 _FEWEST_TILES = 8
 """Less ink than this cannot agree in full: it would fit many pages."""
-_GOOD = 0.8
+
+
+@dataclass(frozen=True)
+class _Features:
+    points: Floats
+    descriptors: Floats
 
 
 @dataclass(frozen=True)
 class Sketch:
-    """A picture in grey, with its SIFT features."""
+    """A picture in grey."""
 
-    grey: Grey
-    points: Floats
-    descriptors: Floats
+    pixels: bytes
+    width: int
+
+    @classmethod
+    def of(cls, grey: Grey) -> "Sketch":
+        return cls(grey.tobytes(), grey.shape[1])
+
+    @property
+    def grey(self) -> Grey:
+        return np.frombuffer(self.pixels, np.uint8).reshape(-1, self.width)
+
+    def features(self) -> _Features:
+        sift = cv2.SIFT.create(_FEATURES, contrastThreshold=0.02)
+        found, descriptors = sift.detectAndCompute(self.grey, None)
+        points = np.array([one.pt for one in found], np.float32).reshape(-1, 2)
+        return _Features(points, np.asarray(descriptors if found else (), np.float32).reshape(-1, 128))
 
 
 @dataclass(frozen=True)
@@ -47,7 +66,8 @@ class Fit:
 
 class Aligner:
     def __init__(self) -> None:
-        cv2.setNumThreads(1)
+        self._sought = lru_cache(maxsize=1)(Sketch.features)
+        """One picture meets many pages."""
 
     def decode(self, data: bytes, longest: int) -> Pixels:
         try:
@@ -66,31 +86,25 @@ class Aligner:
         if (scale := _SKETCH / max(grey.shape)) < 1:
             size = [max(round(side * scale), 1) for side in grey.shape[::-1]]
             grey = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
-        return _sketch(grey)
+        return Sketch.of(grey)
 
-    def fit(self, picture: Sketch, page: Pixels, anchors: Floats) -> Fit | None:
+    def fit(self, picture: Sketch, page: Pixels, anchors: Floats, enough: float) -> Fit | None:
         """`anchors` are pairs x (picture, page) x (x, y), in fractions: where the same words stand in both.
 
-        Words are quick, and survive a dark mode. Features are tried where they give no good fit.
+        Words are quick, and survive a dark mode. Features are tried where they give no fit that agrees `enough`.
         """
         grey = cv2.cvtColor(page, cv2.COLOR_RGB2GRAY)
         sizes = np.array([picture.grey.shape[::-1], grey.shape[::-1]], np.float32)
         by_words = _fit(picture.grey, grey, anchors * sizes)
-        if (by_words and by_words.agreement >= _GOOD) or len(picture.points) < _FEWEST_PAIRS:
+        if by_words and by_words.agreement >= enough:
             return by_words
-        by_features = _fit(picture.grey, grey, _paired(picture, _sketch(grey)))
+        by_features = _fit(picture.grey, grey, _paired(self._sought(picture), Sketch.of(grey).features()))
         return max(filter(None, (by_words, by_features)), key=lambda fit: fit.agreement, default=None)
 
 
-def _sketch(grey: Grey) -> Sketch:
-    found, descriptors = cv2.SIFT.create(_FEATURES, contrastThreshold=0.02).detectAndCompute(grey, None)
-    points = np.array([one.pt for one in found], np.float32).reshape(-1, 2)
-    return Sketch(grey, points, np.asarray(descriptors if found else (), np.float32).reshape(-1, 128))
-
-
-def _paired(picture: Sketch, page: Sketch) -> Floats:
+def _paired(picture: _Features, page: _Features) -> Floats:
     """Features that are each other's nearest, and clearly so."""
-    if len(page.points) < _FEWEST_PAIRS:
+    if min(len(picture.points), len(page.points)) < _FEWEST_PAIRS:
         return np.zeros((0, 2, 2), np.float32)
     # SIFT descriptors all have a length of 512.
     distances = 1 - picture.descriptors @ page.descriptors.T / 512**2
@@ -142,14 +156,21 @@ def _detail(grey: Grey) -> Floats:
 def _agreement(laid: Floats, page: Floats) -> float:
     """The mean correlation of the inked tiles. Light on dark counts as dark on light."""
     laid = laid * np.float32(np.linalg.norm(page) / max(float(np.linalg.norm(laid)), 1e-6))
-    around = np.pad(page, _PLAY)
-    upright, inverted = [], []
-    for top, left in product(range(0, page.shape[0], _TILE), range(0, page.shape[1], _TILE)):
-        tile, own = (one[top : top + _TILE, left : left + _TILE] for one in (laid, page))
-        fainter, stronger = sorted(float(np.linalg.norm(one)) / _TILE for one in (tile, own))
-        if stronger >= _INK:
-            near = around[top : top + _TILE + 2 * _PLAY, left : left + _TILE + 2 * _PLAY]
-            found = cv2.matchTemplate(near, tile, cv2.TM_CCORR_NORMED) * min(1, 4 * fainter / stronger)
-            upright.append(float(found.max()))
-            inverted.append(-float(found.min()))
-    return max(sum(upright), sum(inverted), 0) / max(len(upright), _FEWEST_TILES)
+    tiles, around = _tiles(laid, 0), _tiles(page, _PLAY)
+    norms = [np.linalg.norm(one, axis=(1, 2)) for one in (tiles, around[:, _PLAY:-_PLAY, _PLAY:-_PLAY])]
+    fainter, stronger = np.sort(norms, axis=0)
+    inked = stronger >= _INK * _TILE
+    # Tiles x shifts down x shifts across x the tile's own rows x columns.
+    shifted = sliding_window_view(around[inked], (_TILE, _TILE), axis=(1, 2))
+    lengths = np.sqrt(np.einsum("tabyx,tabyx->tab", shifted, shifted)) * norms[0][inked, None, None]
+    found = np.einsum("tabyx,tyx->tab", shifted, tiles[inked]) / np.maximum(lengths, 1e-12)
+    weights = np.minimum(1, 4 * fainter[inked] / stronger[inked])
+    upright, inverted = weights @ found.max(axis=(1, 2)), -weights @ found.min(axis=(1, 2))
+    return float(max(upright, inverted, 0) / max(len(weights), _FEWEST_TILES))
+
+
+def _tiles(values: Floats, margin: int) -> Floats:
+    """Tiles x rows x columns, each with so many pixels from around it."""
+    padded = np.pad(values, [(margin, margin + -side % _TILE) for side in values.shape])
+    size = _TILE + 2 * margin
+    return sliding_window_view(padded, (size, size))[::_TILE, ::_TILE].reshape(-1, size, size)

@@ -79,11 +79,17 @@ def pictures_to_read(drawing: pymupdf.DisplayList) -> list[tuple[Box, int]]:
 
 
 def fractions(box: Box, page: Box) -> Box:
-    left, top, right, bottom = (
-        min(max((edge - page[axis]) / (page[axis + 2] - page[axis]), 0.0), 1.0)
-        for edge, axis in zip(box, (0, 1, 0, 1), strict=True)
+    (left, top, right, bottom), (x, y, last_x, last_y) = box, page
+    return (
+        _share(left, x, last_x),
+        _share(top, y, last_y),
+        _share(right, x, last_x),
+        _share(bottom, y, last_y),
     )
-    return left, top, right, bottom
+
+
+def _share(edge: float, start: float, end: float) -> float:
+    return 0.0 if edge <= start else 1.0 if edge >= end else (edge - start) / (end - start)
 
 
 def append(drawing: pymupdf.DisplayList, target: pymupdf.Document) -> None:

@@ -1,5 +1,6 @@
 """Where on a page the match is, by the stage that explains it best."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -18,9 +19,10 @@ from retrieval.stages.stage import Ranking, Shown
 from retrieval.store.catalog import Catalog
 from retrieval.text.matching import Matcher
 from retrieval.text.query import Query, Term, parse
-from retrieval.text.terms import STOP_WORDS, tokens
+from retrieval.text.terms import STOP_WORDS, fold
 
 _PIXELS = 640
+_PARTS = re.compile(r"[^\W_]+")
 
 
 class Heatmaps:
@@ -51,7 +53,7 @@ class Heatmaps:
     def _shown(self, place: Place, text: str, words: Sequence[Word], rough: bool) -> Shown:
         query, all_terms = self._understood(text, self._catalog.version)
         page = self._viewer.page(place)
-        matched = _matched(words, query.phrases, exact=True)
+        matched = _matched(words, query.phrases, exact=True) if query.phrases else {}
         quoted = {word for phrase in query.phrases for word in phrase.words} if matched else set()
         terms = [term for term in all_terms if not quoted.issuperset(term.words)]
         matched |= _matched(words, terms)
@@ -68,10 +70,9 @@ class Heatmaps:
         )
 
 
-@lru_cache(maxsize=4096)
 def _is_telling(word: str) -> bool:
     """A model must read "the" with the rest, but it is given no place on the page, and so no heat."""
-    return any(token.word not in STOP_WORDS for token in tokens(word))
+    return not STOP_WORDS.issuperset(_PARTS.findall(fold(word)))
 
 
 def _scaled(heat: Floats) -> Floats:

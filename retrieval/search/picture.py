@@ -40,6 +40,8 @@ _MOST_COMPARED, _MOST_RIVALS = 16, 8
 _FEWEST_LETTERS, _QUOTED_LETTERS = 12, 60
 _MATCH, _SAME_INK = 0.62, 0.65
 """The least score and agreement of a match. Any two pages of prose agree by up to 0.6, line on line."""
+_GOOD_INK = 0.8
+"""Once some page agrees so well, the others get no second try."""
 _RIVAL = 0.85
 """Of a match's share of the text: a page that holds less is not the source."""
 _AS_GOOD = 0.95
@@ -166,16 +168,19 @@ class PictureSearch:
             if outworded or len(done) >= (_MOST_RIVALS if matches else _MOST_COMPARED):
                 rest.append(candidate)
             else:
-                done.append(self._compare(picture, candidate, scope))
+                settled = any(one.agreement >= _GOOD_INK for one in matches)
+                done.append(self._compare(picture, candidate, scope, 0 if settled else _GOOD_INK))
         return sorted([*done, *rest], key=lambda one: -one.score)
 
-    def _compare(self, picture: _Picture, candidate: _Candidate, scope: Scope) -> _Candidate:
+    def _compare(self, picture: _Picture, candidate: _Candidate, scope: Scope, enough: float) -> _Candidate:
         quoted = candidate.share * len(wording.letters(picture.read.text)) >= _QUOTED_LETTERS
         for place in self._places(candidate.ranked.page, scope):
             with suppress(Unreadable, ChildFailed, Refused):
                 common = wording.common(picture.read.words, self._viewer.words(place))
                 page = self._viewer.image(place, _PAGE_PIXELS, None)
-                fit = self._aligner.remote(_SECONDS).fit(picture.sketch, page, wording.centres(common))
+                fit = self._aligner.remote(_SECONDS).fit(
+                    picture.sketch, page, wording.centres(common), enough
+                )
                 laid = replace(candidate, agreement=fit.agreement, region=fit.region) if fit else candidate
                 if laid.matches or not quoted or _has_own_layout(place):
                     return laid

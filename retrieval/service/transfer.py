@@ -6,6 +6,7 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from struct import error as StructError
 from typing import Any
@@ -20,6 +21,7 @@ from retrieval.store.catalog import Catalog
 from retrieval.text.display import plain
 
 _LARGEST_RESULT, _LARGEST_LIST = 64 * 2**20, 1024 * 2**20
+_RESULTS_A_COMMIT = 100
 _ENCRYPTED = 0x1
 _METHODS = {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA}
 
@@ -61,10 +63,13 @@ def import_results(catalog: Catalog, models: Models, archive: Path) -> int:
                 if stage not in fingerprints:
                     raise ValueError(f"it names no model for {stage}")
                 known[stage].check(data)
-            added = sum(
-                catalog.results.add(stage, fingerprints[stage], key, data)
-                for stage, key, data in _results(packed)
-            )
+            added, waiting = 0, _results(packed)
+            while some := [*islice(waiting, _RESULTS_A_COMMIT)]:
+                with catalog.transaction():
+                    added += sum(
+                        catalog.results.add(stage, fingerprints[stage], key, data)
+                        for stage, key, data in some
+                    )
     except OSError as error:
         raise Refused(f"Cannot read {plain(archive)}: {error.strerror or error}.") from error
     except (

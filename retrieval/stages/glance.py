@@ -15,7 +15,8 @@ from retrieval.stages import grids
 from retrieval.stages.ranker import Ranker
 from retrieval.stages.stage import Asked, Encoding, Example, Heat, Ranking, Shown
 from retrieval.stages.vectors import VectorRanker, require_finite
-from retrieval.store.packing import pack_views, unpack_views
+from retrieval.store.packing import coded_views, pack_views, products, unpack_views
+from retrieval.store.results import Stored
 from retrieval.store.stage import LOOK_PIXELS, Collection, Round, Signs, Takes
 
 if TYPE_CHECKING:
@@ -51,10 +52,12 @@ def _is_blank(pixels: Pixels) -> bool:
     return bool(ranges.max() < _FLAT)
 
 
-def likeness(similarities: Floats) -> float:
-    """Of the whole page and then of each quarter -> one score. What people remember often fills only a part."""
-    best_part = np.log(np.mean(np.exp(_SHARPNESS * similarities[1:].astype(np.float64)))) / _SHARPNESS
-    return float(_WHOLE * similarities[0] + (1 - _WHOLE) * best_part)
+def likeness(query: Floats, results: Sequence[bytes]) -> Scores:
+    """Of each page as a whole, and more so of its best quarter. What people remember often fills only a part."""
+    table = products(query[None], [*map(coded_views, results)])[0].astype(np.float64)
+    wholes, parts = table[:, 0], table[:, 1:]
+    best_parts = np.log(np.mean(np.exp(_SHARPNESS * parts), axis=1, where=parts > -np.inf)) / _SHARPNESS
+    return _WHOLE * wholes + (1 - _WHOLE) * best_parts
 
 
 _CHOICE = ModelChoice(
@@ -117,7 +120,7 @@ class Glance(Encoding[Pixels], Ranking):
         if not (shown.text and shown.share_matched < 0.5 and any(results := shown.results(self.name))):
             return None
         query = shown.models.encoded(GLANCE_MODEL, _query, shown.text)
-        return _CLAIM * (likeness(unpack_views(results[0]) @ query) - _CHANCE)
+        return _CLAIM * (float(likeness(query, results[:1])[0]) - _CHANCE)
 
     def heat(self, shown: Shown) -> Heat | None:
         if not (shown.text and shown.results(self.name)):
@@ -136,9 +139,9 @@ class ByLook(VectorRanker):
         super().__init__(stage, asked.catalog, asked.scope, query[None])
         self._query = query
 
-    def score(self, page: int, start: int, data: bytes) -> None:
-        if data:
-            self.scored[page] = likeness(unpack_views(data) @ self._query)
+    def score(self, results: Sequence[Stored]) -> None:
+        if seen := {page: data for page, _, data in results if data}:
+            self.scored.update(zip(seen, likeness(self._query, [*seen.values()]).tolist(), strict=True))
 
     def signals(self, pages: Sequence[int], scores: Scores) -> dict[str, float]:
         return {"best": np.nanmax(scores), "typical": np.nanmedian(scores), "spread": spread(scores)}

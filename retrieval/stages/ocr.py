@@ -17,8 +17,6 @@ if TYPE_CHECKING:
 
 FINGERPRINT = "rapidocr PP-OCRv6 small 1"
 """Changes when OCR would read the same pixels differently enough to be worth redoing."""
-_TELLING_LINES = 20
-"""Enough to tell which page a picture shows. A dense page has five times as many."""
 
 
 def _recogniser(model: Model, device: str, cores: int) -> "ocr.Recogniser":
@@ -49,4 +47,4 @@ class Ocr(Encoding[Sequence[Clipping]]):
         packing.unpack_recognised(data)
 
     def text_in(self, models: QueryModels, picture: Pixels) -> Recognised:
-        return models.call(RECOGNISER, lambda recogniser: recogniser.recognise(picture, _TELLING_LINES))
+        return models.call(RECOGNISER, lambda recogniser: recogniser.recognise(picture, sample=True))

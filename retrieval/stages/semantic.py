@@ -1,6 +1,7 @@
 """The semantic stage: late-chunked vectors of each passage, which find the same idea in other words."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -16,7 +17,8 @@ from retrieval.stages.queries import QueryModels
 from retrieval.stages.ranker import Ranker
 from retrieval.stages.stage import Asked, Encoding, Example, Heat, Ranking, Shown
 from retrieval.stages.vectors import VectorRanker, require_finite
-from retrieval.store.packing import pack_passages, unpack_passages
+from retrieval.store.packing import coded_passages, pack_passages, passage_spans, products, unpack_passages
+from retrieval.store.results import Stored
 from retrieval.store.stage import Collection, Round, Signs, Takes
 from retrieval.text.languages import ENGLISH
 from retrieval.text.terms import SOFT_HYPHEN
@@ -159,10 +161,11 @@ def _topical(shown: Shown, stage: str) -> Floats:
         return np.zeros(len(shown.words), np.float32)
     query = shown.models.encoded(TEXT_MODEL, _query, shown.text)
     similarities = np.concatenate([passages.vectors @ query for _, passages in stored if passages.spans])
-    letters = np.cumsum([0, *(not letter.isspace() for letter in shown.page_text)])
+    parts = (shown.page_text[start:end] for start, end in pairwise([0, *starts[1:], None]))
+    letters = np.cumsum([sum(map(len, part.split())) for part in parts])
     ends = np.cumsum([len(word.text) for word in shown.words])
     places = ends * letters[-1] / max(ends[-1], 1)
-    return similarities[np.searchsorted(letters.take(starts, mode="clip")[1:], places)]
+    return similarities[np.searchsorted(letters[:-1], places)]
 
 
 class _Passage(NamedTuple):
@@ -184,16 +187,17 @@ class ByPassage(VectorRanker):
         self._queries = np.array([discounted, query, *gibberish])
         self._best: dict[int, _Passage] = {}
 
-    def score(self, page: int, start: int, data: bytes) -> None:
-        passages = unpack_passages(data)
-        if passages.spans:
-            similarities = self._queries @ passages.vectors.T
-            best, score = int(similarities[0].argmax()), float(stretch_scores(similarities[0]))
-            if score > self.scored.get(page, -np.inf):
-                self.scored[page] = score
-                first, last = passages.spans[best]
-                span = start + first, start + last
-                self._best[page] = _Passage(span, float(similarities[1].max()), float(similarities[2:].max()))
+    def score(self, results: Sequence[Stored]) -> None:
+        if not (results := [one for one in results if len(passage_spans(one[2]))]):
+            return
+        table = products(self._queries, [coded_passages(data) for _, _, data in results])
+        scores, bests = stretch_scores(table[0]).tolist(), table[0].argmax(axis=1).tolist()
+        similarities, chances = table[1].max(axis=1).tolist(), table[2:].max(axis=(0, 2)).tolist()
+        for at, (page, start, data) in enumerate(results):
+            if scores[at] > self.scored.get(page, -np.inf):
+                self.scored[page] = scores[at]
+                first, last = passage_spans(data)[bests[at]].tolist()
+                self._best[page] = _Passage((start + first, start + last), similarities[at], chances[at])
 
     def signals(self, pages: Sequence[int], scores: Scores) -> dict[str, float]:
         return {"above chance": max(self._above_chance(pages).values())}

@@ -12,6 +12,7 @@ from retrieval.errors import Unreachable
 from retrieval.records import Floats
 from retrieval.stages.ranker import Ranker
 from retrieval.store.catalog import Catalog
+from retrieval.store.results import Stored
 from retrieval.store.scope import Scope
 
 _EXACT_UP_TO = 1000
@@ -38,12 +39,12 @@ class VectorRanker(Ranker):
         self.unfinished = catalog.counts.coverage()[stage] < catalog.counts.pages()
 
     @abstractmethod
-    def score(self, page: int, start: int, data: bytes) -> None:
-        """Notes in `scored` what one result is worth to its page. `start` is the offset of its text."""
+    def score(self, results: Sequence[Stored]) -> None:
+        """Notes in `scored` what these are worth to their pages."""
 
     def score_all(self, pages: Sequence[int]) -> None:
-        for page, start, data in self._catalog.results.of_pages(self._stage, pages):
-            self.score(page, start, data)
+        for results in self._catalog.results.in_batches(self._stage, pages):
+            self.score(results)
 
     def propose(self, count: int) -> list[int]:
         self.scores(self._candidates(count))
@@ -71,7 +72,7 @@ class VectorRanker(Ranker):
         return self._allowed() if allowed is None else allowed
 
     def _allowed(self) -> list[int]:
-        documents = None if self._scope.documents is None else self._scope.documents.tolist()
+        documents = self._scope.candidate_documents()
         pages = np.array(self._catalog.results.encoded_pages(self._stage, documents), np.int64)
         return self._scope.narrowed(pages).tolist()
 

@@ -18,6 +18,7 @@ from retrieval.stages.stage import Asked, Encoding, Example, Heat, Ranking, Show
 from retrieval.stages.vectors import VectorRanker, require_finite
 from retrieval.store.catalog import Catalog
 from retrieval.store.packing import PackedPage, pack_page
+from retrieval.store.results import Stored
 from retrieval.store.scope import Scope
 from retrieval.store.stage import BACKLOG, Collection, Signs, Takes
 from retrieval.text.terms import count_digits, telling
@@ -130,8 +131,9 @@ class ByPatch(VectorRanker):
         self.neighbours_a_page = 1
         return min(count, _MOST_BESIDE_OTHERS)
 
-    def score(self, page: int, start: int, data: bytes) -> None:
-        self.scored[page] = max_sim(PackedPage.of(data).similarities(self._query))
+    def score(self, results: Sequence[Stored]) -> None:
+        for page, _, data in results:
+            self.scored[page] = max_sim(PackedPage.of(data).similarities(self._query))
 
     def score_all(self, pages: Sequence[int]) -> None:
         in_parallel(super().score_all, pages)

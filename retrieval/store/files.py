@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import cache
@@ -76,8 +76,7 @@ class FileStore:
         return stats
 
     def at(self, path: Path) -> File | None:
-        resolved = () if hangs(path) else (path.parent.resolve() / path.name, Path(os.path.realpath(path)))
-        for spelling in dict.fromkeys((path, *resolved)):
+        for spelling in _spellings(path):
             if found := self._select("path = ?", os.fsencode(spelling)):
                 return found[0]
         return None
@@ -295,3 +294,11 @@ class FileStore:
             )
             rows.append((document, file, terms_of_file(os.fsdecode(path), About(*about), opening)))
         self._db.run_many("REPLACE INTO file_terms (rowid, stems) VALUES (? << 32 | ?, ?)", sorted(rows))
+
+
+def _spellings(path: Path) -> Iterator[Path]:
+    """The disk is asked only if the path as given will not do."""
+    yield path
+    if not hangs(path):
+        yield path.parent.resolve() / path.name
+        yield Path(os.path.realpath(path))

@@ -3,7 +3,9 @@
 import json
 import struct
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +18,28 @@ _PAGE = struct.Struct("<IIIII4f")
 _LEAST_COSINE = 0.991
 # Steps to try for 16 levels, in standard deviations. The best for a normal distribution is 0.335.
 _STEPS = (0.29, 0.33, 0.37)
+
+
+class Coded(NamedTuple):
+    """Vectors as whole numbers, each with its scale."""
+
+    codes: NDArray[np.int8]
+    scales: Floats
+
+    def vectors(self) -> Floats:
+        return self.codes * self.scales[:, None]
+
+
+def products(queries: Floats, results: Sequence[Coded]) -> Floats:
+    """Queries x results x their vectors, filled up with -inf. A call for each result would take twice as long."""
+    codes = np.frombuffer(b"".join([one.codes.data for one in results]), np.int8)
+    scales = np.frombuffer(b"".join([one.scales.data for one in results]), "<f4")
+    sizes = np.array([len(one.scales) for one in results])
+    table = np.full((len(queries), len(results), sizes.max()), -np.inf, np.float32)
+    # A matrix product of this size would wake BLAS's threads, which then spin beside the models.
+    found = np.vecdot(queries[:, None], codes.reshape(len(scales), -1).astype(np.float32))
+    table[:, np.arange(sizes.max()) < sizes[:, None]] = found * scales
+    return table
 
 
 def pack_recognised(found: Recognised) -> bytes:
@@ -44,11 +68,19 @@ def pack_passages(passages: Passages) -> bytes:
 
 
 def unpack_passages(data: bytes) -> Passages:
+    return Passages(tuple(map(tuple, passage_spans(data).tolist())), coded_passages(data).vectors())
+
+
+def passage_spans(data: bytes) -> NDArray[np.uint32]:
+    count, _ = _PASSAGES.unpack_from(data)
+    return np.frombuffer(data, "<u4", 2 * count, _PASSAGES.size).reshape(count, 2)
+
+
+def coded_passages(data: bytes) -> Coded:
     count, dimensions = _PASSAGES.unpack_from(data)
-    spans = np.frombuffer(data, "<u4", 2 * count, _PASSAGES.size).reshape(count, 2)
     scales = np.frombuffer(data, "<f4", count, _PASSAGES.size + 8 * count)
-    codes = np.frombuffer(data, np.int8, offset=_PASSAGES.size + 12 * count).reshape(count, dimensions)
-    return Passages(tuple(map(tuple, spans.tolist())), codes * scales[:, None])
+    codes = np.frombuffer(data, np.int8, offset=_PASSAGES.size + 12 * count)
+    return Coded(codes.reshape(count, dimensions), scales)
 
 
 def pack_views(views: Floats) -> bytes:
@@ -59,8 +91,12 @@ def pack_views(views: Floats) -> bytes:
 
 
 def unpack_views(data: bytes) -> Floats:
+    return coded_views(data).vectors()
+
+
+def coded_views(data: bytes) -> Coded:
     scales = np.frombuffer(data, "<f4", data[0], 1)
-    return np.frombuffer(data, np.int8, offset=1 + scales.nbytes).reshape(len(scales), -1) * scales[:, None]
+    return Coded(np.frombuffer(data, np.int8, offset=1 + scales.nbytes).reshape(len(scales), -1), scales)
 
 
 def pack_page(page: PageVectors) -> bytes:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from retrieval.store.database import IN, PAGE_BITS, Database, listed
 from retrieval.store.inputs import BY_SCAN
@@ -9,6 +10,9 @@ from retrieval.store.meta import Meta
 
 KEEP_SECONDS = 14 * 86400
 """How long results outlive a deleted file or a replaced model."""
+_AT_ONCE = 32
+Stored = tuple[int, int, bytes]
+"""A page, the offset into its text where a result starts, and the result."""
 
 
 class ResultStore:
@@ -67,14 +71,17 @@ class ResultStore:
             )
         )
 
-    def of_pages(self, stage: str, pages: Iterable[int]) -> Iterator[tuple[int, int, bytes]]:
-        """Page, offset into its text, and bytes. Fetched a few at a time, so that memory stays flat."""
+    def of_pages(self, stage: str, pages: Iterable[int]) -> Iterator[Stored]:
+        return chain.from_iterable(self.in_batches(stage, pages))
+
+    def in_batches(self, stage: str, pages: Iterable[int]) -> Iterator[list[Stored]]:
+        """A few pages at a time, so that memory stays flat."""
         wanted = sorted(pages)
-        for at in range(0, len(wanted), 32):
-            yield from self._db.rows(
+        for at in range(0, len(wanted), _AT_ONCE):
+            yield self._db.rows(
                 f"""SELECT page, start, data FROM inputs INDEXED BY inputs_by_page JOIN payloads ON payloads.id = result
                 WHERE page {IN} AND stage = ?""",
-                listed(wanted[at : at + 32]),
+                listed(wanted[at : at + _AT_ONCE]),
                 stage,
             )
 
@@ -100,9 +107,10 @@ class ResultStore:
 
     def in_use(self) -> Iterator[tuple[str, bytes, bytes]]:
         """Stage, key and bytes of each result that a live page has."""
-        for result in self._db.column("SELECT DISTINCT result FROM inputs WHERE live AND result IS NOT NULL"):
-            select = "SELECT stage, key, data FROM results JOIN payloads USING (id) WHERE id = ?"
-            yield from self._db.rows(select, result)
+        used = self._db.column("SELECT DISTINCT result FROM inputs WHERE live AND result IS NOT NULL")
+        select = f"SELECT stage, key, data FROM results JOIN payloads USING (id) WHERE id {IN}"
+        for at in range(0, len(used), _AT_ONCE):
+            yield from self._db.rows(select, listed(used[at : at + _AT_ONCE]))
 
     def release(self, keys: Iterable[bytes]) -> None:
         """Deletes what any model made of this content, unless some page still has it."""

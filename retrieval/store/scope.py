@@ -32,6 +32,11 @@ class Scope:
         required = total if self.required is None else len(self.required)
         return filtered * required * max(total - len(self.excluded), 0) / max(total, 1) ** 3
 
+    def candidate_documents(self) -> list[int] | None:
+        """No other has a page that it admits. None for all."""
+        documents = self.documents if self.required is None else np.unique(document_of(self.required))
+        return None if documents is None else documents.tolist()
+
     def narrowed(self, pages: Ids) -> Ids:
         return pages[self.admits(pages)]
 

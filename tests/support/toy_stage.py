@@ -48,8 +48,9 @@ def asked_colour(palette, text):
 
 
 class ByHue(VectorRanker):
-    def score(self, page, start, data):
-        self.scored[page] = float(hue(data) @ self._probes[0])
+    def score(self, results):
+        for page, _, data in results:
+            self.scored[page] = float(hue(data) @ self._probes[0])
 
 
 class Colour(Encoding, Ranking):

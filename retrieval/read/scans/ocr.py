@@ -18,7 +18,7 @@ from retrieval.read.hyphens import join_text, join_words
 from retrieval.read.scans import networks, reading_order, scripts
 from retrieval.read.scans.line_reader import LineReader
 from retrieval.read.scans.ocr_lines import facing, heading, sides, upright
-from retrieval.read.scans.other_scripts import OtherScripts
+from retrieval.read.scans.other_scripts import Mended, OtherScripts, sure_letters
 from retrieval.records import Box, Clipping, Floats, Pixels, Recognised, Word
 
 _COARSE, _FINER = 1280 * 960, 2.56
@@ -31,6 +31,8 @@ _MOST_ENLARGED = 1.5
 _MARGIN = 64
 _LEGIBLE = 0.6
 _TRIAL_LINES = 3
+_SAMPLE_LINES, _SAMPLE_LETTERS = 12, 150
+"""Enough to tell which page a picture shows."""
 
 
 class Recogniser:
@@ -73,22 +75,21 @@ class Recogniser:
             del self._seen[next(iter(self._seen))]
         return self._seen[key]
 
-    def recognise(self, pixels: Pixels, most_lines: int | None = None, area: float = _COARSE) -> Recognised:
-        """With `most_lines`, only the longest are read."""
+    def recognise(self, pixels: Pixels, sample: bool = False, area: float = _COARSE) -> Recognised:
+        """A `sample` is of the longest lines. If enough of them read well, no seconds go to trying other scripts."""
         image = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), np.uint8)  # As the models were trained.
         left, top, right, bottom = _inked(image)
         origin = np.array((left, top), np.float32)
-        found = [
-            corners + origin for corners in self._detect(image[top:bottom, left:right], area)[:most_lines]
-        ]
+        found = [corners + origin for corners in self._detect(image[top:bottom, left:right], area)]
         if not found:
             return Recognised("", ())
         # The longest lines tell which way up the page is.
         trial = list(self._pool.map(partial(self._reader.read, image), found[:_TRIAL_LINES]))
         way = heading(trial)
-        others = [facing(corners, way) for corners in found[_TRIAL_LINES:]]
+        others = [facing(corners, way) for corners in found[_TRIAL_LINES : _SAMPLE_LINES if sample else None]]
         lines = trial + list(self._pool.map(partial(self._reader.read, image), others))
-        lines, unread, leftwards = self._other_scripts.mend(image, lines)
+        enough = sample and sure_letters(image, lines) >= _SAMPLE_LETTERS
+        lines, unread, leftwards = Mended(lines) if enough else self._other_scripts.mend(image, lines)
         lines = [line for line in lines if line.confidence >= _LEGIBLE and line.text.strip()]
         rows = [[lines[index] for index in row] for row in reading_order.rows(upright(lines, leftwards))]
         size = np.array(pixels.shape[1::-1], np.float32)

@@ -105,6 +105,12 @@ class OtherScripts:
         return found
 
 
+def sure_letters(image: Pixels, lines: list[Line]) -> int:
+    """In the lines that show no sign of another script."""
+    plain = (line for line in lines if not (is_vietnamese(line.text) or _could_be_cyrillic(line.text)))
+    return sum(len(line.text) for line in plain if not _is_missed(image, line))
+
+
 def _as_vietnamese(image: Pixels, lines: list[Line], marked: set[int]) -> Mended:
     """Not every line shows it, so where many do, all are read again."""
     chosen = set(range(len(lines))) if _share(lines, marked) >= _SHARE else marked
