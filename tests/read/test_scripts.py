@@ -64,6 +64,15 @@ def test_a_script_is_read_with_its_data_and_missed_without(ocr, tessdata, langua
     assert (boxes[0, 0] > boxes[-1, 0] + 0.2) == (language in ("ara", "rus"))  # The Russian is upside down.
 
 
+def test_a_sample_tries_other_scripts_only_if_too_little_else_was_read(ocr, tessdata):
+    shutil.copy(data_for("rus"), tessdata)
+    english = "The heating will be off on Thursday<br>while the boiler room is being painted"
+    russian, plain = (np.asarray(notice(text)) for text in (NOTICES["rus"], english))
+    assert NOTICES["rus"] in ocr.recognise(np.vstack([russian, russian, plain]), sample=True).text
+    read = ocr.recognise(np.vstack([russian] * 3 + [plain] * 3), sample=True).text
+    assert read.count("boiler room") == 3 and NOTICES["rus"] not in read
+
+
 def test_an_address_survives_without_the_english_data(ocr, tessdata):
     shutil.copy(data_for("rus"), tessdata)
     read = ocr.read_page([Clipping(np.asarray(notice(f"{NOTICES['rus']}<br>Телефон info@example.org")))])

@@ -32,6 +32,16 @@ def test_passages_keep_their_spans_and_directions(seed, count):
     assert all(a @ b > 0.9995 for a, b in zip(restored.vectors, original.vectors, strict=True))
 
 
+@given(st.integers(0, 999), st.lists(st.integers(1, 9), min_size=1, max_size=5))
+def test_results_of_any_lengths_score_together_as_each_does_alone(seed, counts):
+    packed = [packing.pack_views(vectors(seed + n, count, 64)) for n, count in enumerate(counts)]
+    queries = vectors(seed + 9, 3, 64)
+    table = packing.products(queries, [packing.coded_views(data) for data in packed])
+    for n, (data, count) in enumerate(zip(packed, counts, strict=True)):
+        assert np.allclose(table[:, n, :count], queries @ packing.unpack_views(data).T, atol=1e-5)
+        assert np.isneginf(table[:, n, count:]).all()
+
+
 def test_recognised_words_survive():
     found = Recognised("café 北", (Word("café", ((0.1, 0.2, 0.3, 0.4),)),))
     assert packing.unpack_recognised(packing.pack_recognised(found)) == found
