@@ -141,6 +141,7 @@ def run(data: Path, work: Path, pages: int) -> dict[str, float]:
     figures |= command("command, cold, semantic", "net cash flow", "--using", "keyword,semantic")
     figures |= command("command, cold, all rankers", "net cash flow")
     with Library(home) as library:
+        library.configure("index.paused", False)  # A run of the window that was cut short leaves it set.
         started = time.perf_counter()
         library.index(until="keyword")
         figures["checking unchanged files, s"] = time.perf_counter() - started

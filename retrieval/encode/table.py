@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,8 @@ _ENDINGS = tuple(
     f"{name}.weight"
     for name in ("token_embedding", "tok_embeddings", "word_embeddings", "embed_tokens", "shared")
 )
+_REMEMBERED = 4000
+"""Rows. Reading them is half of a thumbnail's heat, and pages share many."""
 
 
 class Table:
@@ -32,18 +34,22 @@ class Table:
         if not found:
             raise ModelUnavailable(f"{model.name} cannot be loaded: it has no table of token vectors.")
         self._path, self._start, tensor = found[0]
+        self._rows: dict[int, bytes] = {}
         self.width: int = tensor["shape"][1]
         if tensor["dtype"] == "BF16":
             import ml_dtypes  # noqa: F401 (it teaches NumPy that type, and can take longer than all the rest)
         self._kind = np.dtype(tensor["dtype"].lower().replace("f", "float"))
 
-    def vectors(self, ids: Iterable[int]) -> Floats:
-        size, rows = self.width * self._kind.itemsize, []
+    def vectors(self, ids: Sequence[int]) -> Floats:
+        size, rows = self.width * self._kind.itemsize, self._rows
+        if len(rows) > _REMEMBERED:
+            rows.clear()
         with self._path.open("rb", buffering=0) as file:
-            for token in ids:
+            for token in sorted({*ids} - rows.keys()):
                 file.seek(self._start + token * size)
-                rows.append(file.read(size))
-        return np.frombuffer(b"".join(rows), self._kind).reshape(len(rows), self.width).astype(np.float32)
+                rows[token] = file.read(size)
+        found = np.frombuffer(b"".join([rows[token] for token in ids]), self._kind)
+        return found.reshape(len(ids), self.width).astype(np.float32)
 
 
 def _tables(path: Path) -> Iterator[tuple[Path, int, dict[str, Any]]]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from tokenizers import Tokenizer
 
+from retrieval.arrays import runs
 from retrieval.encode.files import read_config
 from retrieval.errors import ModelUnavailable
 from retrieval.records import Model, Span
@@ -67,7 +68,8 @@ class Vocabulary:
             return Tokens([], [])
         flat = _flat(text)
         # The offset in `text` of each character of `flat`. A space stands for the start of the next word.
-        origin = np.concatenate([np.arange(start - 1, end).clip(start) for start, end in words])
+        firsts, lasts = np.array(words).T
+        origin = np.maximum(runs(firsts - 1, sizes := lasts - firsts + 1), np.repeat(firsts, sizes))
         if follows:
             flat = " " + flat
         else:

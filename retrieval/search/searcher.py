@@ -78,8 +78,9 @@ class Searcher:
 
     def _propose(self, search: Search, stage: Ranking, alone: bool = True) -> Proposal:
         ranker = stage.ranker(search.asked)
-        count = search.depth if alone else ranker.beside_others(search.depth)
-        return propose(self._catalog, stage, ranker, count, search.limit)
+        if not alone:
+            ranker.spare_effort()
+        return propose(self._catalog, stage, ranker, min(search.depth, ranker.most_wanted), search.limit)
 
     def _start(self, search: Search, modelled: Sequence[Ranking]) -> _Started:
         """The models' rankers run side by side, and so do the starts of cold models."""

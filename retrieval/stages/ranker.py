@@ -1,5 +1,6 @@
 """A stage's view of one query."""
 
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
@@ -14,10 +15,11 @@ class Ranker(ABC):
     """Its proposals may have missed pages, because Chroma is being filled."""
     unfinished = False
     """Some pages wait for its stage."""
+    most_wanted = sys.maxsize
+    """Pages to ask of it."""
 
-    def beside_others(self, count: int) -> int:
-        """Another model fills the list too, so one that is costly may do less. Returns how many pages to ask of it."""
-        return count
+    def spare_effort(self) -> None:  # noqa: B027 (most have none to spare)
+        """Another model fills the list too, so one that is costly may do less."""
 
     @abstractmethod
     def propose(self, count: int) -> list[int]:

@@ -127,9 +127,8 @@ class ByPatch(VectorRanker):
         super().__init__(stage, catalog, scope, probes)
         self._query = Probes(query)
 
-    def beside_others(self, count: int) -> int:
-        self.neighbours_a_page = 1
-        return min(count, _MOST_BESIDE_OTHERS)
+    def spare_effort(self) -> None:
+        self.neighbours_a_page, self.most_wanted = 1, _MOST_BESIDE_OTHERS
 
     def score(self, results: Sequence[Stored]) -> None:
         for page, _, data in results:
