@@ -109,6 +109,16 @@ def test_words_that_a_page_has_as_text_are_not_missing(ocr, tessdata, language):
     assert why_unread(found, "", "") and not why_unread(found, own, own)
 
 
+@pytest.mark.parametrize("seed", [4, 5])
+def test_the_bars_of_a_chart_are_no_unread_writing(ocr, tessdata, seed):
+    chart = np.full((500, 700, 3), 255, np.uint8)
+    for at, top in enumerate(np.random.default_rng(seed).integers(40, 400, 8)):
+        chart[top:460, 50 + 78 * at : 100 + 78 * at] = (200, 80, 40)
+    chart[460:463, 30:680] = chart[30:463, 30:33] = 0
+    found = ocr.read_page([Clipping(chart)])
+    assert not why_unread(found, "", found.text)
+
+
 def test_damaged_data_leaves_a_page_unread(ocr, tessdata):
     (tessdata / "rus.traineddata").write_bytes(b"not a model")
     assert ocr.read_page([Clipping(np.asarray(notice(NOTICES["rus"])))]).unread

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 import regex
+from numpy.typing import NDArray
 from pymupdf import mupdf
 
 from retrieval.read.scans import scripts, tesseract
@@ -25,7 +26,7 @@ _SPARSE, _USUAL = 1.15, 2.0
 _SURE = 0.8
 _SHORTEST, _LOWEST = 3, 16
 """A line's length in heights, and its height in pixels, below which failing to read it tells nothing."""
-_LONG = 10
+_LONG, _FEWEST_TURNS = 10, 5
 _SHARE, _PARAGRAPH = 0.3, 60
 """Other scripts are tried if this share of a page reads badly, or lines that add up to so many times their height."""
 _STEADY, _STEADY_ENOUGH = 0.45, 0.25
@@ -161,7 +162,7 @@ def _with_latin(pieces: list[Piece], first: Line, corners: Floats, leftwards: bo
 def _is_missed(image: Pixels, line: Line) -> bool:
     letters = len(line.text.replace(" ", "")) + len(_WIDE.findall(line.text))
     if line.confidence < _SURE or is_greek(line.text):
-        return True
+        return not (_tells(line) and _is_solid(image, line))
     return letters < _SPARSE * (_length(line) - 1) and letters < _SPARSE * (_printed(image, line) - 1)
 
 
@@ -170,11 +171,21 @@ def _is_blank(line: Line) -> bool:
     return _tells(line) and _length(line) >= max(_LONG, 2 * sum(map(str.isalnum, line.text)))
 
 
+def _is_solid(image: Pixels, line: Line) -> bool:
+    """The detector takes a chart's bars for lines. Along any writing, ink and paper take turns."""
+    turns = np.diff(_ink(image, line), axis=1).sum(axis=1)
+    return bool(np.percentile(turns, 75) < _FEWEST_TURNS)
+
+
+def _ink(image: Pixels, line: Line) -> NDArray[np.bool_]:
+    """Tells light from dark, and either may be the ink."""
+    grey = cv2.cvtColor(straightened(image, line.corners), cv2.COLOR_BGR2GRAY)
+    return cv2.threshold(grey, 0, 1, cv2.THRESH_BINARY + cv2.THRESH_OTSU)[1] > 0
+
+
 def _printed(image: Pixels, line: Line) -> float:
     """Its length without wide gaps, rules and dotted leaders."""
-    grey = cv2.cvtColor(straightened(image, line.corners), cv2.COLOR_BGR2GRAY)
-    ink = cv2.threshold(grey, 0, 1, cv2.THRESH_BINARY + cv2.THRESH_OTSU)[1] > 0
-    height = len(ink)
+    height = len(ink := _ink(image, line))
     tall = (ink != (ink.mean() > 0.5)).sum(axis=0) > height / 5
     return float((np.convolve(tall, np.ones(height // 3 + 1), "same") > 0).sum() / height)
 
