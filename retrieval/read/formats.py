@@ -145,3 +145,9 @@ def has_rows(path: PurePath) -> bool:
     """Its pages' labels name sheets, and their lines are rows."""
     form = FORMATS.get(path.suffix.lower())
     return form is not None and form.kind == "sheet"
+
+
+def has_own_layout(path: PurePath) -> bool:
+    """Its pages look the same in every program."""
+    form = FORMATS.get(path.suffix.lower())
+    return form is not None and form.kind in ("pdf", "image")

@@ -11,6 +11,7 @@ import numpy as np
 
 from retrieval import stages
 from retrieval.errors import ModelUnavailable
+from retrieval.read.formats import has_own_layout
 from retrieval.records import Floats, Heatmap, Place, Word
 from retrieval.search.viewer import Viewer
 from retrieval.search.words import Words
@@ -64,6 +65,7 @@ class Heatmaps:
             matched,
             len(matched) / max(len(matched), len(terms), 1),
             page.text,
+            not (page.pictorial or has_own_layout(place.path)),
             cache(lambda stage: [row[1:] for row in self._catalog.results.of_pages(stage, [page.id])]),
             partial(self._viewer.image, place, _PIXELS, None),
             rough,

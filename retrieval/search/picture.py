@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from retrieval import stages
 from retrieval.errors import ChildFailed, ModelUnavailable, Refused, Unreadable
 from retrieval.process.child import Child, Recipe
-from retrieval.read.formats import FORMATS
+from retrieval.read.formats import has_own_layout
 from retrieval.records import Box, Pixels, Place, Recognised, Results
 from retrieval.search import wording
 from retrieval.search.hits import hits_of
@@ -182,7 +182,7 @@ class PictureSearch:
                     picture.sketch, page, wording.centres(common), enough
                 )
                 laid = replace(candidate, agreement=fit.agreement, region=fit.region) if fit else candidate
-                if laid.matches or not quoted or _has_own_layout(place):
+                if laid.matches or not quoted or has_own_layout(place.path):
                     return laid
                 return replace(
                     candidate, by_text_alone=True, region=wording.around([word for _, word in common])
@@ -200,7 +200,3 @@ class PictureSearch:
 
 def _proposals(asked: Asked, pixels: Pixels, limit: int, among: Sequence[Ranking]) -> list[Proposal]:
     return proposals_like(asked, Example(lambda stage: [], None, lambda: pixels), limit, among)
-
-
-def _has_own_layout(place: Place) -> bool:
-    return FORMATS[place.path.suffix.lower()].kind in ("pdf", "image")

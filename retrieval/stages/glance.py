@@ -117,7 +117,9 @@ class Glance(Encoding[Pixels], Ranking):
 
     def claim(self, shown: Shown) -> float | None:
         """SigLIP reads large print too, so it leaves alone a page that has the query's words."""
-        if not (shown.text and shown.share_matched < 0.5 and any(results := shown.results(self.name))):
+        if shown.plain or shown.share_matched >= 0.5:
+            return None
+        if not (shown.text and any(results := shown.results(self.name))):
             return None
         query = shown.models.encoded(GLANCE_MODEL, _query, shown.text)
         return _CLAIM * (float(likeness(query, results[:1])[0]) - _CHANCE)

@@ -103,6 +103,8 @@ class Shown:
     share_matched: float
     """Of the query's terms."""
     page_text: str
+    plain: bool
+    """It is only text that Pinleaf has laid out itself, so nobody remembers its look."""
     placed: Callable[[str], list[tuple[int, bytes]]]
     """Gives what a stage has made of the page, each with its offset in `page_text`."""
     picture: Callable[[], Pixels]

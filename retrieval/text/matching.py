@@ -260,9 +260,10 @@ def excerpt(
     focus = densest(matcher.telling(text, weights), weights, _SNIPPET - 40)
     if meant and not (focus and _weight_of(matcher.occurrences(text, focus), weights) >= 0.5):
         inside = matcher.occurrences(text, meant)
-        focus = densest(inside, weights, _SNIPPET - 40) or (meant[0], min(meant[1], meant[0] + _SNIPPET))
+        # Without any of the query's words, the reason may stand anywhere in the passage.
+        focus = densest(inside, weights, _SNIPPET - 40) or (meant[0], min(meant[1], meant[0] + _PASSAGE))
     focus = focus or (0, 0)
-    start, end = widened(text, focus, _SNIPPET)
+    start, end = widened(text, focus, max(_SNIPPET, focus[1] - focus[0]))
     snippet, marks, at = "…" if start else "", [], start
     for (first, last), _ in matcher.occurrences(text, (start, end)):
         if first >= at and last <= end:

@@ -35,10 +35,11 @@ def seen(tmp_path_factory):
     write_pdf(
         folder / "prose.pdf", [prose(1, 30), "The red walrus ledger. " + prose(2, 30), prose(3, 30), ""]
     )
+    (folder / "note.md").write_text(f"{prose(4, 8)}\n\nMy passport expires in June.\n\n{prose(5, 8)}")
     with open_library(tmp_path_factory.mktemp("home")) as library:
         library.configure("glance.model", "base")
         assert library.index(folder, until="semantic").coverage["glance"] == 0
-        assert library.index(until="glance").computed == NOTHING_COMPUTED | {"glance": 9}
+        assert library.index(until="glance").computed == NOTHING_COMPUTED | {"glance": 10}
         yield library, folder
 
 
@@ -73,6 +74,12 @@ def test_heat_lights_the_thing_described(seen, tmp_path):
     assert pinleaf_json(library.home, "show", *page, "--using", "glance")[0]["source"] == "glance"
 
 
+def test_a_note_without_pictures_is_not_heated_by_its_look(seen):
+    library, folder = seen
+    for query in ("renewing travel documents", "black print on a white sheet of paper"):
+        assert library.heatmap(Place(folder / "note.md", 1), query).source != "glance"
+
+
 def test_more_like_a_page_or_a_region_needs_no_close_look(seen):
     library, folder = seen
     for region in (None, (0.5, 0.1, 0.9, 0.5)):
@@ -88,7 +95,7 @@ def test_its_results_travel_in_an_archive(seen, tmp_path):
         other.configure("glance.model", "base")
         other.import_results(tmp_path / "results.zip")
         status = other.index(folder, until="glance")
-        assert (status.computed, status.coverage["glance"]) == (NOTHING_COMPUTED, 9)
+        assert (status.computed, status.coverage["glance"]) == (NOTHING_COMPUTED, 10)
 
 
 @given(st.integers(0, 2**32), st.integers(0, 255), st.integers(5, 400))

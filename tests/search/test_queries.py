@@ -220,3 +220,9 @@ def test_a_question_keeps_its_subject_whatever_word_that_is(library, folder):
     library.index(folder, until="keyword")
     for subject in ("paper", "slide", "list"):
         assert subject in library.search(f"When does the council collect my old {subject}?").hits[0].snippet
+
+
+def test_a_passage_without_the_querys_words_is_shown_to_its_end():
+    passage = "The supplier will send revised terms. " * 7 + "My molar needs a root canal."
+    _, snippet, _, _ = excerpt(f"{passage} Rain.", Matcher(parse("tooth").terms), {}, (0, len(passage)))
+    assert "root canal" in snippet
