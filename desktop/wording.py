@@ -112,7 +112,8 @@ def coverage(pages: int, reached: dict[str, int], status: Status) -> str:
                 reached.get(one.name, 0) if abilities.runs(one, status) else 0 for one in ability.rankers
             )
             shares.append(f"{ability.label.lower()} {100 * furthest // max(pages, 1)}%")
-    return f"{count(pages, 'page')} · searched by {', '.join(shares)}"
+    so_far = " so far" if status.unread else ""
+    return f"{count(pages, 'page')}{so_far} · searched by {', '.join(shares)}"
 
 
 def activity(status: Status) -> str:

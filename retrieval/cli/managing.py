@@ -70,8 +70,9 @@ def export_results(library: Library, options: Namespace) -> None:
 
 def import_results(library: Library, options: Namespace) -> None:
     count = library.import_results(options.archive)
+    done = f"Imported {count:,} results. `pinleaf index FOLDER` matches them to your files."
     say(
         options,
         {"imported": count},
-        f"Imported {count:,} results. `pinleaf index FOLDER` matches them to your files.",
+        done if count else "The archive holds no result that this library lacks.",
     )

@@ -112,7 +112,8 @@ def marks(status: Status) -> str:
 
 def _print_status(status: Status) -> None:
     online = f", {status.online_only:,} online-only files left unopened" if status.online_only else ""
-    print(styled(f"{status.files:,} files, {status.pages:,} pages", "bold") + online)
+    unread = f", {status.unread:,} files still to read" if status.unread else ""
+    print(styled(f"{status.files:,} files, {status.pages:,} pages", "bold") + unread + online)
     for folder in status.folders:
         flags = {"(offline)": folder.offline, "(never send)": folder.never_send}
         print("", plain(folder.path), *(flag for flag, holds in flags.items() if holds), sep="  ")

@@ -88,6 +88,9 @@ class Indexer:
         wanted = self._demands.accepted(demand.stages)
         return self._all_read() and not self._schedule.jobs(wanted) and self._all_read()
 
+    def is_wanted(self) -> bool:
+        return bool(self._demands.current)
+
     def activity(self) -> Activity:
         unread, working = self._intake.unread, self._worker.working if self._demands.current else None
         fault = next(filter(None, (loop.fault() for loop in self._loops)), None)

@@ -99,6 +99,8 @@ class Intake:
                 for path, stat in self._reading.items()
                 if path not in survey.files or not stat.same(survey.files[path])
             }
+        if changed:  # Not before they are queued, or it could be taken back for an empty queue.
+            self._catalog.note_lacking(True)
         self._catalog.pageless.add_skipped(survey.skipped)
 
     def queued(self) -> bool:

@@ -18,7 +18,7 @@ from retrieval.store.catalog import Catalog
 from retrieval.store.ids import NO_IDS, document_of, page_id
 from retrieval.store.scope import Scope
 from retrieval.text.query import Query, Term
-from retrieval.text.reports import NOTHING_MATCHES
+from retrieval.text.reports import FILES_UNREAD, NOTHING_MATCHES
 
 _RARE_PAGES = 3
 
@@ -91,7 +91,9 @@ class Search:
                 and all(hit.weak for hit in hits)
                 and not (self._closest or scope.notices or catalog.damage)
             ):
-                notices.append(NOTHING_MATCHES)
+                notices.append(
+                    f"{NOTHING_MATCHES} {FILES_UNREAD}" if catalog.lacks_files else NOTHING_MATCHES
+                )
             catalog.backlog.surface(ranked.page for ranked in ranking[:10] if not ranked.weak)
         empty = no_hits(catalog, self._typed, *notices)
         return replace(empty, hits=hits, suggestion=self._meant, corrected=self._corrected, final=final)
@@ -109,9 +111,12 @@ class Search:
     def _no_phrase(self) -> str:
         progress = self._catalog.counts.whole().stages
         scans = [progress[stage.name] for stage in stages.encoding() if stage.takes is stages.Takes.SCAN]
+        among = " that passes the filters" if self.query.filters or self.query.excluded else ""
+        if self._catalog.lacks_files:
+            return f"No page{among} holds that phrase so far. {FILES_UNREAD}"
         if any(one.done < one.total for one in scans):
-            return "No page read so far holds that phrase, but some scans and pictures are still unread."
-        return "No page holds that phrase."
+            return f"No page{among} holds that phrase so far. Some scans and pictures are still unread."
+        return f"No page{among} holds that phrase."
 
     def _rare_and_exact(self, complete: list[int]) -> set[int]:
         """The few pages that hold the whole query, identifiers to the letter, go before the merely related."""

@@ -106,6 +106,7 @@ class Engine:
             if self.catalog.damage and self._has_read_everything():
                 self.catalog.mended()
             if self.indexer.finished(Demand((), watch=False)):
+                self.catalog.note_lacking(False)
                 self.keeping.keeper.settle()
             since = time.monotonic() - reported
             if done or since >= interval:

@@ -86,6 +86,15 @@ class Catalog:
     def notices(self) -> list[str]:
         return [reports.damage(damage)] if (damage := self.damage) else []
 
+    @property
+    def lacks_files(self) -> bool:
+        """A scan found files to read, and not all have been. It outlasts a run that is broken off."""
+        return bool(self.meta.recall("lacks_files"))
+
+    def note_lacking(self, lacking: bool) -> None:
+        if lacking != self.lacks_files:
+            self.meta.remember("lacks_files", lacking)
+
     def mended(self) -> None:
         self.meta.forget("damage")
 

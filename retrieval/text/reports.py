@@ -13,6 +13,7 @@ UNLOCKING = (
     'It is treated as "never send". The password is kept in the system keyring.'
 )
 NOTHING_MATCHES = "Nothing matches well."
+FILES_UNREAD = "Some files have not been read yet."
 NO_FILE_PASSES = "No file matches the filters."
 UNCONFIRMED = (
     'Nothing is sent off this machine until the "never send" marks are confirmed, '

@@ -2,7 +2,7 @@ from retrieval import stages
 from retrieval.indexing.runner import Runner
 from retrieval.store.ids import number_of
 from tests.support.documents import write_pdf
-from tests.support.library import found, prose, write_discs
+from tests.support.library import found, open_library, prose, write_discs
 
 
 def test_the_stages_take_turns_and_no_long_document_holds_up_the_others(library, folder, monkeypatch):
@@ -74,3 +74,21 @@ def test_a_phrase_is_not_called_absent_while_a_scan_is_unread(library, folder):
     assert "still unread" in library.search('"frost date"').notices[-1]
     library.index(until="ocr")
     assert library.search('"frost date"').notices == ("No page holds that phrase.",)
+    assert library.search('"frost date" type:pdf').notices == (
+        "No page that passes the filters holds that phrase.",
+    )
+
+
+def test_a_run_that_was_broken_off_is_told_of_until_every_file_is_read(tmp_path, folder):
+    (folder / "garden.md").write_text("The frost date is in May.")
+    with open_library(tmp_path / "home") as library:
+        library.add_folder(folder)
+        library.configure("index.paused", True)
+        next(status for status in library.watch("keyword") if status.unread)
+    with open_library(tmp_path / "home") as library:
+        assert "not been read yet" in library.status().notices[-1]
+        for query in ('"frost date"', "frost"):
+            assert "not been read yet" in library.search(query).notices[-1]
+        library.configure("index.paused", False)
+        assert not library.index(until="keyword").notices
+        assert library.search("walrus").notices == ("Nothing matches well.",)
