@@ -102,6 +102,7 @@ def test_smolvlm_reads_a_number_off_a_retrieved_page_embedded(library, permit):
     assert "".join(pieces) == answer.text
 
 
+@pytest.mark.long
 def test_smolvlm_reads_a_number_off_a_retrieved_page_behind_transformers_serve(
     library, permit, transformers_serve
 ):

@@ -272,6 +272,7 @@ def test_pages_are_prepared_side_by_side_and_while_others_are_encoded(tmp_path, 
         np.testing.assert_array_equal(found.vectors, alone.vectors)
 
 
+@pytest.mark.long
 def test_full_size_stand_in_agrees_with_colpali_engine(tmp_path, monkeypatch):
     from colpali_engine.models import ColIdefics3
 

@@ -7,6 +7,9 @@ if sys.platform != "linux":
 
 from tests.faults.harness import DAMAGE, Trial
 
+FAULTS = ("owner, twice", "owner", "reader", "text model", "chroma", "flush", *DAMAGE)
+LONG = ("owner", "chroma deleted", "segment deleted")
+
 
 @pytest.fixture(scope="module")
 def trial(tmp_path_factory):
@@ -16,7 +19,7 @@ def trial(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    "fault", ["owner, twice", "owner", "reader", "text model", "chroma", "flush", *DAMAGE]
+    "fault", [pytest.param(one, marks=[pytest.mark.long] if one in LONG else []) for one in FAULTS]
 )
 def test_it_heals_and_answers_as_a_clean_index_would(trial, fault):
     trial.run(fault)

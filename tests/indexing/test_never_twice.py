@@ -88,7 +88,7 @@ def test_an_edit_to_one_section_leaves_the_others_alone(library, folder):
     assert library.search("walrus").hits[0].line == 9
 
 
-@pytest.mark.parametrize("name", ["city.pdf", "city.md"])
+@pytest.mark.parametrize("name", ["city.pdf", pytest.param("city.md", marks=pytest.mark.long)])
 def test_context_crosses_a_page_break(tmp_path, folder, name):
     later = "It has four million inhabitants. The city is also one of the states of the country."
     closeness = {}

@@ -28,7 +28,7 @@ def test_any_date_is_kept(library, folder):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such path")
 @pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
-@pytest.mark.parametrize("arrives_later", [False, True])
+@pytest.mark.parametrize("arrives_later", [pytest.param(False, marks=pytest.mark.long), True])
 def test_a_tree_a_thousand_deep_is_watched(library, folder, tmp_path, arrives_later):
     def nested(top):
         return [top.joinpath(*["d"] * depth) for depth in range(1, 1101)]

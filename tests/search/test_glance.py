@@ -108,6 +108,7 @@ def test_blank_paper_gets_no_heat(seed, paper, side):
     assert not grids.off_margins(similarities, picture)[grids.GRID // 2 :].any()
 
 
+@pytest.mark.long
 def test_after_an_upgrade_it_is_offered_and_runs_only_once_accepted(tmp_path, folder):
     real_model(SMALL_MODEL)
     home = tmp_path / "home"
