@@ -175,8 +175,8 @@ class PageLoader(QObject):
         canvas = self._canvas
         for view in views:
             sheet = canvas.sheets[number := view.place.page]
-            # The model is shared with the search and with the current page, which both go first.
-            waits = number != canvas.number and (self._bridge.jobs.busy("search") or not canvas.at_rest)
+            # Heat shares its models with the search, which goes first, and may yet show another page.
+            waits = self._bridge.jobs.busy("search") or not (canvas.at_rest or number == canvas.number)
             fetch = layer(self.wishes, view, sheet, None if waits else self.is_heated(view))
             if fetch and sheet.made.get(name) != fetch.key:
                 done = partial(self._keep, name, number, sheet, fetch)

@@ -110,11 +110,10 @@ class PictureSearch:
         notices = list(scope.notices)
         wordless = Asked(catalog, self._queries, scope, "", Bm25(catalog, (), scope))
         modelled = [stage for stage in stages.ranking() if stage not in stages.immediate()]
-        with ThreadPoolExecutor(2, thread_name_prefix="picture") as pool:
+        with ThreadPoolExecutor(1, thread_name_prefix="picture") as pool:
             by_look = pool.submit(_proposals, wordless, pixels, limit, modelled)
-            sketch = pool.submit(self._aligner.remote(_SECONDS).sketch, pixels)
             read = self._read(pixels, notices)
-            picture = _Picture(sketch.result(), read)
+        picture = _Picture(self._aligner.remote(_SECONDS).sketch(pixels), read)
         words = Bm25(catalog, telling_terms(read.text, catalog, _TERMS, quoted=True), scope)
         asked = replace(wordless, text=read.text, words=words)
         proposals = [*_proposals(asked, pixels, limit, stages.immediate()), *by_look.result()]
