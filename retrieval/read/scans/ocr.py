@@ -31,8 +31,8 @@ _MOST_ENLARGED = 1.5
 _MARGIN = 64
 _LEGIBLE = 0.6
 _TRIAL_LINES = 3
-_SAMPLE_LINES, _SAMPLE_LETTERS = 12, 150
-"""Enough to tell which page a picture shows."""
+_SAMPLE_LINES, _SAMPLE_LETTERS = (12, 20), 150
+"""Enough to tell which page a picture shows. The second number is for where too few letters were read well."""
 
 
 class Recogniser:
@@ -86,9 +86,12 @@ class Recogniser:
         # The longest lines tell which way up the page is.
         trial = list(self._pool.map(partial(self._reader.read, image), found[:_TRIAL_LINES]))
         way = heading(trial)
-        others = [facing(corners, way) for corners in found[_TRIAL_LINES : _SAMPLE_LINES if sample else None]]
-        lines = trial + list(self._pool.map(partial(self._reader.read, image), others))
-        enough = sample and sure_letters(image, lines) >= _SAMPLE_LETTERS
+        lines, enough = trial, False
+        for count in _SAMPLE_LINES if sample else [len(found)]:
+            others = [facing(corners, way) for corners in found[len(lines) : count]]
+            lines += self._pool.map(partial(self._reader.read, image), others)
+            if enough := sample and sure_letters(image, lines) >= _SAMPLE_LETTERS:
+                break
         lines, unread, leftwards = Mended(lines) if enough else self._other_scripts.mend(image, lines)
         lines = [line for line in lines if line.confidence >= _LEGIBLE and line.text.strip()]
         rows = [[lines[index] for index in row] for row in reading_order.rows(upright(lines, leftwards))]
