@@ -105,7 +105,7 @@ class Engine:
                 self.catalog.scrubbing.scrub()
             if self.catalog.damage and self._has_read_everything():
                 self.catalog.mended()
-            if self.indexer.finished(Demand((), watch=False)):
+            if done or self.indexer.finished(Demand((), watch=False)):
                 self.catalog.note_lacking(False)
                 self.keeping.keeper.settle()
             since = time.monotonic() - reported

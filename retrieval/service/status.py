@@ -49,7 +49,7 @@ class Reporter:
         lost = [mark for mark in self._stored[1].marks if mark.standing is Standing.LOST]
         notices += [reports.lost(mark) for mark in lost if mark.elsewhere]
         notices += [notice for role in stages.roles() for notice in models.notices(role)]
-        if catalog.lacks_files and not indexer.is_wanted():
+        if catalog.lacks_files and settings.folders and not indexer.is_wanted():
             notices.append(f"{reports.FILES_UNREAD} `pinleaf index` reads them.")
         if activity.fault:
             notices.append(f"Indexing stopped: {activity.fault}")
